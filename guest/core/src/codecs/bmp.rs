@@ -1,0 +1,54 @@
+//! BMP.
+
+use super::plain::{decode_with_image, rewiden};
+use super::{Codec, Header, Want};
+use crate::bytes::{le16, le32, slice};
+use crate::error::{Result, short_header};
+use crate::raster::Raster;
+
+const BITFIELDS: usize = 3;
+
+pub struct Bmp;
+
+fn header(bytes: &[u8]) -> Option<Header> {
+    let length = le32(bytes, 14)?;
+    let (width, height, bits, colours, entry) = if length == 12 {
+        (le16(bytes, 18)?, le16(bytes, 20)?, le16(bytes, 24)?, 0, 3)
+    } else {
+        (le32(bytes, 18)?, (le32(bytes, 22)? as i32).unsigned_abs() as usize, le16(bytes, 28)?, le32(bytes, 46)?, 4)
+    };
+    let mode = if bits <= 8 {
+        let colours = if colours == 0 { 1 << bits } else { colours };
+        let gray = |i: usize| if colours == 2 { i * 255 } else { i };
+        let is_ramp = colours <= 256
+            && (0..colours).all(|i| slice(bytes, 14 + length + i * entry, 3) == Some(&[gray(i) as u8; 3]));
+        match (is_ramp, colours) {
+            (false, _) => "P",
+            (true, ..=2) => "1",
+            (true, _) => "L",
+        }
+    } else if bits == 32 && length >= 56 && le32(bytes, 30)? == BITFIELDS && le32(bytes, 66)? != 0 {
+        "RGBA"
+    } else {
+        "RGB"
+    };
+    Some(Header::still(width, height, mode))
+}
+
+impl Codec for Bmp {
+    fn header(&self, bytes: &[u8]) -> Result<Header> {
+        header(bytes).ok_or_else(short_header)
+    }
+
+    fn decode(&self, bytes: &[u8], _: Want, _: &mut Vec<String>) -> Result<Raster> {
+        let mut raster = decode_with_image(bytes, image::ImageFormat::Bmp)?;
+        if le32(bytes, 14) != Some(12) && le16(bytes, 28) == Some(16) {
+            match le32(bytes, 58).filter(|_| le32(bytes, 30) == Some(BITFIELDS)) {
+                Some(0x7e0) => rewiden(&mut raster, 6),
+                Some(0x3e0) | None => rewiden(&mut raster, 5),
+                Some(_) => {}
+            }
+        }
+        Ok(raster)
+    }
+}

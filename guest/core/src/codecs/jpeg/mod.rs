@@ -1,0 +1,162 @@
+//! JPEG and MPO.
+
+mod container;
+mod luma;
+pub mod segments;
+pub mod tables;
+
+use super::{Blocks, Codec, DAMAGED, Header, Layout, Want};
+use crate::error::{Result, malformed, unsupported};
+use crate::raster::Raster;
+use libjpeg_turbo_rs::{DecodeWarning, Decoder, JpegError, PixelFormat, ScalingFactor};
+use segments::Frame;
+
+pub struct Jpeg;
+
+fn frame(bytes: &[u8]) -> Result<Frame> {
+    Frame::of(bytes).ok_or_else(|| malformed("it ends before its frame header"))
+}
+
+impl Codec for Jpeg {
+    fn header(&self, bytes: &[u8]) -> Result<Header> {
+        let frame = frame(bytes)?;
+        let mode = match frame.components.len() {
+            1 => "L",
+            3 => "RGB",
+            4 => "CMYK",
+            n => return Err(unsupported(format_args!("a JPEG with {n} colour components"))),
+        };
+        Ok(Header { frames: container::frames(bytes), ..Header::still(frame.width, frame.height, mode) })
+    }
+
+    fn decode(&self, bytes: &[u8], want: Want, warnings: &mut Vec<String>) -> Result<Raster> {
+        let mut raster = samples(bytes, want, warnings)?;
+        if raster.channels < 4 {
+            return Ok(raster);
+        }
+        // Adobe stores ink amounts inverted, and Pillow takes every four-component file for Adobe's.
+        raster.data.iter_mut().for_each(|v| *v = !*v);
+        Ok(raster.cmyk_to_rgb())
+    }
+
+    fn blocks(&self, bytes: &[u8]) -> Blocks {
+        container::blocks(bytes)
+    }
+
+    fn layout(&self, bytes: &[u8]) -> Layout {
+        container::layout(bytes)
+    }
+}
+
+/// Gray, RGB, or the four stored components.
+pub fn samples(bytes: &[u8], want: Want, warnings: &mut Vec<String>) -> Result<Raster> {
+    let frame = frame(bytes)?;
+    let refusal = match turbo(bytes, &frame, want, false, warnings) {
+        Ok(raster) => return Ok(raster),
+        Err(refusal) => refusal,
+    };
+    // libjpeg-turbo-rs refuses scans that interleave only some components, and progressive
+    // files that are cut short. zune-jpeg reads both.
+    let is_partly_interleaved = |s: segments::Segment| {
+        s.marker == segments::SOS
+            && s.payload.first().is_some_and(|&n| n > 1 && usize::from(n) < frame.components.len())
+    };
+    if !frame.is_progressive() && segments::all(bytes).any(is_partly_interleaved) {
+        return zune(bytes, &frame);
+    }
+    let damaged = turbo(bytes, &frame, want, true, warnings).or_else(|_| {
+        warnings.push(DAMAGED.into());
+        zune(bytes, &frame)
+    });
+    damaged.map_err(|_| malformed(refusal))
+}
+
+fn turbo(
+    bytes: &[u8],
+    frame: &Frame,
+    want: Want,
+    lenient: bool,
+    warnings: &mut Vec<String>,
+) -> Result<Raster, JpegError> {
+    let mut decoder = Decoder::new(bytes)?;
+    decoder.set_lenient(lenient);
+    let is_ycbcr = decoder.jpeg_color_space() == libjpeg_turbo_rs::ColorSpace::YCbCr;
+    let is_plain = frame.precision == 8 && !frame.is_lossless();
+    let mut note = |found: &[DecodeWarning]| {
+        if found.iter().any(|w| !matches!(w, DecodeWarning::ExtraneousData { .. })) {
+            warnings.push(DAMAGED.into());
+        }
+    };
+    match want {
+        Want::Luma if is_ycbcr && is_plain && frame.width > 4 => {
+            if let Some(sampling @ ((1, 1) | (2, 1 | 2))) = frame.subsampling() {
+                let (planes, found) = decoder.decode_raw_with_warnings()?;
+                note(&found);
+                return Ok(luma::from_planes(planes, sampling));
+            }
+        }
+        Want::Reduced { pixels } if is_plain => {
+            let enough = |d: &u32| (frame.width * frame.height) as u64 / u64::from(d * d) >= pixels;
+            decoder.set_scale(ScalingFactor::try_new(1, [8, 4, 2].into_iter().find(enough).unwrap_or(1))?);
+            if is_ycbcr {
+                decoder.set_output_format(PixelFormat::Grayscale);
+            }
+        }
+        _ => {}
+    }
+    let image = decoder.decode_image()?;
+    note(&image.warnings);
+    let channels = image.pixel_format.bytes_per_pixel();
+    Raster::from_decoder(image.width, image.height, channels, image.data).map_err(|_| JpegError::UnexpectedEof)
+}
+
+fn zune(bytes: &[u8], frame: &Frame) -> Result<Raster> {
+    use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
+    let (space, channels) = if frame.components.len() == 1 { (ColorSpace::Luma, 1) } else { (ColorSpace::RGB, 3) };
+    let options =
+        DecoderOptions::default().set_strict_mode(false).set_max_width(frame.width).set_max_height(frame.height);
+    let mut decoder =
+        zune_jpeg::JpegDecoder::new_with_options(ZCursor::new(bytes), options.jpeg_set_out_colorspace(space));
+    Raster::from_decoder(frame.width, frame.height, channels, decoder.decode().map_err(malformed)?)
+}
+
+pub fn encode(image: &Raster, quality: u8, subsampling: libjpeg_turbo_rs::Subsampling) -> Result<Vec<u8>> {
+    let format = if image.channels == 1 { PixelFormat::Grayscale } else { PixelFormat::Rgb };
+    libjpeg_turbo_rs::compress(&image.data, image.width, image.height, format, quality, subsampling)
+        .map_err(|error| crate::api::Failure::Other(format!("JPEG encoding failed: {error}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use libjpeg_turbo_rs::Subsampling::{S420, S422, S444};
+
+    #[test]
+    fn luma_from_planes_equals_luma_from_rgb() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        for subsampling in [S420, S422, S444].repeat(20) {
+            let mut image = crate::raster::noise(rng.usize(1..120), rng.usize(1..50), 3, &mut rng);
+            // Saturated blocks beside gray ones: clamping is where luma parts from the Y plane.
+            for (i, v) in image.data.iter_mut().enumerate() {
+                *v = if i / 120 % 3 == 0 {
+                    128 + *v / 32
+                } else if (i / 21 + i % 3) % 2 == 0 {
+                    255
+                } else {
+                    *v / 16
+                };
+            }
+            let file = encode(&image, 90, subsampling).unwrap();
+            let decode = |want| samples(&file, want, &mut Vec::new()).unwrap().into_luma();
+            assert_eq!(decode(Want::Luma), decode(Want::Colour));
+        }
+    }
+
+    #[test]
+    fn standard_tables_give_their_quality() {
+        for quality in [5, 30, 50, 75, 92, 100] {
+            let found = tables::quality(&encode(&Raster::filled(8, 8, 3, 9), quality, S420).unwrap()).unwrap();
+            assert_eq!((found.estimate, found.standard), (quality, true));
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Matches the rows of two images as a patience diff matches lines, and finds whole-image offsets.
+
+use super::judge::Plane;
+use super::rows::{RowId, Rows};
+use crate::api::diffing::{Offset, Shift, ShiftKind};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// How often a gap between anchors is searched for anchors of its own.
+const DEPTH: usize = 4;
+/// The largest whole-image offset, in pixels.
+const REACH: isize = 16;
+
+#[derive(Default)]
+pub struct Alignment {
+    /// Rows of the first and second image that belong together, from the top.
+    pub pairs: Vec<(usize, usize)>,
+    pub shifts: Vec<Shift>,
+    pub offset: Option<Offset>,
+}
+
+impl Alignment {
+    pub fn by_offset(offset: Option<Offset>, height_a: usize, height_b: usize) -> Self {
+        let down = offset.map_or(0, |offset| offset.y as isize);
+        let pairs = (0..height_a).filter_map(|y| Some((y, y.checked_add_signed(down).filter(|&y| y < height_b)?)));
+        Self { pairs: pairs.collect(), shifts: Vec::new(), offset }
+    }
+
+    pub fn by_rows(rows: &Rows, a: &[RowId], b: &[RowId]) -> Self {
+        let mut matcher = Matcher { rows, a, b, found: Self::default() };
+        matcher.span(0..a.len(), 0..b.len(), DEPTH);
+        match matcher.found.shifts[..] {
+            [Shift { kind, y: 0, height, .. }, ref rest @ ..]
+                if a.len() == b.len()
+                    && height as isize <= REACH
+                    && rest.iter().all(|s| s.y as usize + height as usize >= b.len()) =>
+            {
+                let y = if kind == ShiftKind::Inserted { height as i32 } else { -(height as i32) };
+                Self::by_offset(Some(Offset { x: 0, y }), a.len(), b.len())
+            }
+            _ => matcher.found,
+        }
+    }
+}
+
+struct Matcher<'a> {
+    rows: &'a Rows,
+    a: &'a [RowId],
+    b: &'a [RowId],
+    found: Alignment,
+}
+
+impl Matcher<'_> {
+    fn span(&mut self, a: Range<usize>, b: Range<usize>, depth: usize) {
+        let anchors = if depth > 0 { self.anchors(&a, &b) } else { Vec::new() };
+        if anchors.is_empty() {
+            return self.gap(a, b);
+        }
+        let mut from = (a.start, b.start);
+        for (y_a, y_b) in anchors {
+            self.span(from.0..y_a, from.1..y_b, depth - 1);
+            self.found.pairs.push((y_a, y_b));
+            from = (y_a + 1, y_b + 1);
+        }
+        self.span(from.0..a.end, from.1..b.end, depth - 1);
+    }
+
+    /// The longest rising chain of rows that each side has exactly once.
+    fn anchors(&self, a: &Range<usize>, b: &Range<usize>) -> Vec<(usize, usize)> {
+        let singles = |ids: &[RowId], range: &Range<usize>| {
+            let mut places = BTreeMap::new();
+            range.clone().for_each(|y| _ = places.entry(ids[y]).and_modify(|place| *place = None).or_insert(Some(y)));
+            places
+        };
+        let (in_a, in_b) = (singles(self.a, a), singles(self.b, b));
+        let shared: Vec<_> = a.clone().filter_map(|y| in_a[&self.a[y]].zip(*in_b.get(&self.a[y])?)).collect();
+        let (mut tails, mut before) = (Vec::<usize>::new(), Vec::new());
+        for (i, &(_, y)) in shared.iter().enumerate() {
+            let length = tails.partition_point(|&tail| shared[tail].1 < y);
+            before.push(length.checked_sub(1).map(|previous| tails[previous]));
+            if length == tails.len() { tails.push(i) } else { tails[length] = i }
+        }
+        let mut chain: Vec<_> =
+            std::iter::successors(tails.last().copied(), |&i| before[i]).map(|i| shared[i]).collect();
+        chain.reverse();
+        chain
+    }
+
+    fn cost(&self, y_a: usize, y_b: usize) -> i64 {
+        if self.a[y_a] == self.b[y_b] {
+            return 0;
+        }
+        let words = |id| self.rows.get(id).chunks(8).map(|word| word.iter().fold(0, |all, &b| all << 8 | u64::from(b)));
+        words(self.a[y_a]).zip(words(self.b[y_b])).filter(|(a, b)| a != b).count() as i64
+    }
+
+    /// Pairs rows from the top down to a split and from there with the bottom, where that fits best.
+    fn gap(&mut self, a: Range<usize>, b: Range<usize>) {
+        let (common, height) = (a.len().min(b.len()), a.len().abs_diff(b.len()));
+        let from_top = |i: usize| (a.start + i, b.start + i);
+        let from_bottom = |i: usize| (a.end - common + i, b.end - common + i);
+        let (mut split, mut least, mut total) = (0, 0, 0);
+        for i in 0..if height == 0 { 0 } else { common } {
+            let (top, bottom) = (from_top(i), from_bottom(i));
+            total += self.cost(top.0, top.1) - self.cost(bottom.0, bottom.1);
+            if total <= least {
+                (split, least) = (i + 1, total);
+            }
+        }
+        self.found.pairs.extend((0..split).map(from_top).chain((split..common).map(from_bottom)));
+        let (y_a, y) = from_top(split);
+        let kind = if b.len() > a.len() { ShiftKind::Inserted } else { ShiftKind::Removed };
+        // In a viewport of fixed height, a shift above pushes rows out at the bottom or pulls blank ones in.
+        let is_overflow = self.a.len() == self.b.len()
+            && (a.end, split) == (self.a.len(), common)
+            && (kind == ShiftKind::Removed || self.b[y.saturating_sub(1)..].windows(2).all(|w| w[0] == w[1]));
+        if height > 0 && !is_overflow {
+            self.found.shifts.push(Shift { kind, y: y as u32, y_a: y_a as u32, height: height as u32 });
+        }
+    }
+}
+
+/// The small move, with a sideways part, that explains nearly all of the second image's edges.
+pub fn sideways_offset(a: &Plane, b: &Plane) -> Option<Offset> {
+    let (margin, height) = (REACH as usize + 1, a.rows.len().min(b.rows.len()));
+    let is_near = |p: [u8; 4], q: [u8; 4], slack: u8| p.iter().zip(q).all(|(p, q)| p.abs_diff(q) <= slack);
+    let mut edges = Vec::new();
+    for y in (margin..height.saturating_sub(margin)).step_by(height / 150 + 1) {
+        let all: Vec<_> =
+            (margin..b.width.saturating_sub(margin)).filter(|&x| !is_near(b.at(x, y), b.at(x - 1, y), 12)).collect();
+        edges.extend(all.iter().step_by(all.len() / 4 + 1).map(|&x| (x, y)));
+    }
+    let explained = |(dx, dy): (isize, isize)| {
+        let fits =
+            |x: usize, y: usize| is_near(b.at(x, y), a.at(x.wrapping_add_signed(-dx), y.wrapping_add_signed(-dy)), 5);
+        edges.iter().filter(|&&(x, y)| fits(x, y) && fits(x - 1, y) && fits(x, y - 1)).count()
+    };
+    if edges.len() < 4 || explained((0, 0)) * 2 > edges.len() {
+        return None;
+    }
+    let moves = (-REACH..=REACH).flat_map(|dx| (-REACH..=REACH).map(move |dy| (dx, dy)));
+    let (votes, _, (dx, dy)) = moves.map(|(dx, dy)| (explained((dx, dy)), -dx.abs() - dy.abs(), (dx, dy))).max()?;
+    (dx != 0 && votes * 10 >= edges.len() * 8).then_some(Offset { x: dx as i32, y: dy as i32 })
+}

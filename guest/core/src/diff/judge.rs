@@ -1,0 +1,130 @@
+//! pixelmatch 6's verdict on a pixel: YIQ distance on white (Kotsarenko and Ramos, 2010), and
+//! the anti-aliasing detector of Vyšniauskas (2009).
+
+use super::Mark;
+
+type Pixel = [u8; 4];
+
+/// Equal-sized rows of RGB or RGBA pixels.
+pub struct Plane<'a> {
+    pub rows: Vec<&'a [u8]>,
+    pub width: usize,
+    pub channels: usize,
+}
+
+impl Plane<'_> {
+    #[inline]
+    pub fn at(&self, x: usize, y: usize) -> Pixel {
+        let p = &self.rows[y][x * self.channels..][..self.channels];
+        [p[0], p[1], p[2], p.get(3).copied().unwrap_or(255)]
+    }
+
+    /// Column by column, which decides ties; and 1 if the pixel is on the edge.
+    #[inline]
+    fn neighbours(&self, x: usize, y: usize) -> (impl Iterator<Item = (usize, usize)>, u32) {
+        const STEPS: [(isize, isize); 8] = [(-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1)];
+        let (width, height) = (self.width, self.rows.len());
+        let around = STEPS.iter().map(move |&(dx, dy)| (x.wrapping_add_signed(dx), y.wrapping_add_signed(dy)));
+        (
+            around.filter(move |&(x, y)| x < width && y < height),
+            u32::from(x == 0 || y == 0 || x + 1 == width || y + 1 == height),
+        )
+    }
+
+    fn has_many_siblings(&self, (x, y): (usize, usize)) -> bool {
+        let (own, (around, edge)) = (self.at(x, y), self.neighbours(x, y));
+        around.filter(|&(x, y)| self.at(x, y) == own).nth(2 - edge as usize).is_some()
+    }
+
+    /// Whether the pixel is on a slope between a darker and a brighter one, one of which lies in
+    /// an even area of both images.
+    fn is_anti_aliased(&self, other: &Self, x: usize, y: usize) -> bool {
+        let (own, (around, mut equal)) = (self.at(x, y), self.neighbours(x, y));
+        let own_brightness = brightness(on_white(own));
+        let (mut darkest, mut brightest) = ((0.0, None), (0.0, None));
+        for (x, y) in around {
+            let pixel = self.at(x, y);
+            let delta = if pixel == own { 0.0 } else { own_brightness - brightness(on_white(pixel)) };
+            if delta == 0.0 {
+                equal += 1;
+                if equal > 2 {
+                    return false;
+                }
+            } else if delta < brightest.0 {
+                brightest = (delta, Some((x, y)));
+            } else if delta > darkest.0 {
+                darkest = (delta, Some((x, y)));
+            }
+        }
+        let is_even = |at| self.has_many_siblings(at) && other.has_many_siblings(at);
+        darkest.1.zip(brightest.1).is_some_and(|(dark, bright)| is_even(dark) || is_even(bright))
+    }
+}
+
+#[inline]
+fn on_white([r, g, b, a]: Pixel) -> [f64; 3] {
+    let rgb = [f64::from(r), f64::from(g), f64::from(b)];
+    if a == 255 { rgb } else { rgb.map(|v| 255.0 + (v - 255.0) * (f64::from(a) / 255.0)) }
+}
+
+#[inline]
+fn brightness([r, g, b]: [f64; 3]) -> f64 {
+    r * 0.298_895_31 + g * 0.586_622_47 + b * 0.114_482_23
+}
+
+#[inline]
+fn distance(p: Pixel, q: Pixel) -> f64 {
+    let yiq = |rgb @ [r, g, b]: [f64; 3]| {
+        (
+            brightness(rgb),
+            r * 0.595_977_99 - g * 0.274_176_10 - b * 0.321_801_89,
+            r * 0.211_470_17 - g * 0.522_617_11 + b * 0.311_146_94,
+        )
+    };
+    let (p, q) = (yiq(on_white(p)), yiq(on_white(q)));
+    let (y, i, q) = (p.0 - q.0, p.1 - q.1, p.2 - q.2);
+    0.5053 * y * y + 0.299 * i * i + 0.1957 * q * q
+}
+
+pub struct Judge<'a> {
+    pub a: Plane<'a>,
+    pub b: Plane<'a>,
+    pub threshold: f64,
+    pub include_aa: bool,
+}
+
+impl Judge<'_> {
+    /// The largest distance that two colours can have.
+    const FARTHEST: f64 = 35215.0;
+
+    #[inline]
+    pub fn pixel(&self, x: usize, y: usize) -> Option<Mark> {
+        let (p, q) = (self.a.at(x, y), self.b.at(x, y));
+        if p == q {
+            None
+        } else if distance(p, q) <= Self::FARTHEST * self.threshold * self.threshold {
+            (f64::from(p[3].abs_diff(q[3])) > 255.0 * self.threshold).then_some(Mark::Alpha)
+        } else if !self.include_aa && (self.a.is_anti_aliased(&self.b, x, y) || self.b.is_anti_aliased(&self.a, x, y)) {
+            Some(Mark::AntiAliased)
+        } else {
+            Some(Mark::Changed)
+        }
+    }
+
+    /// Calls `mark` for each pixel of the row that differs, skipping equal runs.
+    pub fn row(&self, y: usize, mut mark: impl FnMut(usize, Mark)) {
+        const RUN: usize = 16;
+        let (a, b, step) = (self.a.rows[y], self.b.rows[y], RUN * self.a.channels);
+        if std::ptr::eq(a, b) {
+            return;
+        }
+        for (run, (a, b)) in a.chunks(step).zip(b.chunks(step)).enumerate() {
+            let mut pairs = a.as_chunks::<16>().0.iter().zip(b.as_chunks::<16>().0);
+            if a.len() < step || pairs.any(|(&a, &b)| wide::u8x16::from_array(a) != wide::u8x16::from_array(b)) {
+                for x in run * RUN..(run * RUN + RUN).min(self.a.width) {
+                    self.pixel(x, y).into_iter().for_each(|found| mark(x, found));
+                }
+            }
+        }
+    }
+}

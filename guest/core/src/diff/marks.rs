@@ -1,0 +1,78 @@
+//! The map of marked pixels, and the boxes that they cluster into.
+
+use super::Mark;
+use crate::api::diffing::ChangedRegion;
+use crate::api::{Region, Size};
+use std::ops::Range;
+
+/// Changes in touching cells of this size belong to one region.
+const CELL: usize = 16;
+
+pub struct Marks {
+    pub size: Size,
+    /// Empty for a row without marks; else 0 or a `Mark` for each pixel.
+    pub rows: Vec<Vec<u8>>,
+}
+
+impl Marks {
+    pub fn new(size: Size) -> Self {
+        Self { size, rows: vec![Vec::new(); size.height as usize] }
+    }
+
+    #[inline]
+    pub fn set(&mut self, columns: Range<usize>, y: usize, mark: Mark) {
+        if !columns.is_empty() {
+            self.rows[y].resize(self.size.width as usize, 0);
+            self.rows[y][columns].iter_mut().for_each(|to| *to = mark as u8);
+        }
+    }
+
+    pub fn clear(&mut self, regions: &[Region]) {
+        for region in regions.iter().filter_map(|region| region.intersection(self.size.whole())) {
+            let [left, top, right, bottom] = region.edges();
+            self.rows[top..bottom].iter_mut().filter_map(|row| row.get_mut(left..right)).for_each(|span| span.fill(0));
+        }
+    }
+
+    pub fn count(&self, mark: Mark) -> u64 {
+        self.rows.iter().map(|row| memchr::memchr_iter(mark as u8, row).count() as u64).sum()
+    }
+
+    /// Most pixels first.
+    pub fn regions(&self) -> Vec<ChangedRegion> {
+        let (columns, rows) = ((self.size.width as usize).div_ceil(CELL), self.rows.len().div_ceil(CELL));
+        let mut cells: Vec<Option<ChangedRegion>> = vec![None; columns * rows];
+        let join = |a: ChangedRegion, b: ChangedRegion| ChangedRegion {
+            area: a.area.union(b.area),
+            pixels: a.pixels + b.pixels,
+        };
+        for (y, row) in self.rows.iter().enumerate() {
+            for (column, span) in row.chunks(CELL).enumerate().filter(|(_, span)| *span != [0; CELL]) {
+                let counts = |&mark: &u8| mark == Mark::Changed as u8 || mark == Mark::Alpha as u8;
+                let Some((first, last)) = span.iter().position(counts).zip(span.iter().rposition(counts)) else {
+                    continue;
+                };
+                let area = Region::between(column * CELL + first, y, column * CELL + last + 1, y + 1);
+                let part = ChangedRegion { area, pixels: span.iter().filter(|mark| counts(mark)).count() as u64 };
+                let cell = &mut cells[y / CELL * columns + column];
+                *cell = Some(cell.map_or(part, |cell| join(cell, part)));
+            }
+        }
+        let mut regions = Vec::new();
+        for start in 0..cells.len() {
+            let Some(mut region) = cells[start].take() else { continue };
+            let mut open = vec![start];
+            while let Some(at) = open.pop() {
+                for next in crate::geometry::around(at, columns, rows) {
+                    if let Some(cell) = cells[next].take() {
+                        region = join(region, cell);
+                        open.push(next);
+                    }
+                }
+            }
+            regions.push(region);
+        }
+        regions.sort_by_key(|region| std::cmp::Reverse(region.pixels));
+        regions
+    }
+}

@@ -1,0 +1,149 @@
+//! The diff picture and its preview, as palette PNGs: shades of the faded image, then the marks.
+
+use super::Mark;
+use super::marks::Marks;
+use super::rows::{RowId, Rows};
+use crate::api::{Picture, Region, Size};
+use crate::picture::{self, MAX_BYTES, MAX_SIDE};
+use crate::raster::Raster;
+
+/// Palette entries for the faded image, from white. A tenth of 255 needs no more.
+pub const SHADES: u8 = 26;
+/// Rows shown above and below a change when the preview is cropped.
+const CONTEXT: usize = 120;
+
+pub struct Canvas<'a> {
+    pub rows: &'a Rows,
+    pub background: &'a [RowId],
+    pub marks: &'a Marks,
+}
+
+fn palette(contrast: u8) -> Vec<u8> {
+    let marks = [[190, 240, 190], [255, 255, 0], [0, 110, 255], [255, 0, 255], [255, 0, 0], [0, 0, 0]];
+    (0..SHADES).map(|shade| [255 - shade * contrast; 3]).chain(marks).flatten().collect()
+}
+
+impl Canvas<'_> {
+    fn fade(&self, id: RowId, out: &mut [u8]) {
+        let pixels = self.rows.get(id);
+        crate::luma::convert(pixels, self.rows.channels, out);
+        out.iter_mut().for_each(|v| *v = ((u16::from(255 - *v) * u16::from(SHADES)) >> 8) as u8);
+        if self.rows.channels == 4 && pixels.as_chunks::<4>().0.iter().fold(255, |all, pixel| all & pixel[3]) != 255 {
+            out.iter_mut()
+                .zip(pixels.as_chunks::<4>().0)
+                .for_each(|(v, pixel)| *v = (u16::from(*v) * u16::from(pixel[3]) / 255) as u8);
+        }
+    }
+
+    /// Draws rows on request. A later palette entry matters more than an earlier one.
+    fn painter(&self) -> impl FnMut(usize, &mut [u8]) {
+        let (mut faded, mut current) = (vec![0; self.marks.size.width as usize], None);
+        move |y, out| {
+            let id = self.background.get(y).copied();
+            if id != std::mem::replace(&mut current, id) {
+                match id {
+                    Some(id) => self.fade(id, &mut faded[..self.rows.width]),
+                    None => faded.fill(0),
+                }
+            }
+            out.copy_from_slice(&faded);
+            for (to, &mark) in out.iter_mut().zip(&self.marks.rows[y]) {
+                // An inserted band keeps its darker detail, so that it can be recognised.
+                *to = if mark == Mark::Inserted as u8 && *to > SHADES / 2 { *to } else { mark.max(*to) };
+            }
+        }
+    }
+
+    pub fn full(&self) -> Picture {
+        picture::png(self.marks.size, 1, Some(&palette(1)), self.painter())
+    }
+
+    /// `boxes` are outlined; they and then `bands` decide which parts of a long page are shown.
+    pub fn preview(&self, boxes: &[Region], bands: &[Region]) -> (Picture, Vec<Region>) {
+        let size = self.marks.size;
+        let (width, height) = (size.width as usize, size.height as usize);
+        let is_long = height > 2 * width && !(boxes.is_empty() && bands.is_empty());
+        let mut step = if is_long { width } else { width.max(height) }.div_ceil(MAX_SIDE);
+        loop {
+            let parts = if height <= MAX_SIDE * step {
+                vec![size.whole()]
+            } else {
+                excerpts(size, boxes.iter().chain(bands), step)
+            };
+            let small = self.reduced(&parts, boxes, step);
+            let fill = |y: usize, row: &mut [u8]| row.copy_from_slice(small.row(y));
+            let picture = picture::png(small.size(), 1, Some(&palette(4)), fill);
+            if picture.bytes.len() <= MAX_BYTES {
+                return (picture, parts);
+            }
+            step += step.div_ceil(2);
+        }
+    }
+
+    /// Each square of `step` pixels keeps its highest entry, so a one-pixel change survives.
+    fn reduced(&self, parts: &[Region], boxes: &[Region], step: usize) -> Raster {
+        let width = self.marks.size.width as usize;
+        let mut out = Raster { width: width.div_ceil(step), height: 0, channels: 1, data: Vec::new() };
+        let (mut paint, mut line, mut highest) = (self.painter(), vec![0; width], vec![0; width]);
+        for part in parts {
+            let [_, top, _, bottom] = part.edges();
+            let mut piece = Raster::filled(out.width, (bottom - top).div_ceil(step), 1, 0);
+            for row in 0..piece.height {
+                highest.fill(0);
+                for y in (top + row * step..bottom).take(step) {
+                    paint(y, &mut line);
+                    highest.iter_mut().zip(&line).for_each(|(high, &v)| *high = v.max(*high));
+                }
+                piece
+                    .row_mut(row)
+                    .iter_mut()
+                    .zip(highest.chunks(step))
+                    .for_each(|(to, span)| *to = span.iter().copied().max().unwrap_or(0));
+            }
+            for [left, upper, right, lower] in
+                boxes.iter().filter_map(|area| area.intersection(*part)).map(Region::edges)
+            {
+                let area = Region::between(
+                    left / step,
+                    (upper - top) / step,
+                    right.div_ceil(step),
+                    (lower - top).div_ceil(step),
+                );
+                let area = area.grown(7, piece.size());
+                let mut outline = Raster::filled(area.width as usize, area.height as usize, 1, 0);
+                picture::frame(&mut outline, Region { x: 0, y: 0, ..area }, 2, &[Mark::Removed as u8]);
+                for y in 0..outline.height {
+                    piece.row_mut(area.y as usize + y)[area.x as usize..]
+                        .iter_mut()
+                        .zip(outline.row(y))
+                        .for_each(|(to, &v)| *to = v.max(*to));
+                }
+            }
+            if !out.data.is_empty() {
+                out.data.resize(out.data.len() + DIVIDER * out.width, Mark::Divider as u8);
+            }
+            out.data.extend(piece.data);
+        }
+        Raster { height: out.data.len() / out.width, ..out }
+    }
+}
+
+/// Rows between the parts of a cropped preview.
+const DIVIDER: usize = 4;
+
+/// Full-width strips around the first changes that fit a preview, from the top.
+fn excerpts<'a>(size: Size, changes: impl Iterator<Item = &'a Region>, step: usize) -> Vec<Region> {
+    let (mut strips, mut room) = (Vec::<Region>::new(), MAX_SIDE);
+    for change in changes {
+        let mut strip = Region { x: 0, width: size.width, ..change.grown(CONTEXT * step, size) };
+        strip.height = strip.height.min((MAX_SIDE * step / 2) as u32);
+        let needed = (strip.height as usize).div_ceil(step) + DIVIDER;
+        if needed <= room && !strips.iter().any(|shown| shown.intersection(*change) == Some(*change)) {
+            room -= needed;
+            strips.push(strip);
+        }
+    }
+    strips.sort_by_key(|strip| strip.y);
+    strips.dedup_by(|next, kept| kept.intersection(*next).map(|_| *kept = kept.union(*next)).is_some());
+    strips
+}

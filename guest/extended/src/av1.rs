@@ -1,0 +1,81 @@
+//! Decodes one AV1 picture.
+#![allow(unsafe_code, reason = "rav1d offers only dav1d's C interface")]
+
+use image_forensics_core::codecs::yuv::Planes;
+use image_forensics_core::error::{Result, malformed};
+use rav1d::include::dav1d::data::Dav1dData;
+use rav1d::include::dav1d::dav1d::Dav1dSettings;
+use rav1d::include::dav1d::headers::{DAV1D_PIXEL_LAYOUT_I400, DAV1D_PIXEL_LAYOUT_I420, DAV1D_PIXEL_LAYOUT_I444};
+use rav1d::include::dav1d::picture::Dav1dPicture;
+use rav1d::src::lib as dav1d;
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+
+pub fn decode(stream: &[u8], max_pixels: u64) -> Result<Planes> {
+    let mut settings = MaybeUninit::<Dav1dSettings>::uninit();
+    let (mut context, mut data, mut picture) = (None, Dav1dData::default(), Dav1dPicture::default());
+    // SAFETY: every pointer is to a live local. The settings are written before they are read, the
+    // buffer is as long as the stream, and the picture is copied before it is released.
+    let planes = unsafe {
+        dav1d::dav1d_default_settings(NonNull::from(&mut settings).cast());
+        let frame_size_limit = u32::try_from(max_pixels).unwrap_or(u32::MAX);
+        let mut settings = Dav1dSettings {
+            n_threads: 1,
+            max_frame_delay: 1,
+            all_layers: 0,
+            frame_size_limit,
+            ..settings.assume_init()
+        };
+        let is_open = dav1d::dav1d_open(Some((&mut context).into()), Some((&mut settings).into())).0 == 0;
+        let buffer = NonNull::new(dav1d::dav1d_data_create(Some((&mut data).into()), stream.len())).filter(|_| is_open);
+        let planes = buffer.and_then(|buffer| {
+            buffer.as_ptr().copy_from_nonoverlapping(stream.as_ptr(), stream.len());
+            dav1d::dav1d_send_data(context, Some((&mut data).into()));
+            (dav1d::dav1d_get_picture(context, Some((&mut picture).into())).0 == 0).then(|| copy(&picture))?
+        });
+        dav1d::dav1d_picture_unref(Some((&mut picture).into()));
+        dav1d::dav1d_data_unref(Some((&mut data).into()));
+        dav1d::dav1d_close(Some((&mut context).into()));
+        planes
+    };
+    planes.ok_or_else(|| malformed("its AV1 data is damaged"))
+}
+
+/// # Safety
+/// `picture` was filled by `dav1d_get_picture` and is not yet released.
+unsafe fn copy(picture: &Dav1dPicture) -> Option<Planes> {
+    let (width, height, layout) = (picture.p.w as usize, picture.p.h as usize, picture.p.layout);
+    let subsampled = (layout != DAV1D_PIXEL_LAYOUT_I444, layout == DAV1D_PIXEL_LAYOUT_I420);
+    let plane = |index: usize| {
+        let Some(start) = picture.data[index].filter(|_| index == 0 || layout != DAV1D_PIXEL_LAYOUT_I400) else {
+            return Vec::new();
+        };
+        let halved = |side: usize, is_half: bool| if index > 0 && is_half { side.div_ceil(2) } else { side };
+        let (width, height) = (halved(width, subsampled.0), halved(height, subsampled.1));
+        let mut samples = Vec::with_capacity(width * height);
+        for y in 0..height {
+            // SAFETY: a plane has `height` rows, a stride apart, of `width` samples of one or two bytes.
+            unsafe {
+                let row = start.as_ptr().byte_offset(y as isize * picture.stride[index.min(1)]);
+                match picture.p.bpc {
+                    8 => samples
+                        .extend(std::slice::from_raw_parts(row.cast::<u8>(), width).iter().map(|&v| u16::from(v))),
+                    _ => samples.extend_from_slice(std::slice::from_raw_parts(row.cast::<u16>(), width)),
+                }
+            }
+        }
+        samples
+    };
+    // SAFETY: the picture holds a reference to its sequence header.
+    let sequence = unsafe { picture.seq_hdr?.as_ref() };
+    let (matrix, full_range) = (sequence.mtrx as u16, sequence.color_range != 0);
+    Some(Planes {
+        width,
+        height,
+        depth: picture.p.bpc as u32,
+        planes: [0, 1, 2].map(plane),
+        subsampled,
+        matrix,
+        full_range,
+    })
+}

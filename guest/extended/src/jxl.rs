@@ -1,0 +1,66 @@
+//! JPEG XL. The decoder turns the pixels upright itself.
+
+use image_forensics_core::codecs::{Blocks, Codec, DAMAGED, Header, Layout, Want, mode_of};
+use image_forensics_core::error::{Result, malformed};
+use image_forensics_core::raster::{Orientation, Raster};
+use jxl_oxide::{AuxBoxData, EnumColourEncoding, JxlImage, RenderingIntent};
+
+pub struct JpegXl;
+
+fn open(bytes: &[u8]) -> Result<JxlImage> {
+    JxlImage::read_with_defaults(bytes).map_err(malformed)
+}
+
+fn present<T>(data: AuxBoxData<T>) -> Option<T> {
+    data.has_data().then(|| data.unwrap())
+}
+
+impl Codec for JpegXl {
+    fn header(&self, bytes: &[u8]) -> Result<Header> {
+        let image = open(bytes)?;
+        let mode = if image.pixel_format().has_black() { "CMYK" } else { mode_of(image.pixel_format().channels()) };
+        let still = Header::still(image.width() as usize, image.height() as usize, mode);
+        Ok(Header { frames: image.num_loaded_keyframes() as u32, orientation: Some(Orientation::UPRIGHT), ..still })
+    }
+
+    fn decode(&self, bytes: &[u8], _: Want, warnings: &mut Vec<String>) -> Result<Raster> {
+        let mut image = open(bytes)?;
+        // Lossy files store no colour space of their own to come back to without colour management.
+        if image.image_header().metadata.xyb_encoded && image.original_icc().is_some() {
+            let srgb = if image.pixel_format().is_grayscale() {
+                EnumColourEncoding::gray_srgb
+            } else {
+                EnumColourEncoding::srgb
+            };
+            image.request_color_encoding(srgb(RenderingIntent::Relative));
+        }
+        let is_whole = image.num_loaded_keyframes() > 0;
+        warnings.extend((!is_whole).then(|| DAMAGED.into()));
+        let render = if is_whole { image.render_frame(0) } else { image.render_loading_frame() }.map_err(malformed)?;
+        let is_cmyk = image.pixel_format().has_black();
+        let mut stream = if is_cmyk { render.stream_no_alpha() } else { render.stream() };
+        let mut raster =
+            Raster::filled(stream.width() as usize, stream.height() as usize, stream.channels() as usize, 0);
+        stream.write_to_buffer(&mut raster.data);
+        if !is_cmyk {
+            return Ok(raster);
+        }
+        raster.data.iter_mut().for_each(|v| *v = !*v);
+        Ok(raster.cmyk_to_rgb())
+    }
+
+    fn blocks(&self, bytes: &[u8]) -> Blocks {
+        let Ok(image) = open(bytes) else { return Blocks::default() };
+        Blocks {
+            exif: image.aux_boxes().first_exif().ok().and_then(present).map(|exif| exif.payload().into()),
+            xmp: present(image.aux_boxes().first_xml()).map(Vec::from).into_iter().collect(),
+            icc: image.original_icc().map(Vec::from),
+            ..Blocks::default()
+        }
+    }
+
+    fn layout(&self, bytes: &[u8]) -> Layout {
+        let truncated = open(bytes).is_ok_and(|image| !image.is_loading_done());
+        Layout { truncated, ..Layout::default() }
+    }
+}

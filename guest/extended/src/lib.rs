@@ -1,0 +1,34 @@
+//! `extended.wasm`: the core with AVIF, JPEG XL, JPEG 2000 and PSD.
+//!
+//! These codecs are a component of their own so that other formats neither download nor compile them.
+#![cfg(target_family = "wasm")]
+
+mod av1;
+mod avif;
+mod jpeg2000;
+mod jxl;
+
+use image_forensics_core::codecs::{Codec, psd};
+use image_forensics_core::component::{Component, Extras};
+use image_forensics_core::format::Format;
+
+struct Codecs;
+
+impl Extras for Codecs {
+    fn codec(format: Format) -> Option<&'static dyn Codec> {
+        Some(match format {
+            Format::Avif => &avif::Avif,
+            Format::JpegXl => &jxl::JpegXl,
+            Format::Jpeg2000 => &jpeg2000::Jpeg2000,
+            Format::Psd => &psd::Psd,
+            _ => return None,
+        })
+    }
+}
+
+#[allow(unsafe_code, reason = "the canonical ABI glue that wit-bindgen generates")]
+mod exports {
+    type Extended = super::Component<super::Codecs>;
+
+    image_forensics_core::api::bindings::export!(Extended);
+}
