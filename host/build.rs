@@ -1,1 +1,54 @@
-fn main() {}
+//! Builds the components and leaves them, with their digests, in `OUT_DIR` for embedding.
+
+use sha2::{Digest, Sha256};
+use std::path::{Path, PathBuf};
+use std::process::{Command, exit};
+use std::{env, fs};
+
+const TARGET: &str = "wasm32-wasip2";
+const COMPONENTS: [&str; 3] = ["analysis", "extended", "provenance"];
+
+fn variable(name: &str) -> PathBuf {
+    env::var_os(name).unwrap_or_else(|| panic!("cargo sets {name}")).into()
+}
+
+fn fail(message: &str) -> ! {
+    println!("cargo::error={message}");
+    exit(0)
+}
+
+/// Returns the folder that holds the built components.
+fn build(root: &Path, out: &Path) -> PathBuf {
+    let libraries = Command::new(variable("RUSTC")).args(["--print", "target-libdir", "--target", TARGET]).output();
+    if !libraries.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir()) {
+        fail(&format!("The {TARGET} target is missing. Run: rustup target add {TARGET}"));
+    }
+    // OUT_DIR is <target>/<profile>/build/<crate>/out. Every profile of the host shares one guest build.
+    let target = out.ancestors().nth(4).unwrap_or(out).join("guest");
+    let mut cargo = Command::new(variable("CARGO"));
+    cargo.current_dir(root).args(["build", "--profile", "guest", "--target", TARGET, "--target-dir"]).arg(&target);
+    cargo.args(COMPONENTS.map(|name| format!("--package=image-forensics-{name}")));
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128");
+    for outer in ["RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS", "CARGO_BUILD_BUILD_DIR"] {
+        cargo.env_remove(outer);
+    }
+    assert!(cargo.status().expect("cargo runs").success(), "the components did not build");
+    target.join(TARGET).join("guest")
+}
+
+fn main() {
+    let (root, out) = (variable("CARGO_MANIFEST_DIR"), variable("OUT_DIR"));
+    // A packaged crate has no guest sources, and carries the built components instead.
+    let (folder, prefix, sources) = match root.join("guest").is_dir() {
+        true => (build(&root, &out), "image_forensics_", &["guest", "wit", "Cargo.toml", "Cargo.lock"][..]),
+        false => (root.join("host/components"), "", &["host/components"][..]),
+    };
+    sources.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
+    for name in COMPONENTS {
+        let Ok(bytes) = fs::read(folder.join(format!("{prefix}{name}.wasm"))) else {
+            fail("This package has no components. Make it with: cargo make package");
+        };
+        println!("cargo::rustc-env={name}_digest={}", hex::encode(&Sha256::digest(&bytes)[..12]));
+        fs::write(out.join(format!("{name}.wasm")), bytes).expect("OUT_DIR is writable");
+    }
+}

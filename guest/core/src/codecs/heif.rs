@@ -109,7 +109,9 @@ impl Decoding<'_> {
                 planes.to_raster(self.smooth)
             }
             _ => {
-                return Err(unsupported("a HEIF file whose image is an overlay, or is coded with neither HEVC nor AV1"));
+                return Err(unsupported(
+                    "a HEIF file whose image is an overlay, or is coded with neither HEVC nor AV1",
+                ));
             }
         };
         match size.whole().intersection(raster.size().whole()) {

@@ -1,0 +1,88 @@
+//! Lists the files of a folder tree without following any link.
+
+use cap_std::fs::{Dir, Metadata};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+const MAX_DEPTH: usize = 64;
+
+pub struct Listed {
+    /// Below the folder.
+    pub path: PathBuf,
+    pub length: u64,
+    /// Changes when the file does.
+    pub stamp: String,
+    /// Other names of the same file, which take no more space.
+    pub hard_links: Vec<PathBuf>,
+}
+
+#[derive(Default)]
+pub struct Listing {
+    pub files: Vec<Listed>,
+    /// With the reason.
+    pub skipped: Vec<(PathBuf, String)>,
+    by_inode: HashMap<(u64, u64), usize>,
+}
+
+/// The inode's change time cannot be set back, as the modification time can.
+#[cfg(unix)]
+fn identity(metadata: &Metadata) -> (String, Option<(u64, u64)>) {
+    use cap_std::fs::MetadataExt;
+    let stamp = format!(
+        "{} {} {}.{} {}.{}",
+        metadata.len(),
+        metadata.ino(),
+        metadata.mtime(),
+        metadata.mtime_nsec(),
+        metadata.ctime(),
+        metadata.ctime_nsec()
+    );
+    (stamp, (metadata.nlink() > 1).then(|| (metadata.dev(), metadata.ino())))
+}
+
+#[cfg(not(unix))]
+fn identity(metadata: &Metadata) -> (String, Option<(u64, u64)>) {
+    (format!("{} {:?} {:?}", metadata.len(), metadata.modified().ok(), metadata.created().ok()), None)
+}
+
+impl Listing {
+    /// In the order of the names.
+    pub fn of(dir: &Dir) -> std::io::Result<Self> {
+        let mut listing = Self::default();
+        listing.visit(dir, Path::new(""))?;
+        Ok(listing)
+    }
+
+    fn visit(&mut self, dir: &Dir, prefix: &Path) -> std::io::Result<()> {
+        let mut entries: Vec<_> =
+            dir.entries()?.map(|entry| entry.map(|entry| (entry.file_name(), entry))).collect::<Result<_, _>>()?;
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        for (name, entry) in entries {
+            let path = prefix.join(name);
+            let problem = match entry.metadata() {
+                Ok(found) if found.is_file() => {
+                    self.add(path, &found);
+                    continue;
+                }
+                Ok(found) if found.is_symlink() => "It is a link, and links are not followed.".into(),
+                Ok(found) if !found.is_dir() => "It is not a regular file.".into(),
+                Ok(_) if path.components().count() > MAX_DEPTH => format!("It is more than {MAX_DEPTH} folders deep."),
+                found => match found.and_then(|_| entry.open_dir()).and_then(|inner| self.visit(&inner, &path)) {
+                    Ok(()) => continue,
+                    Err(error) => format!("It cannot be opened: {error}."),
+                },
+            };
+            self.skipped.push((path, problem));
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, path: PathBuf, metadata: &Metadata) {
+        let ((stamp, inode), next) = (identity(metadata), self.files.len());
+        match inode.map(|inode| *self.by_inode.entry(inode).or_insert(next)).and_then(|first| self.files.get_mut(first))
+        {
+            Some(first) => first.hard_links.push(path),
+            None => self.files.push(Listed { path, length: metadata.len(), stamp, hard_links: Vec::new() }),
+        }
+    }
+}

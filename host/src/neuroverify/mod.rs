@@ -1,0 +1,162 @@
+//! The paid NeuroVerify deepfake service. The key stays in this module.
+
+mod config;
+mod outcome;
+mod paths;
+mod redact;
+#[cfg(test)]
+mod tests;
+mod upload;
+mod windows;
+
+pub use config::Config;
+pub use outcome::{local_validation, presentation};
+
+use crate::tools::reply::Progress;
+use futures::future::BoxFuture;
+use paths::{Media, Subject};
+use reqwest::header::{ACCEPT, HeaderValue};
+use secrecy::ExposeSecret;
+use serde_json::Value;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, SystemTime};
+use tokio::sync::Semaphore;
+use upload::{Exchange, Upload};
+
+const RETRIES: u64 = 3;
+pub const DEFAULT_FRAMES: i64 = 12;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Image,
+    Video,
+}
+
+impl Kind {
+    fn name(self) -> &'static str {
+        if self == Self::Image { "image" } else { "video" }
+    }
+
+    /// What is scored, each with the prefix of its fields in the service's reply.
+    fn modalities(self) -> &'static [(&'static str, &'static str)] {
+        if self == Self::Image { &[("image", "")] } else { &[("video", "video_"), ("audio", "audio_")] }
+    }
+}
+
+pub trait Clock: Send + Sync {
+    fn now(&self) -> SystemTime {
+        SystemTime::now()
+    }
+
+    fn sleep(&self, wait: Duration) -> BoxFuture<'_, ()> {
+        Box::pin(tokio::time::sleep(wait))
+    }
+
+    /// From 0 to 1.
+    fn jitter(&self) -> f64 {
+        fastrand::f64()
+    }
+
+    /// For connecting, and for any one write or read.
+    fn patience(&self) -> Duration {
+        Duration::from_secs(120)
+    }
+}
+
+pub struct SystemClock;
+
+impl Clock for SystemClock {}
+
+pub struct Request {
+    pub kind: Kind,
+    pub file_path: String,
+    /// Only a video has a use for it.
+    pub max_frames: i64,
+}
+
+pub struct Client {
+    config: Config,
+    clock: Arc<dyn Clock>,
+    slots: Semaphore,
+    http: OnceLock<Option<reqwest::Client>>,
+}
+
+impl Request {
+    fn check_frames(&self) -> Result<(), Value> {
+        let is_in_range = self.kind == Kind::Image || (1..=100).contains(&self.max_frames);
+        if is_in_range {
+            Ok(())
+        } else {
+            Err(local_validation(self.kind, "max_frames must be an integer from 1 through 100."))
+        }
+    }
+}
+
+impl Client {
+    pub fn new(config: Config, clock: Arc<dyn Clock>) -> Self {
+        Self { slots: Semaphore::new(config.concurrency), config, clock, http: OnceLock::new() }
+    }
+
+    pub fn recipient(&self) -> &str {
+        &self.config.origin
+    }
+
+    fn open(&self, request: &Request) -> Result<Media, Value> {
+        let max_bytes = if request.kind == Kind::Image { 10 << 20 } else { 1_500_000_000 };
+        paths::open(&request.file_path, &self.config.upload_dirs, max_bytes)
+            .map_err(|fault| local_validation(request.kind, fault.message(Subject::Media)))
+    }
+
+    /// The size and modification time of what would be uploaded, or the result of refusing to.
+    pub fn preview(&self, request: &Request) -> Result<(u64, Option<SystemTime>), Value> {
+        request.check_frames()?;
+        self.open(request)
+            .map(|media| (media.length, media.file.metadata().and_then(|metadata| metadata.modified()).ok()))
+    }
+
+    async fn attempt(&self, request: &Request, upload: &Arc<Upload>) -> Exchange {
+        let http = self.http.get_or_init(|| crate::net::client().ok()?.pool_max_idle_per_host(0).build().ok());
+        let (Some(http), Ok(mut key)) = (http, HeaderValue::from_str(self.config.key.expose_secret())) else {
+            return Exchange::Failed;
+        };
+        key.set_sensitive(true);
+        let query =
+            if request.kind == Kind::Video { format!("?max_frames={}", request.max_frames) } else { String::new() };
+        let post = http.post(format!("{}/detect/{}{query}", self.config.origin, request.kind.name()));
+        upload
+            .send(post.header("x-api-key", key).header(ACCEPT, "application/json"), self.clock.patience(), || {
+                self.clock.now()
+            })
+            .await
+    }
+
+    /// The result, and the SHA-256 of what was uploaded. Dropping the future stops all attempts.
+    pub async fn detect(&self, request: &Request, progress: Progress) -> (Value, Option<String>) {
+        if let Err(refusal) = request.check_frames() {
+            return (refusal, None);
+        }
+        let _slot = self.slots.acquire().await;
+        let media = match self.open(request) {
+            Ok(media) => media,
+            Err(refusal) => return (refusal, None),
+        };
+        let length = media.length;
+        let progress = Box::new(move |sent| progress(sent, length, "Uploading"));
+        let upload = Arc::new(Upload { media, progress, sha256: OnceLock::new(), reading: Default::default() });
+        let mut exchange = self.attempt(request, &upload).await;
+        for base in (0..RETRIES).map(|retry| f64::from(1 << retry)) {
+            let wait = match exchange {
+                Exchange::Reply { status: 429, retry_after, .. } => retry_after.unwrap_or(base),
+                Exchange::Reply { status: 500 | 503, .. } => base * (1.0 + 0.25 * self.clock.jitter()),
+                // Any other request may already have been billed.
+                _ => break,
+            };
+            self.clock.sleep(Duration::from_secs_f64(wait)).await;
+            exchange = self.attempt(request, &upload).await;
+        }
+        let name = Path::new(&request.file_path).file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        let redactor = redact::Redactor { secrets: [self.config.key.expose_secret(), &request.file_path, name] };
+        (outcome::of(request.kind, exchange, &redactor), upload.sha256.get().cloned())
+    }
+}

@@ -1,0 +1,69 @@
+//! The audit log: one JSON line for each call, with no paths, URLs or secrets.
+
+use crate::source::Source;
+use anyhow::Context;
+use serde_json::{Value, json};
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+pub struct Log(Mutex<File>);
+
+impl Log {
+    pub fn open(path: &Path) -> anyhow::Result<Self> {
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let file = options.append(true).create(true).open(path);
+        Ok(Self(
+            file.with_context(|| format!("IMAGE_FORENSICS_POLICY: cannot open the audit_log {}", path.display()))?
+                .into(),
+        ))
+    }
+}
+
+/// Written when dropped, so that a cancelled call is recorded too.
+pub struct Record<'a> {
+    log: Option<&'a Log>,
+    tool: &'static str,
+    pub decision: &'static str,
+    pub inputs: Arc<Mutex<Vec<Arc<Source>>>>,
+    pub upload_sha256: Option<String>,
+    pub transaction_id: Value,
+    pub outcome: &'static str,
+}
+
+impl<'a> Record<'a> {
+    pub fn new(log: Option<&'a Log>, tool: &'static str) -> Self {
+        Self {
+            log,
+            tool,
+            decision: "approval_requested",
+            inputs: Arc::default(),
+            upload_sha256: None,
+            transaction_id: Value::Null,
+            outcome: "cancelled",
+        }
+    }
+}
+
+impl Drop for Record<'_> {
+    fn drop(&mut self) {
+        let Some(Log(file)) = self.log else { return };
+        let inputs = self.inputs.lock().expect("no holder panics");
+        let digests: Vec<_> =
+            inputs.iter().filter_map(|source| source.sha256()).chain(self.upload_sha256.as_deref()).collect();
+        let line = json!({
+            "time": crate::tools::reply::now(),
+            "tool": self.tool,
+            "decision": self.decision,
+            "outcome": self.outcome,
+            "input_sha256": digests,
+            "transaction_id": self.transaction_id,
+        });
+        if let Err(error) = file.lock().expect("no holder panics").write_all(format!("{line}\n").as_bytes()) {
+            tracing::error!("The audit log cannot be written: {error}");
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! The one fetcher of images.
+
+use super::address::{PrivateHosts, is_public, names_private_address};
+use super::locator::shown_url;
+use crate::error::{Code, Error, Result, printable};
+use crate::net::{self, BodyError};
+use crate::settings::Settings;
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::{Client, Response, StatusCode, header};
+use std::sync::OnceLock;
+use std::time::{Duration, SystemTime};
+use url::Url;
+
+const MAX_REDIRECTS: usize = 5;
+
+pub struct Download {
+    pub bytes: Vec<u8>,
+    pub content_type: Option<String>,
+    pub url: Url,
+}
+
+pub struct Fetcher {
+    /// For public hosts, and for the operator's exceptions.
+    clients: [OnceLock<Result<Client>>; 2],
+    private_hosts: PrivateHosts,
+    max_bytes: u64,
+    timeout: Duration,
+}
+
+/// The connection goes to the very addresses that were checked, so a name cannot change in between.
+struct PublicOnly;
+
+impl Resolve for PublicOnly {
+    fn resolve(&self, name: Name) -> Resolving {
+        Box::pin(async move {
+            let addresses: Vec<_> = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
+            if addresses.iter().all(|address| is_public(address.ip())) {
+                Ok(Box::new(addresses.into_iter()) as Addrs)
+            } else {
+                Err(refusal().into())
+            }
+        })
+    }
+}
+
+fn refusal() -> Error {
+    let message =
+        "The URL leads to an address that is not public. To allow its host, list it in IMAGE_FORENSICS_PRIVATE_HOSTS.";
+    Error::invalid(message).with("setting", "IMAGE_FORENSICS_PRIVATE_HOSTS")
+}
+
+fn failure(error: reqwest::Error) -> Error {
+    let error = anyhow::Error::new(error.without_url());
+    let failed = || {
+        Error::new(
+            Code::UpstreamError,
+            format!("The download failed: {}", printable(&error.root_cause().to_string(), 200)),
+        )
+    };
+    error.chain().find_map(|cause| cause.downcast_ref::<Error>().cloned()).unwrap_or_else(failed)
+}
+
+fn status_error(response: &Response) -> Error {
+    let status = response.status();
+    let error = match net::retry_after(response, SystemTime::now()).map(|wait| wait.ceil() as u64) {
+        _ if status != StatusCode::TOO_MANY_REQUESTS => {
+            Error::new(Code::UpstreamError, format!("The download failed: the host answered HTTP {status}."))
+        }
+        Some(wait) => {
+            Error::new(Code::RateLimited, format!("The image host answered HTTP 429. Try again in {wait} seconds."))
+                .with("retry_after_seconds", wait)
+        }
+        None => Error::new(Code::RateLimited, "The image host answered HTTP 429 and did not say how long to wait."),
+    };
+    error.with("status", status.as_u16())
+}
+
+impl Fetcher {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            clients: Default::default(),
+            private_hosts: settings.private_hosts.clone(),
+            max_bytes: settings.max_image_bytes,
+            timeout: settings.timeout,
+        }
+    }
+
+    /// No proxy is used: it would resolve names itself, out of the guard's sight.
+    fn client(&self, url: &Url) -> Result<Client> {
+        let is_exception = self.private_hosts.allows(url);
+        if !is_exception && names_private_address(url) {
+            return Err(refusal());
+        }
+        let build = || {
+            let builder = net::client()?.no_proxy().pool_max_idle_per_host(0);
+            anyhow::Ok(if is_exception { builder } else { builder.dns_resolver(PublicOnly) }.build()?)
+        };
+        self.clients[usize::from(is_exception)].get_or_init(|| build().map_err(Error::internal)).clone()
+    }
+
+    pub async fn get(&self, start: &Url) -> Result<Download> {
+        let (mut url, seconds) = (start.clone(), self.timeout.as_secs_f64());
+        let late = |_| {
+            Error::new(Code::Timeout, format!("The download took more than {seconds} seconds (REQUEST_TIMEOUT)."))
+                .with("limit", seconds)
+                .with("setting", "REQUEST_TIMEOUT")
+        };
+        let result = tokio::time::timeout(self.timeout, self.follow(&mut url)).await.map_err(late).flatten();
+        result.map_err(|error| if url == *start { error } else { error.with("final_url", shown_url(&url)) })
+    }
+
+    async fn follow(&self, url: &mut Url) -> Result<Download> {
+        for _ in 0..=MAX_REDIRECTS {
+            // Naming formats would make some hosts convert the file, and the original is the evidence.
+            let response =
+                self.client(url)?.get(url.clone()).header(header::ACCEPT, "*/*").send().await.map_err(failure)?;
+            let text =
+                |name| response.headers().get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
+            if let Some(location) = text(header::LOCATION).filter(|_| response.status().is_redirection()) {
+                let next = url.join(&location).ok().filter(|next| matches!(next.scheme(), "http" | "https"));
+                *url = next.ok_or_else(|| {
+                    Error::invalid("The URL redirects to something other than an http:// or https:// URL.")
+                })?;
+                continue;
+            } else if !response.status().is_success() {
+                return Err(status_error(&response));
+            }
+            let content_type = text(header::CONTENT_TYPE);
+            return match net::body(response, self.max_bytes, || ()).await {
+                Ok(bytes) => Ok(Download { bytes, content_type, url: url.clone() }),
+                Err(BodyError::TooLarge(seen)) => Err(Error::over_limit(
+                    "The download has at least",
+                    seen,
+                    self.max_bytes,
+                    "bytes",
+                    "MAX_IMAGE_BYTES",
+                )),
+                Err(BodyError::Broken(error)) => Err(failure(error)),
+            };
+        }
+        Err(Error::new(Code::UpstreamError, format!("The download failed: more than {MAX_REDIRECTS} redirects.")))
+    }
+}
