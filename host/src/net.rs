@@ -1,25 +1,31 @@
 //! What every HTTP client of ours has in common.
 
 use anyhow::Result;
-use reqwest::{Certificate, ClientBuilder, Response};
+use reqwest::{ClientBuilder, Response};
+use rustls::{ClientConfig, RootCertStore};
 use std::path::PathBuf;
 
-/// Verifies TLS against `SSL_CERT_FILE`, else `SSL_CERT_DIR`, else Mozilla's roots. It follows no
-/// redirect, retries nothing, and sends no Referer or cookies.
-pub fn client() -> Result<ClientBuilder> {
-    // Only the first call installs it.
-    #[allow(deprecated, reason = "the alternative, aws-lc, adds minutes of C to every build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+pub const USER_AGENT: &str = concat!("image-forensics/", env!("CARGO_PKG_VERSION"));
+
+/// Verifies against `SSL_CERT_FILE`, else `SSL_CERT_DIR`, else Mozilla's roots.
+pub fn tls() -> Result<ClientConfig> {
     let path = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let roots = match (path("SSL_CERT_FILE"), path("SSL_CERT_DIR")) {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(match (path("SSL_CERT_FILE"), path("SSL_CERT_DIR")) {
         (None, None) => webpki_root_certs::TLS_SERVER_ROOT_CERTS.to_vec(),
         (Some(file), _) => rustls_native_certs::load_certs_from_paths(Some(&file), None).certs,
         (None, dir) => rustls_native_certs::load_certs_from_paths(None, dir.as_deref()).certs,
-    };
-    let roots: Vec<_> = roots.iter().map(|der| Certificate::from_der(der)).collect::<Result<_, _>>()?;
+    });
+    #[allow(deprecated, reason = "the alternative, aws-lc, adds minutes of C to every build")]
+    let provider = rustls::crypto::ring::default_provider();
+    Ok(ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions()?.with_root_certificates(roots).with_no_client_auth())
+}
+
+/// It follows no redirect, retries nothing, and sends no Referer or cookies.
+pub fn client() -> Result<ClientBuilder> {
     Ok(ClientBuilder::new()
-        .tls_certs_only(roots)
-        .user_agent(concat!("image-forensics/", env!("CARGO_PKG_VERSION")))
+        .tls_backend_preconfigured(tls()?)
+        .user_agent(USER_AGENT)
         .redirect(reqwest::redirect::Policy::none())
         .retry(reqwest::retry::never())
         .referer(false))

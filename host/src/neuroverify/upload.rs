@@ -2,9 +2,10 @@
 
 use super::paths::Media;
 use crate::net::{self, BodyError};
-use bytes::Bytes;
+use hyper::body::Bytes;
 use futures::{StreamExt, stream};
-use reqwest::{RequestBuilder, header};
+use hyper::header;
+use hyper::http::request::Builder;
 use sha2::{Digest, Sha256};
 use std::io::{self, Read, Seek};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -86,7 +87,7 @@ impl Upload {
     /// Gives up when nothing has moved for `patience`. Dropping the future ends the upload.
     pub async fn send(
         self: &Arc<Self>,
-        request: RequestBuilder,
+        request: Builder,
         patience: Duration,
         now: impl Fn() -> SystemTime,
     ) -> Exchange {

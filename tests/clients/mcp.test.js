@@ -1,0 +1,44 @@
+// The official TypeScript clients, over both transports and both lifecycles.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { test } from "node:test";
+import * as v2 from "@modelcontextprotocol/client";
+import { StdioClientTransport as Stdio2 } from "@modelcontextprotocol/client/stdio";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { BINARY, cli, fixture } from "./support.js";
+
+const info = { name: "tests", version: "1" };
+const kits = {
+  initialize: [() => new Client(info), StdioClientTransport, StreamableHTTPClientTransport],
+  stateless: [() => new v2.Client(info, { versionNegotiation: { mode: { pin: "2026-07-28" } } }), Stdio2, v2.StreamableHTTPClientTransport],
+};
+
+for (const [lifecycle, [makeClient, Stdio, Http]] of Object.entries(kits)) {
+  for (const transport of ["stdio", "http"]) {
+    test(`${lifecycle} over ${transport}`, async (t) => {
+      const [client, args] = [makeClient(), ["serve", fixture("")]];
+      t.after(() => client.close());
+      if (transport === "stdio") {
+        await client.connect(new Stdio({ command: BINARY, args, env: process.env }));
+      } else {
+        const server = spawn(BINARY, [...args, "--http", "--port", "0"]);
+        t.after(() => server.kill());
+        await client.connect(new Http(new URL(/http\S+/.exec(await once(server.stderr, "data"))[0])));
+      }
+      const [url, other] = [fixture("photo.jpg"), fixture("repost.jpg")];
+      const { tools } = await client.listTools();
+      assert.equal(tools.length, 9);
+      for (const { name, inputSchema } of tools) {
+        const given = inputSchema.properties.url_a ? { url_a: url, url_b: other } : { url, ...(name === "find_duplicates" && { directory: fixture("") }) };
+        const result = await client.callTool({ name, arguments: given });
+        assert.equal(JSON.parse(result.content[0].text).ok, true, name);
+        if (name === "image_hashes") assert.deepEqual(result.structuredContent.data, cli("hashes", url));
+      }
+      const failed = await client.callTool({ name: "image_facts", arguments: { url: "invalid-url" } });
+      assert.deepEqual([failed.isError, failed.structuredContent.error.code], [true, "INVALID_INPUT"]);
+    });
+  }
+}

@@ -1,0 +1,79 @@
+//! The commands, the settings and the compile cache.
+
+use crate::support::{Scratch, bytes, fixture};
+use serde_json::Value;
+
+#[test]
+fn several_inputs_print_in_order_and_a_failure_is_status_two() {
+    let scratch = Scratch::new().with("IMAGE_FORENSICS_ALLOWED_DIRS", "");
+    scratch.file("near.jpg", bytes("other.jpg"));
+    let (status, printed, _) = scratch.run(&["facts", "--json", &fixture("photo.jpg"), "absent.jpg", "near.jpg"]);
+    let widths: Vec<_> =
+        printed.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["data"]["width"].as_u64()).collect();
+    assert_eq!((status, widths), (2, vec![Some(640), None, Some(480)]));
+}
+
+#[test]
+fn a_difference_is_status_one() {
+    let (scratch, photo) = (Scratch::new(), fixture("photo.jpg"));
+    for command in ["compare", "diff"] {
+        assert_eq!([&photo, &fixture("other.jpg")].map(|other| scratch.run(&[command, &photo, other]).0), [0, 1]);
+    }
+}
+
+#[test]
+fn a_bad_setting_is_named_and_only_a_named_file_is_loaded() {
+    for (name, value) in [
+        ("PORT", "80a"),
+        ("MAX_IMAGE_BYTES", "-1"),
+        ("REQUEST_TIMEOUT", "nan"),
+        ("IMAGE_FORENSICS_MAX_PIXELS", "0"),
+        ("IMAGE_FORENSICS_ALLOWED_DIRS", "$ROOT/absent"),
+    ] {
+        let (status, printed, complaint) = Scratch::new().with(name, value).run(&["serve"]);
+        assert!(status == 2 && printed.is_empty() && complaint.contains(name), "{complaint}");
+    }
+    let scratch = Scratch::new();
+    scratch.file(".env", "\u{feff}# saved by Notepad\r\nPORT=\"x\"\r\n");
+    assert_eq!(scratch.run(&["serve"]).0, 0);
+    assert!(scratch.run(&["serve", "--env-file", ".env"]).2.contains("PORT must be"));
+    scratch.file("broken", "PORT=1\nNEURALDEFEND_API_KEY=top secret\n");
+    let complaint = scratch.run(&["serve", "--env-file", "broken"]).2;
+    assert!(complaint.contains("line 2") && !complaint.contains("secret"), "{complaint}");
+}
+
+#[test]
+fn the_example_settings_list_every_flags_variable() {
+    let (help, example) = (Scratch::new().run(&["--help"]).1, include_str!("../../.env.example"));
+    let names: Vec<_> = help.split("[env: ").skip(1).map(|rest| rest.split('=').next().unwrap()).collect();
+    assert!(names.len() >= 12 && names.iter().all(|name| example.contains(&format!("{name}="))), "{names:?}");
+}
+
+#[test]
+fn export_writes_the_components_and_all_of_the_wit() {
+    let scratch = Scratch::new();
+    assert_eq!(scratch.run(&["component", "export", "out"]).0, 0);
+    assert!(std::fs::read(scratch.path("out/analysis.wasm")).unwrap().starts_with(b"\0asm"));
+    for entry in std::fs::read_dir(fixture("../wit")).unwrap().flatten() {
+        assert_eq!(
+            std::fs::read(entry.path()).unwrap(),
+            std::fs::read(scratch.root.join("files/out/wit").join(entry.file_name())).unwrap()
+        );
+    }
+    assert!(scratch.run(&["completions", "bash"]).1.contains("duplicates"));
+}
+
+#[test]
+fn the_host_links_no_image_parser() {
+    let arguments = ["tree", "--offline", "--package", "image-forensics", "--edges", "normal", "--prefix", "none"];
+    let tree =
+        String::from_utf8(std::process::Command::new(env!("CARGO")).args(arguments).output().unwrap().stdout).unwrap();
+    let names: Vec<_> =
+        tree.lines().filter_map(|line| line.split(' ').next()).filter(|&name| name != "image-forensics").collect();
+    assert!(names.contains(&"wasmtime"));
+    for part in
+        ["image", "png", "jpeg", "gif", "tiff", "webp-", "exif", "xml", "c2pa", "heif", "jxl", "rav1", "wasmtime-wasi"]
+    {
+        assert!(!names.iter().any(|name| name.contains(part)), "{part}");
+    }
+}

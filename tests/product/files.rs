@@ -1,0 +1,103 @@
+//! Builds image files, odd ones included, byte by byte.
+
+use crate::support::bytes;
+use image::{DynamicImage, RgbImage};
+use std::io::Cursor;
+
+pub fn pixels(name: &str) -> RgbImage {
+    image::load_from_memory(&bytes(name)).unwrap().to_rgb8()
+}
+
+pub fn png(image: impl Into<DynamicImage>) -> Vec<u8> {
+    let mut out = Cursor::new(Vec::new());
+    image.into().write_to(&mut out, image::ImageFormat::Png).unwrap();
+    out.into_inner()
+}
+
+pub fn jpeg(image: &RgbImage, quality: u8) -> Vec<u8> {
+    let mut out = Vec::new();
+    image::codecs::jpeg::JpegEncoder::new_with_quality(&mut out, quality).encode_image(image).unwrap();
+    out
+}
+
+pub fn chunk(kind: &str, data: &[u8]) -> Vec<u8> {
+    let content = [kind.as_bytes(), data].concat();
+    [&(data.len() as u32).to_be_bytes()[..], &content, &crc32fast::hash(&content).to_be_bytes()].concat()
+}
+
+/// A small PNG with these chunks after its pixels.
+pub fn png_with(chunks: &[Vec<u8>]) -> Vec<u8> {
+    let mut file = png(RgbImage::new(8, 8));
+    file.splice(file.len() - 12..file.len() - 12, chunks.concat());
+    file
+}
+
+pub fn text_chunk(keyword: &str, text: &str) -> Vec<u8> {
+    chunk("tEXt", format!("{keyword}\0{text}").as_bytes())
+}
+
+pub fn with_segment(jpeg: &[u8], marker: u8, payload: &[u8]) -> Vec<u8> {
+    [&jpeg[..2], &[0xff, marker], &(payload.len() as u16 + 2).to_be_bytes(), payload, &jpeg[2..]].concat()
+}
+
+pub fn jpeg_with_exif(tags: &[Tag]) -> Vec<u8> {
+    with_segment(&bytes("other.jpg"), 0xe1, &[b"Exif\0\0", &tiff(tags)[..]].concat())
+}
+
+pub fn xmp(properties: &str) -> String {
+    let namespaces = ["xmpMM", "stEvt", "Iptc4xmpExt", "TC260", "dcterms", "dc"]
+        .map(|prefix| format!("xmlns:{prefix}='urn:{prefix}'"))
+        .join(" ");
+    format!(
+        "<x:xmpmeta xmlns:x='adobe:ns:meta/'><rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#'><rdf:Description {namespaces}>{properties}</rdf:Description></rdf:RDF></x:xmpmeta>"
+    )
+}
+
+pub fn jpeg_with_xmp(properties: &str) -> Vec<u8> {
+    with_segment(&bytes("other.jpg"), 0xe1, format!("http://ns.adobe.com/xap/1.0/\0{}", xmp(properties)).as_bytes())
+}
+
+pub const MAKE: u16 = 0x10f;
+pub const EXIF_IFD: u16 = 0x8769;
+pub const GPS_IFD: u16 = 0x8825;
+
+pub enum Tag<'a> {
+    Text(u16, &'a str),
+    Long(u16, u32),
+    Bytes(u16, &'a [u8]),
+    Fractions(u16, &'a [[u32; 2]]),
+    Directory(u16, &'a [Tag<'a>]),
+}
+
+pub fn tiff(tags: &[Tag]) -> Vec<u8> {
+    fn directory(out: &mut Vec<u8>, tags: &[Tag]) -> u32 {
+        let start = out.len();
+        out.extend((tags.len() as u16).to_le_bytes());
+        out.resize(start + 6 + 12 * tags.len(), 0);
+        for (i, tag) in tags.iter().enumerate() {
+            let (number, kind, unit, mut data): (u16, u16, usize, Vec<u8>) = match *tag {
+                Tag::Text(number, text) => (number, 2, 1, format!("{text}\0").into()),
+                Tag::Long(number, value) => (number, 4, 4, value.to_le_bytes().into()),
+                Tag::Bytes(number, data) => (number, 7, 1, data.into()),
+                Tag::Fractions(number, values) => {
+                    (number, 5, 8, values.as_flattened().iter().flat_map(|v| v.to_le_bytes()).collect())
+                }
+                Tag::Directory(number, inner) => (number, 4, 4, directory(out, inner).to_le_bytes().into()),
+            };
+            let count = (data.len() / unit) as u32;
+            if data.len() > 4 {
+                let offset = (out.len() as u32).to_le_bytes();
+                out.append(&mut data);
+                data = offset.into();
+            }
+            data.resize(4, 0);
+            out[start + 2 + 12 * i..][..12].copy_from_slice(
+                &[&number.to_le_bytes()[..], &kind.to_le_bytes(), &count.to_le_bytes(), &data].concat(),
+            );
+        }
+        start as u32
+    }
+    let mut out = b"II*\0\x08\0\0\0".to_vec();
+    directory(&mut out, tags);
+    out
+}

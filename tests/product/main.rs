@@ -1,0 +1,19 @@
+//! The shipped binary, driven as its users drive it.
+
+mod command_line;
+mod copies;
+mod credentials;
+mod diffs;
+mod fetching;
+mod files;
+mod findings;
+mod identity;
+mod loopback;
+mod metadata;
+mod paths;
+mod pixels;
+mod policy;
+mod protocol;
+mod support;
+mod tls;
+mod uploads;

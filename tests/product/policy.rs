@@ -1,0 +1,93 @@
+//! The gate before every tool call. Real clients answer approvals in `tests/clients`.
+#![cfg(unix)]
+
+use crate::protocol::Http;
+use crate::support::{Scratch, assert_has, assert_mentions, fixture};
+use crate::uploads::{IMAGE, configured};
+use serde_json::{Value, json};
+
+fn with_policy(scratch: Scratch, policy: &str) -> Scratch {
+    let path = scratch.file("../policy.toml", policy);
+    scratch.with("IMAGE_FORENSICS_POLICY", &path)
+}
+
+const POLICY: &str = r#"
+audit_log = "audit.jsonl"
+[tools.extract_exif]
+action = "deny"
+reason = "Locations are not to be read here."
+[tools.image_facts]
+rate_limit = { max = 1, window = 600 }
+[tools.detect_image_authenticity]
+action = "require_approval"
+"#;
+
+#[test]
+fn calls_are_denied_limited_and_recorded() {
+    let (scratch, requests) = configured();
+    let (scratch, photo) = (with_policy(scratch, POLICY), fixture("photo.jpg"));
+    let mut server = scratch.server();
+    assert_has(
+        &server.on("extract_exif", &photo)["error"],
+        json!({ "code": "POLICY_DENIED", "details": { "reason": "Locations are not to be read here." } }),
+    );
+    let sha256 = server.on("image_hashes", &photo)["data"]["sha256"].clone();
+    assert_eq!(server.on("image_facts", &photo)["ok"], true);
+    let limited = &server.on("image_facts", &photo)["error"];
+    assert!(limited["code"] == "RATE_LIMITED" && limited["details"]["retry_after_seconds"].as_u64() > Some(0));
+    let unasked = server.result(IMAGE, json!({ "file_path": scratch.path("uploads/face.jpg") }));
+    assert_has(&unasked["structuredContent"], json!({ "billable": false, "error": { "code": "local_validation" } }));
+    assert!(requests.lock().unwrap().is_empty());
+    let log = std::fs::read_to_string(scratch.root.join("audit.jsonl")).unwrap();
+    let expected = json!([{ "tool": "extract_exif", "decision": "denied" }, { "input_sha256": [sha256] }, { "decision": "allowed" }, { "decision": "rate_limited" }, { "decision": "approval_unavailable" }]);
+    assert_has(&log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect(), expected);
+    assert!(!log.contains('/'));
+    assert_eq!(scratch.server().on("image_facts", &photo)["ok"], true, "another session has its own count");
+}
+
+#[test]
+fn without_a_session_limits_hold_and_an_approval_serves_once_for_one_call() {
+    let (scratch, requests) = configured();
+    let scratch = with_policy(scratch, POLICY).with("IMAGE_FORENSICS_TOKEN", "sesame");
+    let http = Http::start(&scratch, &[]);
+    let call = |params: Value| http.request("authorization: Bearer sesame\r\n", "tools/call", params).1;
+    let facts =
+        || call(json!({ "name": "image_facts", "arguments": { "url": fixture("photo.jpg") } }))["isError"].clone();
+    assert_eq!([facts(), facts()], [false, true]);
+
+    let (face, other) = (scratch.path("uploads/face.jpg"), scratch.file("uploads/other.jpg", "x"));
+    let ask = || call(json!({ "name": IMAGE, "arguments": { "file_path": face } }));
+    let accept = |path: &str, state: &Value| {
+        call(json!({ "name": IMAGE, "arguments": { "file_path": path }, "requestState": state, "inputResponses": { "approval": { "action": "accept" } } }))["isError"].clone()
+    };
+    let question = ask();
+    for part in [
+        IMAGE,
+        &face,
+        &format!("{} bytes", std::fs::metadata(&face).unwrap().len()),
+        "deepscan.neuraldefend.com",
+        "billed",
+    ] {
+        assert_mentions(&question["inputRequests"], part);
+    }
+    assert_eq!([accept(&face, &json!("forged")), accept(&other, &ask()["requestState"])], [true, true]);
+    assert_eq!([accept(&face, &question["requestState"]), accept(&face, &question["requestState"])], [false, true]);
+    let stale = ask();
+    scratch.file("uploads/face.jpg", "swapped");
+    assert_eq!(accept(&face, &stale["requestState"]), true);
+    assert_eq!(requests.lock().unwrap().len(), 1);
+    assert!(std::fs::read_to_string(scratch.root.join("audit.jsonl")).unwrap().contains("trx_img_0001"));
+}
+
+#[test]
+fn a_mistake_in_the_file_stops_start_up_and_names_its_line() {
+    for policy in [
+        "\n[tools.extract_exiff]",
+        "[tools.extract_exif]\nacton = 'deny'",
+        "\ndefault = 'maybe'",
+        "[tools.image_facts]\nrate_limit = { max = 0, window = 1 }",
+    ] {
+        let (status, _, complaint) = with_policy(Scratch::new(), policy).run(&["serve"]);
+        assert!(status == 2 && complaint.contains("line 2"), "{complaint}");
+    }
+}
