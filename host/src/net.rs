@@ -18,7 +18,10 @@ pub fn tls() -> Result<ClientConfig> {
     });
     #[allow(deprecated, reason = "the alternative, aws-lc, adds minutes of C to every build")]
     let provider = rustls::crypto::ring::default_provider();
-    Ok(ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions()?.with_root_certificates(roots).with_no_client_auth())
+    Ok(ClientConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()?
+        .with_root_certificates(roots)
+        .with_no_client_auth())
 }
 
 /// It follows no redirect, retries nothing, and sends no Referer or cookies.

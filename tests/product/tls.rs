@@ -24,8 +24,10 @@ pub fn intercept(
             .signed_by(&key, &authority)
             .unwrap();
         #[allow(deprecated, reason = "the provider that the product uses")]
-let provider = rustls::crypto::ring::default_provider();
-let config = rustls::ServerConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions().unwrap()
+        let provider = rustls::crypto::ring::default_provider();
+        let config = rustls::ServerConfig::builder_with_provider(provider.into())
+            .with_safe_default_protocol_versions()
+            .unwrap()
             .with_no_client_auth()
             .with_single_cert(vec![leaf.der().clone()], key.serialize_der().try_into().unwrap());
         stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();

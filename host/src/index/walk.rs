@@ -10,6 +10,7 @@ pub struct Listed {
     /// Below the folder.
     pub path: PathBuf,
     pub length: u64,
+    pub modified: Option<cap_std::time::SystemTime>,
     /// Changes when the file does.
     pub stamp: String,
     /// Other names of the same file, which take no more space.
@@ -82,7 +83,13 @@ impl Listing {
         match inode.map(|inode| *self.by_inode.entry(inode).or_insert(next)).and_then(|first| self.files.get_mut(first))
         {
             Some(first) => first.hard_links.push(path),
-            None => self.files.push(Listed { path, length: metadata.len(), stamp, hard_links: Vec::new() }),
+            None => self.files.push(Listed {
+                path,
+                length: metadata.len(),
+                modified: metadata.modified().ok(),
+                stamp,
+                hard_links: Vec::new(),
+            }),
         }
     }
 }

@@ -54,14 +54,18 @@ async fn connect(uri: Uri) -> Result<Pin<Box<dyn Stream>>> {
     let Some(proxy) = Matcher::from_system().intercept(&uri).filter(|_| uri.scheme_str() == Some("https")) else {
         return Ok(Box::pin(direct.call(uri).await.map_err(|error| anyhow!(error))?));
     };
-    let tunnel = proxy.basic_auth().into_iter().fold(Tunnel::new(proxy.uri().clone(), direct), |tunnel, auth| tunnel.with_auth(auth.clone()));
+    let tunnel = proxy
+        .basic_auth()
+        .into_iter()
+        .fold(Tunnel::new(proxy.uri().clone(), direct), |tunnel, auth| tunnel.with_auth(auth.clone()));
     Ok(Box::pin(HttpsConnector::from((tunnel, tls)).call(uri).await.map_err(|error| anyhow!(error))?))
 }
 
 /// The reply's head, and the connection, which closes when dropped.
-pub async fn send(mut request: Request<reqwest::Body>) -> Result<(reqwest::Response, impl Drop)> {
+pub async fn send(mut request: Request<reqwest::Body>) -> Result<(reqwest::Response, impl Sized)> {
     let uri = request.uri().clone();
-    let (mut sender, connection) = hyper::client::conn::http1::handshake(KeepsReading(connect(uri.clone()).await?)).await?;
+    let (mut sender, connection) =
+        hyper::client::conn::http1::handshake(KeepsReading(connect(uri.clone()).await?)).await?;
     let connection = AbortOnDropHandle::new(tokio::spawn(connection));
     request.headers_mut().insert(header::HOST, uri.authority().map_or("", |host| host.as_str()).parse()?);
     *request.uri_mut() = uri.path_and_query().map_or("/", |path| path.as_str()).parse()?;

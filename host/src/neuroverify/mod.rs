@@ -1,6 +1,7 @@
 //! The paid NeuroVerify deepfake service. The key stays in this module.
 
 mod config;
+mod connection;
 mod outcome;
 mod paths;
 mod redact;
@@ -15,7 +16,7 @@ pub use outcome::{local_validation, presentation};
 use crate::tools::reply::Progress;
 use futures::future::BoxFuture;
 use paths::{Media, Subject};
-use reqwest::header::{ACCEPT, HeaderValue};
+use reqwest::header::{ACCEPT, HeaderValue, USER_AGENT};
 use secrecy::ExposeSecret;
 use serde_json::Value;
 use std::path::Path;
@@ -79,7 +80,6 @@ pub struct Client {
     config: Config,
     clock: Arc<dyn Clock>,
     slots: Semaphore,
-    http: OnceLock<Option<reqwest::Client>>,
 }
 
 impl Request {
@@ -95,7 +95,7 @@ impl Request {
 
 impl Client {
     pub fn new(config: Config, clock: Arc<dyn Clock>) -> Self {
-        Self { slots: Semaphore::new(config.concurrency), config, clock, http: OnceLock::new() }
+        Self { slots: Semaphore::new(config.concurrency), config, clock }
     }
 
     pub fn recipient(&self) -> &str {
@@ -116,18 +116,19 @@ impl Client {
     }
 
     async fn attempt(&self, request: &Request, upload: &Arc<Upload>) -> Exchange {
-        let http = self.http.get_or_init(|| crate::net::client().ok()?.pool_max_idle_per_host(0).build().ok());
-        let (Some(http), Ok(mut key)) = (http, HeaderValue::from_str(self.config.key.expose_secret())) else {
-            return Exchange::Failed;
-        };
+        let Ok(mut key) = HeaderValue::from_str(self.config.key.expose_secret()) else { return Exchange::Failed };
         key.set_sensitive(true);
         let query =
             if request.kind == Kind::Video { format!("?max_frames={}", request.max_frames) } else { String::new() };
-        let post = http.post(format!("{}/detect/{}{query}", self.config.origin, request.kind.name()));
+        let post = hyper::Request::post(format!("{}/detect/{}{query}", self.config.origin, request.kind.name()));
         upload
-            .send(post.header("x-api-key", key).header(ACCEPT, "application/json"), self.clock.patience(), || {
-                self.clock.now()
-            })
+            .send(
+                post.header("x-api-key", key)
+                    .header(ACCEPT, "application/json")
+                    .header(USER_AGENT, crate::net::USER_AGENT),
+                self.clock.patience(),
+                || self.clock.now(),
+            )
             .await
     }
 

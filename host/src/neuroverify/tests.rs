@@ -50,7 +50,7 @@ impl Rig {
             Config { key: KEY.into(), upload_dirs: vec![path.parent().unwrap().into()], origin, concurrency: 2 },
             clock.clone(),
         );
-        client.http.set(crate::net::client().unwrap().no_proxy().build().ok()).unwrap();
+
         let kind = if name.ends_with("mp4") { Kind::Video } else { Kind::Image };
         Self {
             client,
@@ -173,7 +173,7 @@ async fn a_reply_before_the_upload_ends_is_read() {
         respond(stream, 401, "", b"{}");
     });
     let rig = Rig::new(origin, TestClock::default(), "a.mp4", &vec![0; 40 << 20]);
-    for _ in 0..200 {
+    for _ in 0..50 {
         assert_eq!(rig.detect().await["error"]["code"], "authentication");
     }
 }

@@ -2,8 +2,8 @@
 
 use super::paths::Media;
 use crate::net::{self, BodyError};
-use hyper::body::Bytes;
 use futures::{StreamExt, stream};
+use hyper::body::Bytes;
 use hyper::header;
 use hyper::http::request::Builder;
 use sha2::{Digest, Sha256};
@@ -69,6 +69,18 @@ fn part_head(boundary: &str, name: &str) -> String {
     )
 }
 
+/// None if that is over the limit.
+fn decoded(encoding: Option<&[u8]>, body: &[u8]) -> io::Result<Option<Vec<u8>>> {
+    let reader: Box<dyn Read> = match encoding {
+        Some(b"gzip") => Box::new(flate2::read::GzDecoder::new(body)),
+        Some(b"deflate") => Box::new(flate2::read::ZlibDecoder::new(body)),
+        _ => Box::new(body),
+    };
+    let mut plain = Vec::new();
+    let length = reader.take(MAX_REPLY_BYTES + 1).read_to_end(&mut plain)?;
+    Ok((length as u64 <= MAX_REPLY_BYTES).then_some(plain))
+}
+
 impl Upload {
     /// Fails if the file has shrunk, so that a short body is never sent as a whole one.
     fn chunk(&self, offset: u64, digest: &mut Sha256) -> io::Result<Bytes> {
@@ -118,13 +130,18 @@ impl Upload {
             .header(header::CONTENT_LENGTH, length);
         let alive = || *moved.lock().expect("no holder panics") = Instant::now();
         let exchange = async {
-            let Ok(response) = request.body(reqwest::Body::wrap_stream(body)).send().await else {
-                return Exchange::Failed;
-            };
+            let Ok(request) = request.body(reqwest::Body::wrap_stream(body)) else { return Exchange::Failed };
+            let Ok((response, _connection)) = super::connection::send(request).await else { return Exchange::Failed };
+            let encoding =
+                response.headers().get(header::CONTENT_ENCODING).map(|name| name.as_bytes().to_ascii_lowercase());
             alive();
             let (status, retry_after) = (response.status().as_u16(), net::retry_after(&response, now()));
             match net::body(response, MAX_REPLY_BYTES, alive).await {
-                Ok(body) => Exchange::Reply { status, retry_after, body: Some(body) },
+                Ok(body) => decoded(encoding.as_deref(), &body).map_or(Exchange::Failed, |body| Exchange::Reply {
+                    status,
+                    retry_after,
+                    body,
+                }),
                 Err(BodyError::TooLarge(_)) => Exchange::Reply { status, retry_after, body: None },
                 Err(BodyError::Broken(_)) => Exchange::Failed,
             }

@@ -117,7 +117,11 @@ async fn a_damaged_or_exposed_cache_entry_is_rebuilt_and_an_unusable_cache_only_
 fn the_components_import_only_what_the_standard_library_links() {
     let always = "cli/environment cli/exit cli/stderr cli/stdin cli/stdout cli/terminal-input cli/terminal-output cli/terminal-stderr \
         cli/terminal-stdin cli/terminal-stdout io/error io/poll io/streams random/insecure-seed";
-    for (guest, more) in [(&ANALYSIS, ""), (&EXTENDED, "clocks/monotonic-clock"), (&PROVENANCE, "clocks/monotonic-clock clocks/wall-clock random/random")] {
+    for (guest, more) in [
+        (&ANALYSIS, ""),
+        (&EXTENDED, "clocks/monotonic-clock clocks/wall-clock"),
+        (&PROVENANCE, "clocks/monotonic-clock clocks/wall-clock random/random"),
+    ] {
         let (mut imports, mut depth) = (Vec::new(), 0);
         for payload in Parser::new(0).parse_all(guest.wasm) {
             match payload.unwrap() {

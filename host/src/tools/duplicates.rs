@@ -18,13 +18,20 @@ struct Group<'a> {
     matched_with: HashMap<ImageId, ImageId>,
 }
 
-/// The most picture; among near equals the least compressed, then the largest file.
+/// The most picture with the least frame around it; among near equals the least compressed, then the oldest.
 fn best<'a>(files: &[&'a File]) -> &'a File {
-    let most = files.iter().map(|(_, image)| image.picture_pixels).max().unwrap_or(0);
-    let rank = |(file, image): &&&File| {
-        (image.picture_pixels >= most - most / 25, image.jpeg_quality.unwrap_or(101), file.length)
+    let picture = |(_, image): &File| {
+        (image.picture_pixels as f64).powi(3) / (f64::from(image.width) * f64::from(image.height)).powi(2)
     };
-    files.iter().rev().max_by_key(rank).expect("a group has files")
+    let quality = |(_, image): &File| f64::from(image.jpeg_quality.unwrap_or(101));
+    let measures: [(&dyn Fn(&File) -> f64, f64); 3] =
+        [(&picture, 0.85), (&quality, 1.0), (&|(file, _)| file.length as f64, 0.75)];
+    let mut left = files.to_vec();
+    for (measure, near) in measures {
+        let most = left.iter().map(|file| measure(file)).fold(0.0, f64::max);
+        left.retain(|file| measure(file) >= most * near || most == 0.0);
+    }
+    left.into_iter().min_by_key(|(file, _)| file.modified).expect("a group has files")
 }
 
 /// The largest first.

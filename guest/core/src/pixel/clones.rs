@@ -25,11 +25,12 @@ pub struct Duplicate {
     pub features: usize,
 }
 
-/// Each feature with its nearest elsewhere in the picture, unless it has many look-alikes.
-fn pairings(features: &[Feature]) -> Vec<Pairing> {
+/// Each feature with its nearest elsewhere in the picture, unless it has many look-alikes; and where the
+/// features are that recur again and again.
+fn pairings(features: &[Feature]) -> (Vec<Pairing>, Vec<Point>) {
     const NEAR_BITS: u32 = 11;
     let bits: Vec<u64> = features.iter().map(|feature| feature.bits).collect();
-    let (mut found, mut near) = (Vec::new(), Vec::new());
+    let (mut found, mut recurring, mut near) = (Vec::new(), Vec::new(), Vec::new());
     for &a in features {
         near.clear();
         for (mirrored, wanted) in [(false, a.bits), (true, a.bits ^ *MIRROR)] {
@@ -42,12 +43,13 @@ fn pairings(features: &[Feature]) -> Vec<Pairing> {
             );
         }
         near.sort_by_key(|(distance, _)| *distance);
+        recurring.extend(near.get(3).filter(|fourth| fourth.0 <= 7).map(|_| a.at));
         if near.first().is_some_and(|best| near.get(4).is_none_or(|fifth| fifth.0 > best.0 + 3)) {
             found.extend(near.iter().take(2).copied());
         }
     }
     found.sort_by_key(|(distance, _)| *distance);
-    found.into_iter().take(4000).map(|(_, pairing)| pairing).collect()
+    (found.into_iter().take(4000).map(|(_, pairing)| pairing).collect(), recurring)
 }
 
 /// Moves the image of `from` under `map` to where the pixels around it fit best (Lucas and Kanade).
@@ -119,12 +121,11 @@ impl Cell {
             level += usize::from(own[i] == own[i + 1] && own[i] == own[i + SIDE]);
         }
         let [detail, residual] = coarse.deviations();
-        (coarse.means()[1].abs() < 40.0).then_some(Self {
-            detail,
-            residual,
-            fine,
-            is_drawn: level * 5 >= CELL * CELL && detail > 12.0,
-        })
+        // Compression roughens the even background of lettering, but leaves it at one extreme.
+        let (darkest, brightest) = own.iter().fold((255f32, 0f32), |(low, high), &v| (low.min(v), high.max(v)));
+        let extreme = own.iter().filter(|&&v| (v - darkest).min(brightest - v) * 12.0 < brightest - darkest).count();
+        let is_drawn = level * 5 >= CELL * CELL && detail > 12.0 || extreme * 10 >= own.len() * 6 && detail > 40.0;
+        (coarse.means()[1].abs() < 40.0).then_some(Self { detail, residual, fine, is_drawn })
     }
 
     fn agrees(&self) -> bool {
@@ -195,47 +196,44 @@ fn verify(luma: &Raster, map: Affine, seeds: &[Point]) -> Option<(Region, f32)> 
         });
         alike.count() * 3 > sample.count()
     });
-    #[cfg(not(target_family = "wasm"))]
-    if best.len() >= 8 && std::env::var("DBG").is_ok() {
-        eprintln!(
-            "  cells {} inside {inside} drawn {drawn} corr {correlation:.2} rep {repeats} seeds {} {region:?} {:?}",
-            best.len(),
-            seeds.len(),
-            map.0
-        );
-    }
     let least = (columns * rows / 2000).max(24);
     (best.len() >= least && inside * 5 >= best.len() && drawn * 4 < best.len() && correlation >= 0.6 && !repeats)
         .then_some((region, correlation))
+}
+
+fn holds(region: Region, [x, y]: Point) -> bool {
+    region.intersection(Region { x: x as u32, y: y as u32, width: 1, height: 1 }).is_some()
 }
 
 pub fn find(luma: &Raster) -> Vec<Duplicate> {
     let (width, height) = scaled_size(luma, (WORKING_PIXELS / luma.size().pixels() as f64).sqrt().min(1.0));
     let features = features::detect(&shrink(luma, width, height), FEATURES.min(width * height / 40 + 1), 5);
     let enlarge = Affine::stretch(Size::new(width, height), luma.size());
-    let mut pairings = pairings(&features);
+    let (mut pairings, recurring) = pairings(&features);
     let mut clones: Vec<Duplicate> = Vec::new();
     for found in std::iter::from_fn(|| features::consensus(&mut pairings, 500, 4)).take(PROPOSALS) {
         let points: Vec<Point> = found.inliers.iter().map(|p| enlarge.apply(p.a.at)).collect();
-        let is_known = |&&[x, y]: &&Point| {
-            let pixel = Region { x: x as u32, y: y as u32, width: 1, height: 1 };
-            let [to_x, to_y] = enlarge.inverse().then(found.map).then(enlarge).apply([x, y]);
-            let other = Region { x: to_x as u32, y: to_y as u32, ..pixel };
+        let rough = enlarge.inverse().then(found.map).then(enlarge);
+        let is_known = |&&point: &&Point| {
             clones.iter().any(|clone| {
-                [pixel, other].iter().all(|end| clone.regions.iter().any(|region| region.intersection(*end).is_some()))
+                [point, rough.apply(point)].iter().all(|&end| clone.regions.iter().any(|&region| holds(region, end)))
             })
         };
         if points.iter().filter(is_known).count() * 2 > points.len() || !(0.6..1.7).contains(&found.map.scale()) {
             continue;
         }
-        let Some(map) = exact_map(luma, enlarge.inverse().then(found.map).then(enlarge), &points) else { continue };
+        let Some(map) = exact_map(luma, rough, &points) else { continue };
         let Some((region, correlation)) = verify(luma, map, &points) else { continue };
-        clones.extend(map.bounds(region, luma.size()).map(|other| Duplicate {
-            regions: [region, other],
-            map,
-            correlation,
-            features: points.len(),
-        }));
+        let Some(other) = map.bounds(region, luma.size()) else { continue };
+        let is_pattern =
+            recurring.iter().filter(|&&at| holds(region, enlarge.apply(at))).count() > points.len().max(12);
+        // The two halves of a small symmetric thing mirror each other without being a copy.
+        let is_symmetry = map.is_mirrored()
+            && region.grown(2 * CELL, luma.size()).intersection(other).is_some()
+            && region.area() * 50 < luma.size().pixels();
+        if !is_pattern && !is_symmetry {
+            clones.push(Duplicate { regions: [region, other], map, correlation, features: points.len() });
+        }
         if clones.len() == MAX_CLONES {
             break;
         }
