@@ -21,7 +21,13 @@ class Server:
     """`serve` on stdio, with these folders readable."""
 
     def __init__(self, *folders: Path, **variables: str) -> None:
-        self.process = subprocess.Popen([BINARY, "serve", *folders], env=os.environ | variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            [BINARY, "serve", *folders],
+            env=os.environ | variables,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
         self.last_id = 0
         client = {"name": "bench", "version": "1"}
         self.send("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
@@ -36,7 +42,11 @@ class Server:
 
     def send(self, method: str, params: object) -> int:
         self.last_id += 1
-        print(json.dumps({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}), file=self.process.stdin, flush=True)
+        print(
+            json.dumps({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}),
+            file=self.process.stdin,
+            flush=True,
+        )
         return self.last_id
 
     def receive(self) -> Any:
@@ -45,7 +55,10 @@ class Server:
 
     def call(self, tool: str, **arguments: object) -> Any:
         """The `data` of a call that must succeed."""
-        self.send("tools/call", {"name": tool, "arguments": {name: str(v) if isinstance(v, Path) else v for name, v in arguments.items()}})
+        self.send(
+            "tools/call",
+            {"name": tool, "arguments": {name: str(v) if isinstance(v, Path) else v for name, v in arguments.items()}},
+        )
         result = self.receive()["result"]
         assert not result["isError"], result
         body = json.loads(result["content"][0]["text"])

@@ -11,8 +11,9 @@ from pathlib import Path
 import imagehash
 import numpy as np
 import pdqhash
-from harness import BINARY, output, publish
 from PIL import Image
+
+from harness import BINARY, output, publish
 
 METHODS = ("Ours", "pHash", "PDQ")
 
@@ -21,7 +22,10 @@ def main() -> None:
     total: Counter[str] = Counter()
     hits: Counter[tuple[str, str]] = Counter()
     for folder in map(Path, sys.argv[1:]):
-        groups = [[Path(file["path"]).stem for file in group["files"]] for group in json.loads(output([BINARY, "duplicates", "--json", folder]))["data"]["groups"]]
+        groups = [
+            [Path(file["path"]).stem for file in group["files"]]
+            for group in json.loads(output([BINARY, "duplicates", "--json", folder]))["data"]["groups"]
+        ]
         assert all(len({name.split("__")[0] for name in group}) == 1 for group in groups), "a group mixes photos"
         for path in folder.glob("*__original.*"):
             original = Image.open(path)
@@ -33,7 +37,10 @@ def main() -> None:
                 hits[edit, "pHash"] += imagehash.phash(original) - imagehash.phash(image) <= 10
                 hits[edit, "PDQ"] += int((turns != pdqhash.compute(np.asarray(image))[0]).sum(axis=1).min() <= 31)
     rows = [[edit, *(f"{hits[edit, method] / total[edit]:.0%}" for method in METHODS)] for edit in sorted(total)]
-    overall = [f"all {total.total()} copies", *(f"{sum(hits[edit, method] for edit in total) / total.total():.1%}" for method in METHODS)]
+    overall = [
+        f"all {total.total()} copies",
+        *(f"{sum(hits[edit, method] for edit in total) / total.total():.1%}" for method in METHODS),
+    ]
     publish("evidence.md", "recall", [["Edit", *METHODS], *rows, overall])
 
 

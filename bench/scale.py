@@ -9,8 +9,9 @@ from multiprocessing import Pool
 from pathlib import Path
 
 import numpy as np
-from harness import Server, megabytes, publish, race
 from PIL import Image
+
+from harness import Server, megabytes, publish, race
 from scenes import clouds
 
 SIZE = (512, 384)
@@ -45,7 +46,15 @@ def measure(folder: Path, count: int) -> list[str]:
         assert same["newly_read"] == 0 and copies["match_count"] == 2
         stored = sum(file.stat().st_size for file in Path(cache, "index").iterdir())
     groups, rescan = f"{found['group_count']} of {count // 10}", f"{again:.2f} s ({again / first:.2%})"
-    return [f"{count:,}", f"{first:.1f} s", groups, f"{memory:.0f} MB", rescan, f"{search:.2f} s", f"{stored / 1e6:.0f} MB"]
+    return [
+        f"{count:,}",
+        f"{first:.1f} s",
+        groups,
+        f"{memory:.0f} MB",
+        rescan,
+        f"{search:.2f} s",
+        f"{stored / 1e6:.0f} MB",
+    ]
 
 
 if __name__ == "__main__":

@@ -42,10 +42,20 @@ class BadHost(http.server.BaseHTTPRequestHandler):
 
 def post(address: str, tool: str, arguments: dict[str, str]) -> http.client.HTTPConnection:
     meta = {"io.modelcontextprotocol/protocolVersion": VERSION, "io.modelcontextprotocol/clientCapabilities": {}}
-    body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments, "_meta": meta}}
+    body = {
+        "jsonrpc": "2.0",
+        "id": 1,
+        "method": "tools/call",
+        "params": {"name": tool, "arguments": arguments, "_meta": meta},
+    }
     headers = {"mcp-protocol-version": VERSION, "mcp-method": "tools/call", "mcp-name": tool}
     connection = http.client.HTTPConnection(address, timeout=300)
-    connection.request("POST", "/mcp", json.dumps(body), headers | {"content-type": "application/json", "accept": "application/json, text/event-stream"})
+    connection.request(
+        "POST",
+        "/mcp",
+        json.dumps(body),
+        headers | {"content-type": "application/json", "accept": "application/json, text/event-stream"},
+    )
     return connection
 
 
@@ -67,19 +77,35 @@ def damaged(name: str, rng: random.Random) -> str:
 
 def one(address: str, bad_host: str, seed: int) -> str:
     rng = random.Random(seed)
-    name, [kind] = rng.choice(list(EXPECTED)), rng.choices(["good", "damaged", "endless", "slow", "cancelled"], [50, 44, 2, 0.5, 3.5])
+    name, [kind] = (
+        rng.choice(list(EXPECTED)),
+        rng.choices(["good", "damaged", "endless", "slow", "cancelled"], [50, 44, 2, 0.5, 3.5]),
+    )
     if kind == "cancelled":
-        connection = post(address, "inspect_image", {"url": rng.choice([f"{bad_host}/slow", str(FIXTURES / "edited.jpg")]), "depth": "full"})
+        connection = post(
+            address,
+            "inspect_image",
+            {"url": rng.choice([f"{bad_host}/slow", str(FIXTURES / "edited.jpg")]), "depth": "full"},
+        )
         time.sleep(rng.random() / 10)
         connection.close()
         return kind
     if kind == "good":
         phash = call(address, "image_hashes", url=str(FIXTURES / name))["data"]["phash"]
-        assert (int(phash, 16) ^ int(EXPECTED[name]["hashes"]["phash"], 16)).bit_count() <= (4 if name.endswith((".heic", ".avif")) else 0)
+        assert (int(phash, 16) ^ int(EXPECTED[name]["hashes"]["phash"], 16)).bit_count() <= (
+            4 if name.endswith((".heic", ".avif")) else 0
+        )
         return kind
     envelope = call(address, rng.choice(TOOLS), url=damaged(name, rng) if kind == "damaged" else f"{bad_host}/{kind}")
     code = envelope.get("error", {}).get("code", "ok")
-    assert code in {"damaged": ("ok", "INVALID_INPUT", "PARSE_ERROR", "TIMEOUT"), "endless": ("INVALID_INPUT",), "slow": ("TIMEOUT",)}[kind], (seed, envelope)
+    assert (
+        code
+        in {
+            "damaged": ("ok", "INVALID_INPUT", "PARSE_ERROR", "TIMEOUT"),
+            "endless": ("INVALID_INPUT",),
+            "slow": ("TIMEOUT",),
+        }[kind]
+    ), (seed, envelope)
     return f"{kind} {code}"
 
 
@@ -95,7 +121,8 @@ def soak(server: subprocess.Popen[str], bad_host: str, calls: int) -> None:
             outcomes.update(pool.map(lambda seed: one(address, bad_host, seed), range(quarter, calls, 4)))
             time.sleep(1)
             samples.append((round(megabytes(server.pid, "VmRSS")), len(os.listdir(f"/proc/{server.pid}/fd"))))
-    print(f"{dict(sorted(outcomes.items()))}\nMB and descriptors after each quarter: {samples}; peak {megabytes(server.pid):.0f} MB")
+    print(dict(sorted(outcomes.items())))
+    print(f"MB and descriptors after each quarter: {samples}; peak {megabytes(server.pid):.0f} MB")
     # Each sandbox slot keeps up to 128 MB mapped, once some file has needed that much.
     assert samples[3][0] <= samples[1][0] + 150 and samples[3][1] <= samples[1][1] + 2
 
@@ -103,7 +130,9 @@ def soak(server: subprocess.Popen[str], bad_host: str, calls: int) -> None:
 if __name__ == "__main__":
     host = http.server.ThreadingHTTPServer(("127.0.0.1", 0), BadHost)
     threading.Thread(target=host.serve_forever, daemon=True).start()
-    flags = f"--http --port 0 --request-timeout 5 --max-image-bytes 1000000 --private-hosts 127.0.0.1:{host.server_port}"
+    flags = (
+        f"--http --port 0 --request-timeout 5 --max-image-bytes 1000000 --private-hosts 127.0.0.1:{host.server_port}"
+    )
     with subprocess.Popen([BINARY, "serve", FIXTURES, *flags.split()], stderr=subprocess.PIPE, text=True) as process:
         try:
             soak(process, f"http://127.0.0.1:{host.server_port}", int(sys.argv[1]) if sys.argv[1:] else 20_000)

@@ -9,6 +9,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,9 @@ import imagehash
 import numpy as np
 import pdqhash
 import pillow_heif
-from harness import BINARY, ROOT, Server, megabytes, output, peak, publish, race
 from PIL import Image
+
+from harness import BINARY, ROOT, Server, megabytes, output, peak, publish, race
 from scenes import landscape
 
 NATIVE = ROOT / "target/release/examples/native"
@@ -28,14 +30,18 @@ def row(work: str, peer: str, ours: float, theirs: float) -> Row:
     return [work, f"{ours * 1000:.0f} ms", peer, f"{theirs * 1000:.0f} ms", f"{theirs / ours:.2f}x"]
 
 
-def versus(work: str, peer: str, ours: Callable[[], Any], theirs: Callable[[], Any], agree: Callable[[Any, Any], bool]) -> Row:
+def versus(
+    work: str, peer: str, ours: Callable[[], Any], theirs: Callable[[], Any], agree: Callable[[Any, Any], bool]
+) -> Row:
     (our_time, our_answer), (their_time, their_answer) = race(ours, theirs)
     assert agree(our_answer, their_answer), (work, our_answer, their_answer)
     return row(work, peer, our_time, their_time)
 
 
 def within(bits: int) -> Callable[[list[str], list[str]], bool]:
-    return lambda ours, theirs: all((int(a, 16) ^ int(b, 16)).bit_count() <= bits for a, b in zip(ours, theirs, strict=True))
+    return lambda ours, theirs: all(
+        (int(a, 16) ^ int(b, 16)).bit_count() <= bits for a, b in zip(ours, theirs, strict=True)
+    )
 
 
 def all_hashes(path: Path) -> list[str]:
@@ -76,14 +82,18 @@ def diffing(server: Server, a: Path, b: Path, memory: list[Row]) -> Iterator[Row
     }
     for peer, command in commands.items():
         (ours, count), (theirs, printed) = race(
-            lambda: server.call("compare_images", image1_path=a, image2_path=b, diff_output_path=a.with_name("ours.png"))["diffPixels"],
-            lambda command=command: output(command),  # type: ignore[misc]
+            lambda: server.call(
+                "compare_images", image1_path=a, image2_path=b, diff_output_path=a.with_name("ours.png")
+            )["diffPixels"],
+            partial(output, command),
             rounds=2 if peer == "pixelmatch" else 7,
         )
         # odiff has an anti-aliasing test of its own.
         assert abs(int(printed.split(";")[0]) - count) <= (0 if peer == "pixelmatch" else count / 10), (count, printed)
         yield row("Diff of two 31 MP screenshots, PNG written", peer, ours, theirs)
-    memory.append(["That diff, ours", f"{peak([BINARY, 'diff', a, b, '--no-align', '-o', a.with_name('ours.png')]):.0f} MB"])
+    memory.append(
+        ["That diff, ours", f"{peak([BINARY, 'diff', a, b, '--no-align', '-o', a.with_name('ours.png')]):.0f} MB"]
+    )
     memory.append(["That diff, odiff", f"{peak(commands['odiff --antialiasing']):.0f} MB"])
 
 
@@ -94,11 +104,19 @@ def metadata(photo: Path, folder: list[Path]) -> Iterator[Row]:
 
     def exif(work: str, files: list[Path]) -> Row:
         exiftool: list[str | Path] = ["exiftool", "-q", "-json", "-n", "-EXIF:all", *files]
-        return versus(work, "ExifTool", lambda: output([BINARY, "exif", "--json", *files]), lambda: output(exiftool), agree)
+        return versus(
+            work, "ExifTool", lambda: output([BINARY, "exif", "--json", *files]), lambda: output(exiftool), agree
+        )
 
     yield exif("`exif` command, one photo", [photo])
     yield exif(f"`exif` command, {len(folder)} photos", folder)
-    yield versus("`inspect` command, 8 MP JPEG", "ExifTool", lambda: output([BINARY, "inspect", photo]), lambda: output(["exiftool", photo]), lambda a, b: bool(a and b))
+    yield versus(
+        "`inspect` command, 8 MP JPEG",
+        "ExifTool",
+        lambda: output([BINARY, "inspect", photo]),
+        lambda: output(["exiftool", photo]),
+        lambda a, b: bool(a and b),
+    )
 
 
 def fingerprints(jpegs: list[Path], scratch: Path) -> Row:
@@ -119,21 +137,30 @@ def fingerprints(jpegs: list[Path], scratch: Path) -> Row:
 
 def costs(server: Server, jpeg: Path, screenshot: Path, scratch: Path) -> Iterator[Row]:
     for name, file in [("8 MP JPEG", jpeg), ("31 MP PNG", screenshot)]:
-        [(ours, _)] = race(lambda file=file: server.call("image_hashes", url=file))  # type: ignore[misc]
+        [(ours, _)] = race(partial(server.call, "image_hashes", url=file))
         native = float(output([NATIVE, "phash", file]).split()[0])
-        yield [f"Sandbox and server against the native core: pHash, {name}", f"{ours / native:.2f}x ({ours * 1000:.0f} ms, {native * 1000:.0f} ms)"]
+        yield [
+            f"Sandbox and server against the native core: pHash, {name}",
+            f"{ours / native:.2f}x ({ours * 1000:.0f} ms, {native * 1000:.0f} ms)",
+        ]
     [(handshake, _)] = race(lambda: Server(IMAGE_FORENSICS_CACHE_DIR=str(scratch / "cold")).__exit__())
     yield ["Start and handshake, cold cache", f"{handshake * 1000:.0f} ms"]
     photo = Image.open(jpeg).convert("RGB")
     for copies in (1, 4):
-        Image.fromarray(np.tile(np.asarray(photo.resize((3264, 2448))), (copies, 1, 1))).save(scratch / "tall.jpg", quality=92)
-        [(seconds, _)] = race(lambda: server.call("inspect_image", url=jpeg if copies == 1 else scratch / "tall.jpg", depth="full"), rounds=2)  # noqa: B023
+        Image.fromarray(np.tile(np.asarray(photo.resize((3264, 2448))), (copies, 1, 1))).save(
+            scratch / "tall.jpg", quality=92
+        )
+        file = jpeg if copies == 1 else scratch / "tall.jpg"
+        [(seconds, _)] = race(partial(server.call, "inspect_image", url=file, depth="full"), rounds=2)
         yield [f"Full inspection, {8 * copies} MP, one core", f"{seconds:.2f} s"]
     for size in ((4000, 3000), (12000, 10000)):
         photo.resize(size).save(scratch / "sized.jpg", quality=90)
         with Server(scratch) as fresh:
             fresh.call("image_hashes", url=scratch / "sized.jpg")
-            yield [f"Peak memory of the server: pHash, {size[0] * size[1] // 10**6} MP JPEG", f"{megabytes(fresh.process.pid):.0f} MB"]
+            yield [
+                f"Peak memory of the server: pHash, {size[0] * size[1] // 10**6} MP JPEG",
+                f"{megabytes(fresh.process.pid):.0f} MB",
+            ]
 
 
 def made_up(folder: Path) -> Path:
@@ -153,14 +180,18 @@ def main() -> None:
         photos = Path(sys.argv[1]).resolve() if sys.argv[1:] else made_up(scratch)
         files = [file for file in sorted(photos.rglob("*")) if file.suffix.lower() in (".jpg", ".heic")]
         pixels = {file: int(np.prod(Image.open(file).size)) for file in files}
-        jpegs = sorted((file for file in files if file.suffix.lower() == ".jpg" and pixels[file] > 7.9e6), key=pixels.__getitem__)
+        jpegs = sorted(
+            (file for file in files if file.suffix.lower() == ".jpg" and pixels[file] > 7.9e6), key=pixels.__getitem__
+        )
         heic = max((file for file in files if file.suffix.lower() == ".heic"), key=pixels.__getitem__)
         a, b = scratch / "a.png", scratch / "b.png"
         output(["node", ROOT / "bench/screenshots.js", ROOT / "fixtures/photo.jpg", a, b])
         memory: list[Row] = []
         with Server(photos, scratch) as server:
             rows = [*hashing(server, jpegs, a, heic), fingerprints(jpegs, scratch), *diffing(server, a, b, memory)]
-            rows += metadata(jpegs[0], [file for file in files if file.parent == jpegs[0].parent and file.suffix.lower() == ".jpg"])
+            rows += metadata(
+                jpegs[0], [file for file in files if file.parent == jpegs[0].parent and file.suffix.lower() == ".jpg"]
+            )
             publish("performance.md", "speed", [["Work", "Ours", "Peer", "Peer's time", "We are faster by"], *rows])
             publish("performance.md", "costs", [["What", "Measured"], *costs(server, jpegs[0], a, scratch), *memory])
 

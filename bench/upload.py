@@ -32,18 +32,26 @@ def accept_upload(listener: socket.socket, tls: ssl.SSLContext) -> None:
 
 def main(folder: Path, listener: socket.socket) -> None:
     certificate, key, photo = folder / "cert.pem", folder / "key.pem", ROOT / "fixtures/photo.jpg"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=mock -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:deepscan.neuraldefend.com"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=mock -addext basicConstraints=CA:FALSE"
+    request += " -addext subjectAltName=DNS:deepscan.neuraldefend.com"
     subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     threading.Thread(target=accept_upload, args=(listener, tls), daemon=True).start()
     with (folder / "video.mp4").open("wb") as video:
         video.truncate(SIZE)
-    proxy = {"HTTPS_PROXY": f"http://127.0.0.1:{listener.getsockname()[1]}", "NO_PROXY": "", "no_proxy": "", "SSL_CERT_FILE": str(certificate)}
+    proxy = {
+        "HTTPS_PROXY": f"http://127.0.0.1:{listener.getsockname()[1]}",
+        "NO_PROXY": "",
+        "no_proxy": "",
+        "SSL_CERT_FILE": str(certificate),
+    }
     with Server(photo.parent, NEURALDEFEND_API_KEY="key", NEURALDEFEND_MCP_ALLOWED_DIRS=str(folder), **proxy) as server:
         server.call("image_hashes", url=photo)
         before = most = megabytes(server.process.pid, "VmRSS")
-        upload = server.send("tools/call", {"name": "detect_video_authenticity", "arguments": {"file_path": str(folder / "video.mp4")}})
+        upload = server.send(
+            "tools/call", {"name": "detect_video_authenticity", "arguments": {"file_path": str(folder / "video.mp4")}}
+        )
         waits = []
         while True:
             start = time.perf_counter()
@@ -55,7 +63,11 @@ def main(folder: Path, listener: socket.socket) -> None:
             time.sleep(0.02)
     assert answer["result"]["structuredContent"]["error"]["code"] == "authentication", answer
     heading = ["Upload", "Memory grew by", "Other calls answered meanwhile", "The slowest of them"]
-    publish("performance.md", "upload", [heading, ["1.5 GB", f"{most - before:.1f} MB", str(len(waits)), f"{max(waits) * 1000:.0f} ms"]])
+    publish(
+        "performance.md",
+        "upload",
+        [heading, ["1.5 GB", f"{most - before:.1f} MB", str(len(waits)), f"{max(waits) * 1000:.0f} ms"]],
+    )
 
 
 if __name__ == "__main__":

@@ -25,7 +25,9 @@ def crate() -> None:
     subprocess.run([BINARY, "component", "export", components], check=True, stdout=subprocess.DEVNULL)
     try:
         shutil.rmtree(components / "wit")
-        subprocess.run(["cargo", "package", "--package", "image-forensics", "--no-verify", "--allow-dirty"], cwd=ROOT, check=True)
+        subprocess.run(
+            ["cargo", "package", "--package", "image-forensics", "--no-verify", "--allow-dirty"], cwd=ROOT, check=True
+        )
     finally:
         shutil.rmtree(components)
     shutil.copy(ROOT / f"target/package/image-forensics-{VERSION}.crate", OUT)
@@ -34,14 +36,26 @@ def crate() -> None:
 def archive(stage: Path) -> None:
     (stage / "completions").mkdir()
     for shell in ("bash", "zsh", "fish", "powershell"):
-        (stage / f"completions/image-forensics.{shell}").write_bytes(subprocess.check_output([BINARY, "completions", shell]))
+        (stage / f"completions/image-forensics.{shell}").write_bytes(
+            subprocess.check_output([BINARY, "completions", shell])
+        )
     with tarfile.open(OUT / f"{NAME}.tar.gz", "w:gz") as tar:
-        for path in [BINARY, stage / "completions", *(ROOT / name for name in ("README.md", "LICENSE", ".env.example", "docs"))]:
+        for path in [
+            BINARY,
+            stage / "completions",
+            *(ROOT / name for name in ("README.md", "LICENSE", ".env.example", "docs")),
+        ]:
             tar.add(path, f"{NAME}/{path.name}")
 
 
 def bundle(stage: Path) -> None:
-    folders = {"type": "directory", "title": "Folders with images", "description": "The only local folders that the tools may read.", "multiple": True, "required": True}
+    folders = {
+        "type": "directory",
+        "title": "Folders with images",
+        "description": "The only local folders that the tools may read.",
+        "multiple": True,
+        "required": True,
+    }
     manifest = {
         "manifest_version": "0.3",
         "name": "image-forensics",

@@ -9,8 +9,13 @@ import { DIST, serve } from "./serve.js";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const exported = mkdtempSync(join(tmpdir(), "components-"));
-const [program, ...lead] = process.env.IMAGE_FORENSICS ? [process.env.IMAGE_FORENSICS] : ["cargo", "run", "--release", "--"];
-execFileSync(program, [...lead, "component", "export", exported], { cwd: root, stdio: ["ignore", "ignore", "inherit"] });
+const [program, ...lead] = process.env.IMAGE_FORENSICS
+  ? [process.env.IMAGE_FORENSICS]
+  : ["cargo", "run", "--release", "--"];
+execFileSync(program, [...lead, "component", "export", exported], {
+  cwd: root,
+  stdio: ["ignore", "ignore", "inherit"],
+});
 execFileSync(process.execPath, [join(root, "examples/node/transpile.js"), exported], { stdio: "inherit" });
 rmSync(exported, { recursive: true });
 

@@ -18,7 +18,9 @@ export async function serve(port) {
     // Parsing removes every "..", and nothing is percent-decoded.
     const path = URL.parse(request.url ?? "/", "http://localhost")?.pathname.replace(/\/$/, "/index.html") ?? "";
     const body = await readFile(join(DIST, path)).catch(() => undefined);
-    response.writeHead(body ? 200 : 404, { "content-type": TYPES[extname(path)] ?? "application/octet-stream" }).end(body);
+    response
+      .writeHead(body ? 200 : 404, { "content-type": TYPES[extname(path)] ?? "application/octet-stream" })
+      .end(body);
   });
   await once(server.listen(port, "127.0.0.1"), "listening");
   const address = /** @type {import("node:net").AddressInfo} */ (server.address());

@@ -3,6 +3,7 @@
 use crate::error::printable;
 use crate::source::address::PrivateHosts;
 use anyhow::{Context, Result, anyhow, bail};
+use etcetera::BaseStrategy;
 use secrecy::SecretString;
 use std::ffi::OsString;
 use std::ops::RangeInclusive;
@@ -127,6 +128,10 @@ impl Settings {
         if token.as_ref().is_some_and(|token| !token.bytes().all(|b| b.is_ascii_graphic())) {
             bail!("IMAGE_FORENSICS_TOKEN must be printable ASCII without spaces.");
         }
+        let (data, cache) = etcetera::base_strategy::choose_native_strategy()
+            .map(|user| (user.data_dir(), user.cache_dir()))
+            .ok()
+            .unzip();
         let hosts = flags.private_hosts.unwrap_or_default();
         Ok(Self {
             port: number("PORT", flags.port, 8080, 0..=65535)? as u16,
@@ -149,11 +154,11 @@ impl Settings {
                 8 << 20..=1024 * GIB,
             )?,
             private_hosts: PrivateHosts::parse(&hosts.to_string_lossy()).context("IMAGE_FORENSICS_PRIVATE_HOSTS")?,
-            output_dir: folder("IMAGE_FORENSICS_OUTPUT_DIR", flags.output_dir, dirs::data_local_dir(), "output")?,
-            cache_dir: folder("IMAGE_FORENSICS_CACHE_DIR", flags.cache_dir, dirs::cache_dir(), "")?,
+            output_dir: folder("IMAGE_FORENSICS_OUTPUT_DIR", flags.output_dir, data.clone(), "output")?,
+            cache_dir: folder("IMAGE_FORENSICS_CACHE_DIR", flags.cache_dir, cache, "")?,
             token: token.map(Into::into),
             policy: given(flags.policy).map(Into::into),
-            trust_dir: folder("IMAGE_FORENSICS_TRUST_DIR", flags.trust_dir, dirs::data_local_dir(), "trust")?,
+            trust_dir: folder("IMAGE_FORENSICS_TRUST_DIR", flags.trust_dir, data, "trust")?,
         })
     }
 }

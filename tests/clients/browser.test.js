@@ -16,7 +16,8 @@ after(() => browser.close().then(() => server.close()));
 async function open(options) {
   const page = await browser.newPage(options);
   await page.goto(url);
-  const put = (name, buffer) => page.setInputFiles("#first input", { name, mimeType: "application/octet-stream", buffer });
+  const put = (name, buffer) =>
+    page.setInputFiles("#first input", { name, mimeType: "application/octet-stream", buffer });
   const showsHashesOf = async (name) => {
     await put(name, readFileSync(fixture(name)));
     await page.waitForSelector("#first .hashes");
@@ -34,15 +35,24 @@ test("hashes equal the CLI's, errors pass, markup stays text, and the download i
   assert.match(await page.textContent("#first .error"), /JPEG file cannot be read/);
   await showsHashesOf("photo.jpg");
   await showsHashesOf("formats/exif.heic");
-  await put("<u>.jpg", Buffer.from(readFileSync(fixture("photo.jpg"), "latin1").replace("Firmware 1.2", "<u>owned</u>"), "latin1"));
+  await put(
+    "<u>.jpg",
+    Buffer.from(readFileSync(fixture("photo.jpg"), "latin1").replace("Firmware 1.2", "<u>owned</u>"), "latin1"),
+  );
   await page.getByText("<u>owned</u>").waitFor();
   assert.equal(await page.locator("u").count(), 0);
 
-  const bytes = [...served].reduce((sum, path) => sum + gzipSync(readFileSync(join(DIST, path === "/" ? "index.html" : path))).length, 0);
+  const bytes = [...served].reduce(
+    (sum, path) => sum + gzipSync(readFileSync(join(DIST, path === "/" ? "index.html" : path))).length,
+    0,
+  );
   t.diagnostic(`compressed download: ${bytes} bytes`);
   assert.ok(bytes > 500_000 && bytes < 2_500_000);
   await showsHashesOf("formats/exif.avif");
-  assert.deepEqual(requests.filter((request) => !request.replace("blob:", "").startsWith(url)), []);
+  assert.deepEqual(
+    requests.filter((request) => !request.replace("blob:", "").startsWith(url)),
+    [],
+  );
 });
 
 test("the policy keeps the page and its worker from any other origin", async (t) => {
@@ -51,7 +61,17 @@ test("the policy keeps the page and its worker from any other origin", async (t)
   t.after(() => other.server.close());
   await showsHashesOf("other.jpg");
   for (const scope of [page, page.workers()[0]]) {
-    assert.equal(await scope.evaluate((target) => fetch(target, { mode: "no-cors" }).then(() => "sent", () => "blocked"), other.url), "blocked");
+    assert.equal(
+      await scope.evaluate(
+        (target) =>
+          fetch(target, { mode: "no-cors" }).then(
+            () => "sent",
+            () => "blocked",
+          ),
+        other.url,
+      ),
+      "blocked",
+    );
   }
 });
 
@@ -87,19 +107,32 @@ test("two images are compared, by keyboard and on a phone", async () => {
 });
 
 test("a taller header and a recoloured button are one shift and one region", async (t) => {
-  const [page, folder] = [await browser.newPage({ viewport: { width: 900, height: 600 } }), mkdtempSync(join(tmpdir(), "shots-"))];
+  const [page, folder] = [
+    await browser.newPage({ viewport: { width: 900, height: 600 } }),
+    mkdtempSync(join(tmpdir(), "shots-")),
+  ];
   t.after(() => rmSync(folder, { recursive: true }));
-  const text = (from) => Array.from({ length: 12 }, (_, i) => `<p>Parcel ${from + i * 37} leaves the depot on day ${i}.</p>`).join("");
+  const text = (from) =>
+    Array.from({ length: 12 }, (_, i) => `<p>Parcel ${from + i * 37} leaves the depot on day ${i}.</p>`).join("");
   for (const fullPage of [true, false]) {
     const shots = [];
-    for (const [header, colour] of [[60, "#2563eb"], [63, "#dc2626"]]) {
+    for (const [header, colour] of [
+      [60, "#2563eb"],
+      [63, "#dc2626"],
+    ]) {
       await page.setContent(`<body style="margin:0;font:16px sans-serif"><header style="height:${header}px;background:#123;color:#fff">Orders</header>
         ${text(100)}<button style="display:block;margin:20px;width:150px;height:40px;border:0;background:${colour};color:#fff">Track</button>${text(900)}`);
       shots.push(join(folder, `${header}.png`));
       await page.screenshot({ path: shots.at(-1), fullPage });
     }
     const { shifts, regions } = cli("diff", ...shots);
-    assert.deepEqual(shifts.map(({ kind, y, height }) => [kind, y, height]), [["inserted", 60, 3]]);
-    assert.deepEqual(regions.map(({ pixels, ...box }) => box), [await page.locator("button").boundingBox()]);
+    assert.deepEqual(
+      shifts.map(({ kind, y, height }) => [kind, y, height]),
+      [["inserted", 60, 3]],
+    );
+    assert.deepEqual(
+      regions.map(({ pixels, ...box }) => box),
+      [await page.locator("button").boundingBox()],
+    );
   }
 });

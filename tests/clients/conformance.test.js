@@ -7,7 +7,15 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { BINARY, ROOT } from "./support.js";
 
-const SCENARIOS = ["server-initialize", "ping", "tools-list", "prompts-list", "resources-list", "server-sse-multiple-streams", "dns-rebinding-protection"];
+const SCENARIOS = [
+  "server-initialize",
+  "ping",
+  "tools-list",
+  "prompts-list",
+  "resources-list",
+  "server-sse-multiple-streams",
+  "dns-rebinding-protection",
+];
 
 const server = spawn(BINARY, ["serve", "--http", "--port", "0"]);
 after(() => server.kill());
@@ -16,7 +24,10 @@ const [url] = /http\S+/.exec(await once(server.stderr, "data"));
 for (const scenario of SCENARIOS) {
   test(scenario, () => {
     const suite = join(ROOT, "node_modules/.bin/conformance");
-    const { status, stdout, stderr } = spawnSync(suite, ["server", "--url", url, "--scenario", scenario], { cwd: tmpdir(), encoding: "utf8" });
+    const { status, stdout, stderr } = spawnSync(suite, ["server", "--url", url, "--scenario", scenario], {
+      cwd: tmpdir(),
+      encoding: "utf8",
+    });
     assert.equal(status, 0, stdout + stderr);
   });
 }

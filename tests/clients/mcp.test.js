@@ -13,7 +13,11 @@ import { BINARY, cli, fixture } from "./support.js";
 const info = { name: "tests", version: "1" };
 const kits = {
   initialize: [() => new Client(info), StdioClientTransport, StreamableHTTPClientTransport],
-  stateless: [() => new v2.Client(info, { versionNegotiation: { mode: { pin: "2026-07-28" } } }), Stdio2, v2.StreamableHTTPClientTransport],
+  stateless: [
+    () => new v2.Client(info, { versionNegotiation: { mode: { pin: "2026-07-28" } } }),
+    Stdio2,
+    v2.StreamableHTTPClientTransport,
+  ],
 };
 
 for (const [lifecycle, [makeClient, Stdio, Http]] of Object.entries(kits)) {
@@ -32,7 +36,9 @@ for (const [lifecycle, [makeClient, Stdio, Http]] of Object.entries(kits)) {
       const { tools } = await client.listTools();
       assert.equal(tools.length, 9);
       for (const { name, inputSchema } of tools) {
-        const given = inputSchema.properties.url_a ? { url_a: url, url_b: other } : { url, ...(name === "find_duplicates" && { directory: fixture("") }) };
+        const given = inputSchema.properties.url_a
+          ? { url_a: url, url_b: other }
+          : { url, ...(name === "find_duplicates" && { directory: fixture("") }) };
         const result = await client.callTool({ name, arguments: given });
         assert.equal(JSON.parse(result.content[0].text).ok, true, name);
         if (name === "image_hashes") assert.deepEqual(result.structuredContent.data, cli("hashes", url));

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from signing import sign
 
 
@@ -16,7 +17,10 @@ def lines(*command):
 
 @pytest.mark.parametrize("host", ["python", "node", "rust"])
 def test_an_example_equals_the_cli_on_every_fixture(binary, root, tmp_path, host):
-    images = [root / "fixtures" / name for name in [*json.loads((root / "fixtures/expected.json").read_text()), "formats/rgb.jxl"]]
+    images = [
+        root / "fixtures" / name
+        for name in [*json.loads((root / "fixtures/expected.json").read_text()), "formats/rgb.jxl"]
+    ]
     lines(binary, "component", "export", tmp_path, "--json")
     if host == "node":
         lines("node", root / "examples/node/transpile.js", tmp_path)

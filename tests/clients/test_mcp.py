@@ -14,7 +14,10 @@ import pytest
 from mcp import Client, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
 
-pytestmark = [pytest.mark.parametrize("mode", ["legacy", "2026-07-28"]), pytest.mark.parametrize("over", ["stdio", "http"])]
+pytestmark = [
+    pytest.mark.parametrize("mode", ["legacy", "2026-07-28"]),
+    pytest.mark.parametrize("over", ["stdio", "http"]),
+]
 
 
 @contextlib.asynccontextmanager
@@ -25,7 +28,9 @@ async def connect(binary, over, variables, **options):
             yield client
         return
     command = [binary, "serve", "--http", "--port", "0"]
-    with subprocess.Popen(command, env=env | {"IMAGE_FORENSICS_TOKEN": "sesame"}, stderr=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        command, env=env | {"IMAGE_FORENSICS_TOKEN": "sesame"}, stderr=subprocess.PIPE, text=True
+    ) as server:
         try:
             url = re.search(r"http\S+", server.stderr.readline())[0]
             async with (
@@ -64,7 +69,11 @@ def test_an_upload_waits_for_approval(binary, tmp_path, over, mode):
 
     async def answer(_, question):
         questions.append(question.message)
-        return types.ElicitResult(action="decline") if len(questions) == 1 else types.ElicitResult(action="accept", content={})
+        return (
+            types.ElicitResult(action="decline")
+            if len(questions) == 1
+            else types.ElicitResult(action="accept", content={})
+        )
 
     async def run(proxy):
         variables = {
@@ -85,4 +94,6 @@ def test_an_upload_waits_for_approval(binary, tmp_path, over, mode):
         finally:
             proxy.shutdown()
     assert len(questions) == 2
-    assert all(part in questions[0] for part in ("detect_image_authenticity", "face.jpg", "5 bytes", "NeuroVerify", "billed"))
+    assert all(
+        part in questions[0] for part in ("detect_image_authenticity", "face.jpg", "5 bytes", "NeuroVerify", "billed")
+    )

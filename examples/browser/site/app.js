@@ -29,7 +29,12 @@ async function fill(slot, file) {
     slot.node.querySelector("input")?.focus();
     return result.replaceChildren();
   }
-  const title = element("div", { className: "title" }, element("h2", {}, file.name), element("button", { onclick: () => fill(slot) }, "Remove"));
+  const title = element(
+    "div",
+    { className: "title" },
+    element("h2", {}, file.name),
+    element("button", { onclick: () => fill(slot) }, "Remove"),
+  );
   result.replaceChildren(title, working());
   const outcome = await run("describe", [file]).catch((/** @type {Error} */ error) => error);
   // A later file may have taken the slot meanwhile.
@@ -42,7 +47,10 @@ async function fill(slot, file) {
 /** Two files fill both slots. One goes where it was put, or else to the first that is free.
  * @param {Iterable<File>} given @param {EventTarget | null} target */
 function accept([...given], target = null) {
-  const chosen = slots.find((slot) => target instanceof Node && slot.node.contains(target)) ?? slots.find((slot) => !slot.description) ?? slots[1];
+  const chosen =
+    slots.find((slot) => target instanceof Node && slot.node.contains(target)) ??
+    slots.find((slot) => !slot.description) ??
+    slots[1];
   for (const [i, file] of given.slice(0, 2).entries()) fill(given.length > 1 ? slots[i] : chosen, file);
 }
 
@@ -65,5 +73,7 @@ document.ondrop = (event) => {
 };
 for (const button of document.querySelectorAll("nav button")) {
   const load = async (/** @type {string} */ name) => new File([await (await fetch(`samples/${name}`)).blob()], name);
-  button.addEventListener("click", async () => accept(await Promise.all(button.getAttribute("data-samples")?.split(" ").map(load) ?? [])));
+  button.addEventListener("click", async () =>
+    accept(await Promise.all(button.getAttribute("data-samples")?.split(" ").map(load) ?? [])),
+  );
 }

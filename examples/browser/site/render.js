@@ -8,6 +8,7 @@
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
  * @param {(Node | string)[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -18,7 +19,11 @@ export function element(tag, properties, ...children) {
 /** @param {Record<string, unknown>} rows */
 function list(rows, className = "") {
   const known = Object.entries(rows).filter(([, value]) => value !== undefined && value !== "");
-  return element("dl", { className }, ...known.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, `${value}`)]));
+  return element(
+    "dl",
+    { className },
+    ...known.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, `${value}`)]),
+  );
 }
 
 /** Only pictures that the component made are shown, so the browser never decodes the file itself.
@@ -42,8 +47,14 @@ function bitGrid({ algorithm, hex }) {
 
 /** @param {File} file @param {Description} description */
 export function described(file, { facts, exif, hashes, preview }) {
-  const seconds = exif.exposureTime && (exif.exposureTime < 0.3 ? `1/${Math.round(1 / exif.exposureTime)}` : exif.exposureTime);
-  const exposure = [seconds && `${seconds} s`, exif.fNumber && `f/${exif.fNumber}`, exif.iso && `ISO ${exif.iso}`, exif.focalLength && `${exif.focalLength} mm`];
+  const seconds =
+    exif.exposureTime && (exif.exposureTime < 0.3 ? `1/${Math.round(1 / exif.exposureTime)}` : exif.exposureTime);
+  const exposure = [
+    seconds && `${seconds} s`,
+    exif.fNumber && `f/${exif.fNumber}`,
+    exif.iso && `ISO ${exif.iso}`,
+    exif.focalLength && `${exif.focalLength} mm`,
+  ];
   const joined = (/** @type {unknown[]} */ parts, separator = " ") => parts.filter(Boolean).join(separator);
   const fields = list({
     Camera: joined([exif.cameraMake, exif.cameraModel]),
@@ -59,10 +70,16 @@ export function described(file, { facts, exif, hashes, preview }) {
     image(preview, "Preview", "preview"),
     ...hashes.warnings.map((warning) => element("p", { className: "warning" }, warning)),
     element("h3", {}, "Facts"),
-    list({ Format: `${facts.format}, ${facts.mode}`, Size: `${facts.uprightWidth} x ${facts.uprightHeight}, ${file.size.toLocaleString("en")} bytes`, Frames: facts.frames > 1 ? facts.frames : undefined }),
+    list({
+      Format: `${facts.format}, ${facts.mode}`,
+      Size: `${facts.uprightWidth} x ${facts.uprightHeight}, ${file.size.toLocaleString("en")} bytes`,
+      Frames: facts.frames > 1 ? facts.frames : undefined,
+    }),
     element("h3", {}, "EXIF"),
     fields,
-    ...exif.warnings.filter((warning) => !hashes.warnings.includes(warning)).map((warning) => element("p", { className: "note" }, warning)),
+    ...exif.warnings
+      .filter((warning) => !hashes.warnings.includes(warning))
+      .map((warning) => element("p", { className: "note" }, warning)),
     element("h3", {}, "Hashes"),
     element("div", { className: "grids" }, ...hashes.values.filter((hash) => hash.algorithm !== "sha256").map(bitGrid)),
     list(Object.fromEntries(hashes.values.map((hash) => [hash.algorithm, hash.hex])), "hashes"),
@@ -87,10 +104,18 @@ function slider(both, size) {
   });
   const stack = element("div", { className: "stack" }, ...layers);
   stack.style.aspectRatio = `${size.width} / ${size.height}`;
+  /** @type {() => void} */
   const split = () => stack.style.setProperty("--split", `${range.value}%`);
-  const range = element("input", { type: "range", ariaLabel: "How much of the first image to show", oninput: split });
+  const range = element("input", { type: "range", ariaLabel: "How much of the first image to show" });
+  range.oninput = split;
   split();
-  return element("figure", {}, stack, range, element("figcaption", {}, "The first image is on the left, the second on the right."));
+  return element(
+    "figure",
+    {},
+    stack,
+    range,
+    element("figcaption", {}, "The first image is on the left, the second on the right."),
+  );
 }
 
 /** @param {Description[]} both @param {Comparison} comparison */
@@ -100,12 +125,20 @@ export function compared(both, { likeness: { verdict, transform, regionA }, diff
     transform?.mirrored && "Mirrored.",
     transform && Math.round(transform.rotationDegrees) % 360 && `Turned ${Math.round(transform.rotationDegrees)}°.`,
     transform && Math.abs(transform.scale - 1) > 0.02 && `Scaled to ${Math.round(100 * transform.scale)} %.`,
-    verdict === "partial" && regionA && `They share ${regionA.width} x ${regionA.height} pixels at (${regionA.x}, ${regionA.y}) of the first.`,
+    verdict === "partial" &&
+      regionA &&
+      `They share ${regionA.width} x ${regionA.height} pixels at (${regionA.x}, ${regionA.y}) of the first.`,
     `${percent.toFixed(2)} % of the pixels differ in place.`,
     ...difference.shifts.slice(0, 3).map((shift) => `${shift.height} px ${shift.kind} at y = ${shift.y}.`),
     difference.regionCount && `Changed regions: ${difference.regionCount}.`,
   ];
   const legend = element("figcaption", {}, "Red changed, yellow anti-aliasing, green inserted rows.");
-  const map = difference.preview ? [element("figure", {}, image(difference.preview, "The differences", "difference"), legend)] : [];
-  return [element("h2", {}, VERDICTS[verdict]), element("p", {}, notes.filter(Boolean).join(" ")), element("div", { className: "views" }, slider(both, difference.size), ...map)];
+  const map = difference.preview
+    ? [element("figure", {}, image(difference.preview, "The differences", "difference"), legend)]
+    : [];
+  return [
+    element("h2", {}, VERDICTS[verdict]),
+    element("p", {}, notes.filter(Boolean).join(" ")),
+    element("div", { className: "views" }, slider(both, difference.size), ...map),
+  ];
 }

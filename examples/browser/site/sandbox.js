@@ -33,7 +33,8 @@ function exchange(message) {
     worker.onmessage = ({ data }) => {
       clearTimeout(timer);
       // The clock starts once the component is downloaded.
-      if (data.started) timer = setTimeout(stop, SECONDS * 1000, `The analysis took more than ${SECONDS} seconds and was stopped.`);
+      if (data.started)
+        timer = setTimeout(stop, SECONDS * 1000, `The analysis took more than ${SECONDS} seconds and was stopped.`);
       else if (data.isFatal) stop(data.error);
       else if (data.error) reject(new Error(data.error));
       else resolve(data.value);

@@ -11,7 +11,8 @@ const modules = new Map();
 
 /** @param {string} file */
 async function compile(file) {
-  const module = modules.get(file) ?? (await WebAssembly.compileStreaming(fetch(new URL(`generated/${file}`, import.meta.url))));
+  const module =
+    modules.get(file) ?? (await WebAssembly.compileStreaming(fetch(new URL(`generated/${file}`, import.meta.url))));
   modules.set(file, module);
   return module;
 }
@@ -27,7 +28,15 @@ export const jobs = {
   /** @param {Guest} guest @param {Input[]} inputs */
   compare: ({ matching, diffing }, [a, b]) => ({
     likeness: matching.compare(a, b).likeness,
-    difference: diffing.diff(a, b, { threshold: 0.1, includeAa: false, ignoreRegions: [], align: true, stretch: false, fullPicture: false, preview: true }),
+    difference: diffing.diff(a, b, {
+      threshold: 0.1,
+      includeAa: false,
+      ignoreRegions: [],
+      align: true,
+      stretch: false,
+      fullPicture: false,
+      preview: true,
+    }),
   }),
 };
 
@@ -38,7 +47,9 @@ export const jobs = {
  * @returns {Promise<object>}
  */
 async function run(job, inputs, component) {
-  const [{ instantiate }, { noAuthority }] = await Promise.all([component, "wasi"].map((name) => import(`./generated/${name}.js`)));
+  const [{ instantiate }, { noAuthority }] = await Promise.all(
+    [component, "wasi"].map((name) => import(`./generated/${name}.js`)),
+  );
   const guest = await instantiate(compile, noAuthority);
   postMessage({ started: true });
   try {
@@ -47,13 +58,17 @@ async function run(job, inputs, component) {
     const failure = error.payload?.cause ?? error.payload;
     if (failure?.tag === "needs-extended") return run(job, inputs, "extended");
     if (failure?.tag === "too-many-pixels") {
-      return { error: `At ${failure.val.width} x ${failure.val.height} pixels, this is over the page's limit of ${MAX_PIXELS / 1_000_000n} million.` };
+      return {
+        error: `At ${failure.val.width} x ${failure.val.height} pixels, this is over the page's limit of ${MAX_PIXELS / 1_000_000n} million.`,
+      };
     }
-    return failure ? { error: failure.val } : { error: "The file crashed its decoder, inside the sandbox.", isFatal: true };
+    return failure
+      ? { error: failure.val }
+      : { error: "The file crashed its decoder, inside the sandbox.", isFatal: true };
   }
 }
 
-onmessage = async (/** @type {MessageEvent<{job: keyof typeof jobs, files: File[]}>} */ { data }) => {
+self.onmessage = async (/** @type {MessageEvent<{job: keyof typeof jobs, files: File[]}>} */ { data }) => {
   const read = async (/** @type {File} */ file) => ({
     bytes: new Uint8Array(await file.arrayBuffer()),
     extension: /\.([a-z]\w{0,4})$/i.exec(file.name)?.[1],

@@ -9,8 +9,6 @@ use wide::{i16x8, i32x4, u8x16};
 
 const PRECISION: u32 = 22;
 const HALF: i32 = 1 << (PRECISION - 1);
-/// Weights are split at this bit, so that both halves fit the 16-bit multiply-add.
-const SPLIT: u32 = 11;
 
 #[derive(Clone, Copy)]
 pub enum Filter {
@@ -50,8 +48,32 @@ impl Filter {
     }
 }
 
-fn halves(weight: i32) -> (i16, i16) {
-    ((weight >> SPLIT) as i16, (weight & ((1 << SPLIT) - 1)) as i16)
+/// The weights of one output sample, two inputs to a 16-bit multiply-add.
+///
+/// A weight is `high << 16` plus `low`. In a strong reduction nearly all high halves are zero, so
+/// each half keeps only its own span: the first pair of inputs, and the weights from there.
+struct Kernel {
+    high: (usize, Vec<i16x8>),
+    low: (usize, Vec<i16x8>),
+}
+
+impl Kernel {
+    fn new(first: usize, weights: &[i32]) -> Self {
+        let padded: Vec<i32> = std::iter::repeat_n(0, first % 2).chain(weights.iter().copied()).chain([0]).collect();
+        let half = |of: fn(i32) -> i16| {
+            let (pairs, counts) = (padded.as_chunks::<2>().0, |two: &[i32; 2]| two.map(of) != [0; 2]);
+            let span =
+                pairs.iter().position(counts).unwrap_or(0)..pairs.iter().rposition(counts).map_or(0, |last| last + 1);
+            (first / 2 + span.start, pairs[span].iter().map(|&[a, b]| pair(of(a), of(b))).collect())
+        };
+        Self { high: half(|weight| ((weight + 0x8000) >> 16) as i16), low: half(|weight| weight as i16) }
+    }
+}
+
+/// Lanes may wrap on the way; the total fits.
+#[inline(always)]
+fn rounded(sum: i32x4) -> i32x4 {
+    (sum + i32x4::splat(HALF)) >> PRECISION
 }
 
 /// Resamples each channel on its own; alpha gets no special treatment.
@@ -85,13 +107,8 @@ fn horizontal(image: &Raster, width: usize, filter: Filter) -> Raster {
     // Eight rows at a time lie side by side in a vector, two columns to a multiply-add.
     const ROWS: usize = 8;
     let channels = image.channels;
-    let kernels: Vec<(usize, Vec<[i16x8; 2]>)> = filter
-        .kernels(image.width, width)
-        .map(|(first, mut weights)| {
-            weights.splice(0..0, std::iter::repeat_n(0, first % 2));
-            (first / 2, weight_pairs(&weights))
-        })
-        .collect();
+    let kernels: Vec<_> =
+        filter.kernels(image.width, width).map(|(first, weights)| Kernel::new(first, &weights)).collect();
     let mut out = Raster::filled(width, image.height, channels, 0);
     let padded = image.width.next_multiple_of(16);
     let mut lines = vec![0u8; padded * ROWS];
@@ -115,13 +132,10 @@ fn horizontal(image: &Raster, width: usize, filter: Filter) -> Raster {
         }
         let stride = out.stride();
         let band = &mut out.data[top * stride..][..rows * stride];
-        for (x, (first, weights)) in kernels.iter().enumerate() {
-            let mut sums = [Sum::default(); 2];
-            for (pixels, weights) in columns[*first..].iter().zip(weights) {
-                sums[0].add(pixels[0], weights);
-                sums[1].add(pixels[1], weights);
-            }
-            let values = narrow(sums[0].total(), sums[1].total());
+        for (x, kernel) in kernels.iter().enumerate() {
+            let high = across(&columns, &kernel.high, [i32x4::ZERO; 2]);
+            let sums = across(&columns, &kernel.low, high.map(|sum| sum << 16));
+            let values = narrow(rounded(sums[0]), rounded(sums[1]));
             let values = u8x16::narrow_i16x8(values, values).to_array();
             for (y, value) in values[..rows].iter().enumerate() {
                 band[y * stride + x * channels + channel] = *value;
@@ -131,27 +145,56 @@ fn horizontal(image: &Raster, width: usize, filter: Filter) -> Raster {
     out
 }
 
+/// Unrolled, because each turn of a loop in the sandbox also checks its deadline.
+#[inline(always)]
+fn across(columns: &[[i16x8; 2]], (first, weights): &(usize, Vec<i16x8>), mut sums: [i32x4; 2]) -> [i32x4; 2] {
+    let mut add = |pixels: &[i16x8; 2], weights: &i16x8| {
+        sums = [sums[0] + pixels[0].dot(*weights), sums[1] + pixels[1].dot(*weights)]
+    };
+    let ((pixels, last_pixels), (weights, last_weights)) =
+        (columns[*first..][..weights.len()].as_chunks::<8>(), weights.as_chunks::<8>());
+    pixels.iter().zip(weights).for_each(|(pixels, weights)| (0..8).for_each(|i| add(&pixels[i], &weights[i])));
+    last_pixels.iter().zip(last_weights).for_each(|(pixels, weights)| add(pixels, weights));
+    sums
+}
+
+/// Adds `N` weighted pairs of rows, from pair `first`, to the sums of each 16 samples.
+#[inline(always)]
+fn down<const N: usize>(image: &Raster, first: usize, weights: &[i16x8; N], sums: &mut [[i32x4; 4]]) {
+    let row = |y: usize| &image.row(y.min(image.height - 1)).as_chunks::<16>().0[..sums.len()];
+    let rows: [_; N] = std::array::from_fn(|i| [row(2 * (first + i)), row(2 * (first + i) + 1)]);
+    for (x, sums) in sums.iter_mut().enumerate() {
+        let mut own = *sums;
+        for ([a, b], &weights) in rows.iter().zip(weights) {
+            let (a, b) = (u8x16::from_array(a[x]), u8x16::from_array(b[x]));
+            let (low, high) = (a.interleave_low(b), a.interleave_high(b));
+            own[0] += i16x8::from_u8x16_low(low).dot(weights);
+            own[1] += i16x8::from_u8x16_high(low).dot(weights);
+            own[2] += i16x8::from_u8x16_low(high).dot(weights);
+            own[3] += i16x8::from_u8x16_high(high).dot(weights);
+        }
+        *sums = own;
+    }
+}
+
 fn vertical(image: &Raster, height: usize, filter: Filter) -> Raster {
     let mut out = Raster::filled(image.width, height, image.channels, 0);
     let stride = image.stride();
-    let mut sums = vec![[Sum::default(); 4]; stride / 16];
+    let mut sums = vec![[i32x4::ZERO; 4]; stride / 16];
     for ((first, weights), to) in filter.kernels(image.height, height).zip(out.data.chunks_exact_mut(stride)) {
-        sums.fill([Sum::default(); 4]);
-        for (i, weights) in weight_pairs(&weights).iter().enumerate() {
-            let row = |y: usize| image.row((first + 2 * i + y).min(image.height - 1)).as_chunks::<16>().0;
-            for (sums, (&a, &b)) in sums.iter_mut().zip(row(0).iter().zip(row(1))) {
-                let (a, b) = (u8x16::from_array(a), u8x16::from_array(b));
-                let (low, high) = (a.interleave_low(b), a.interleave_high(b));
-                sums[0].add(i16x8::from_u8x16_low(low), weights);
-                sums[1].add(i16x8::from_u8x16_high(low), weights);
-                sums[2].add(i16x8::from_u8x16_low(high), weights);
-                sums[3].add(i16x8::from_u8x16_high(high), weights);
-            }
+        let Kernel { high, low } = Kernel::new(first, &weights);
+        sums.fill([i32x4::ZERO; 4]);
+        for (first, weights) in [high, low] {
+            sums.iter_mut().for_each(|sums| *sums = sums.map(|sum| sum << 16));
+            let (threes, rest) = weights.as_chunks::<3>();
+            threes.iter().enumerate().for_each(|(i, weights)| down(image, first + 3 * i, weights, &mut sums));
+            rest.iter()
+                .enumerate()
+                .for_each(|(i, &weights)| down(image, first + 3 * threes.len() + i, &[weights], &mut sums));
         }
         let (blocks, rest) = to.as_chunks_mut::<16>();
-        for (to, s) in blocks.iter_mut().zip(&sums) {
-            *to =
-                u8x16::narrow_i16x8(narrow(s[0].total(), s[1].total()), narrow(s[2].total(), s[3].total())).to_array();
+        for (to, &[a, b, c, d]) in blocks.iter_mut().zip(&sums) {
+            *to = u8x16::narrow_i16x8(narrow(rounded(a), rounded(b)), narrow(rounded(c), rounded(d))).to_array();
         }
         for (x, to) in (stride / 16 * 16..).zip(rest) {
             *to = convolve(&weights, |i| image.data[(first + i) * stride + x]);
@@ -165,35 +208,6 @@ fn convolve(weights: &[i32], sample: impl Fn(usize) -> u8) -> u8 {
     ((sum + HALF) >> PRECISION).clamp(0, 255) as u8
 }
 
-/// Each two weights as their high halves and their low halves.
-fn weight_pairs(weights: &[i32]) -> Vec<[i16x8; 2]> {
-    let split = |two: &[i32]| {
-        let (a, b) = (halves(two[0]), halves(two.get(1).copied().unwrap_or(0)));
-        [pair(a.0, b.0), pair(a.1, b.1)]
-    };
-    weights.chunks(2).map(split).collect()
-}
-
-/// Four weighted sums. Lanes may wrap on the way; the total fits.
-#[derive(Clone, Copy, Default)]
-struct Sum {
-    high: i32x4,
-    low: i32x4,
-}
-
-impl Sum {
-    #[inline(always)]
-    fn add(&mut self, sample_pairs: i16x8, [high, low]: &[i16x8; 2]) {
-        self.high += sample_pairs.dot(*high);
-        self.low += sample_pairs.dot(*low);
-    }
-
-    #[inline(always)]
-    fn total(self) -> i32x4 {
-        ((self.high << SPLIT) + self.low + i32x4::splat(HALF)) >> PRECISION
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -203,8 +217,8 @@ mod tests {
     fn vector_passes_equal_plain_convolution() {
         let mut rng = fastrand::Rng::with_seed(3);
         for _ in 0..60 {
-            let image = noise(rng.usize(1..90), rng.usize(1..300), rng.usize(1..=4), &mut rng);
-            let height = rng.usize(1..70);
+            let image = noise(rng.usize(1..90), rng.usize(1..700), rng.usize(1..=4), &mut rng);
+            let height = if rng.bool() { rng.usize(1..70) } else { rng.usize(1..8) };
             let plain: Vec<u8> = Filter::Lanczos
                 .kernels(image.height, height)
                 .flat_map(|(first, w)| {

@@ -198,7 +198,8 @@ impl ServerHandler for Handler {
             .as_ref()
             .map(|_| format!("\n\nThe detect_ tools: {}", catalog::UPLOAD_GUIDANCE))
             .unwrap_or_default();
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().build())
+        // There are no resources, but clients of the servers that we replace ask for the list.
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().enable_resources().build())
             .with_server_info(Implementation::new("image-forensics", env!("CARGO_PKG_VERSION")))
             .with_instructions(format!("{}{uploads}", catalog::INSTRUCTIONS))
     }

@@ -7,6 +7,7 @@ mod ico;
 pub mod jpeg;
 mod plain;
 pub mod png;
+pub mod png_rows;
 pub mod psd;
 pub mod tiff;
 mod trailer;

@@ -1,5 +1,6 @@
 //! PNG and APNG.
 
+use super::png_rows::Rows;
 use super::{Blocks, Codec, DAMAGED, Header, Layout, Want};
 use crate::bytes::{be32, slice, split_at_nul, up_to};
 use crate::error::{Result, malformed, short_header, unsupported};
@@ -29,10 +30,21 @@ fn chunks(bytes: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
     })
 }
 
-pub type Reader<'a> = png::Reader<Cursor<&'a [u8]>>;
+/// The rows and their channels, unless the image is interlaced.
+pub fn rows(bytes: &[u8]) -> Result<Option<(Rows<'_>, usize)>> {
+    let reader = reader(bytes)?;
+    let (info, channels) = (reader.info(), reader.output_color_type().0.samples());
+    if info.frame_control.is_some_and(|first| (first.width, first.height) != info.size()) {
+        return Err(malformed("its first frame is not of full size"));
+    }
+    // A chunk that is cut short still holds rows.
+    let rest = up_to(bytes, chunks(bytes).last().map_or(0, |last| last.end), usize::MAX);
+    let cut = (up_to(rest, 4, 4) == b"IDAT").then(|| &rest[8..]);
+    let data = chunks(bytes).filter(|c| c.kind == b"IDAT").map(|c| c.data).chain(cut).collect();
+    Ok((!info.interlaced).then(|| (Rows::new(reader, data), channels)))
+}
 
-/// Gives rows of eight-bit samples.
-pub fn reader(bytes: &[u8]) -> Result<Reader<'_>> {
+fn reader(bytes: &[u8]) -> Result<png::Reader<Cursor<&[u8]>>> {
     if chunks(bytes).next().is_some_and(|c| c.kind == b"CgBI") {
         return Err(unsupported("a PNG rewritten for iOS apps (CgBI)"));
     }
@@ -69,24 +81,21 @@ impl Codec for Png {
     }
 
     fn decode(&self, bytes: &[u8], want: Want, warnings: &mut Vec<String>) -> Result<Raster> {
-        let mut reader = reader(bytes)?;
-        let (width, height) = (reader.info().width as usize, reader.info().height as usize);
-        let channels = reader.output_color_type().0.samples();
-        if reader.info().interlaced {
-            let mut raster = Raster::filled(width, height, channels, 0);
+        let size = self.header(bytes)?.size;
+        let (width, height) = (size.width as usize, size.height as usize);
+        let Some((mut rows, channels)) = rows(bytes)? else {
+            let mut reader = reader(bytes)?;
+            let mut raster = Raster::filled(width, height, reader.output_color_type().0.samples(), 0);
             reader.next_frame(&mut raster.data).map_err(malformed)?;
             return Ok(raster);
-        }
+        };
         let keep = want == Want::Colour || want != Want::Luma && channels.is_multiple_of(2);
         let mut raster = Raster::filled(width, height, if keep { channels } else { 1 }, 0);
         for y in 0..height {
-            match reader.next_row() {
-                Ok(Some(row)) if row.data().len() != width * channels => {
-                    return Err(malformed("its first frame is not of full size"));
-                }
-                Ok(Some(row)) if keep => raster.row_mut(y).copy_from_slice(row.data()),
-                Ok(Some(row)) => crate::luma::convert(row.data(), channels, raster.row_mut(y)),
-                Err(error) if y == 0 => return Err(malformed(error)),
+            match rows.next_row() {
+                Ok(row) if keep => raster.row_mut(y).copy_from_slice(row),
+                Ok(row) => crate::luma::convert(row, channels, raster.row_mut(y)),
+                Err(error) if y == 0 => return Err(error),
                 _ => {
                     warnings.push(DAMAGED.into());
                     break;

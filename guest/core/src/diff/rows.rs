@@ -5,7 +5,7 @@
 
 use crate::api::Size;
 use crate::bytes::equal;
-use crate::codecs::png;
+use crate::codecs::{png, png_rows};
 use crate::error::Result;
 use crate::format::Format;
 use crate::image::Image;
@@ -17,7 +17,8 @@ pub type RowId = u32;
 
 /// An upright image that is not yet stored. A plain PNG is never whole in memory.
 pub enum Source<'a> {
-    Stream(Box<png::Reader<'a>>, &'a Image),
+    /// With its channels.
+    Stream(png_rows::Rows<'a>, usize, &'a Image),
     Whole(Raster),
 }
 
@@ -32,17 +33,15 @@ impl<'a> Source<'a> {
             )));
         }
         let can_stream = image.format == Format::Png && image.orientation() == Orientation::UPRIGHT;
-        match can_stream.then(|| png::reader(image.bytes())) {
-            Some(Ok(reader)) if !reader.info().interlaced && !reader.info().is_animated() => {
-                Ok(Self::Stream(reader.into(), image))
-            }
+        match can_stream.then(|| png::rows(image.bytes())) {
+            Some(Ok(Some((rows, channels)))) => Ok(Self::Stream(rows, channels, image)),
             _ => image.upright().map(Self::Whole),
         }
     }
 
     pub fn channels(&self) -> usize {
         match self {
-            Self::Stream(reader, _) => reader.output_color_type().0.samples(),
+            Self::Stream(_, channels, _) => *channels,
             Self::Whole(raster) => raster.channels,
         }
     }
@@ -81,13 +80,13 @@ impl Rows {
         };
         match source {
             Source::Whole(raster) => (0..raster.height).for_each(|y| push(raster.row(y))),
-            Source::Stream(mut reader, image) => {
-                let (width, height) = reader.info().size();
+            Source::Stream(mut rows, _, image) => {
+                let Size { width, height } = image.header.size;
                 let mut done = 0;
                 while done < height
-                    && let Ok(Some(row)) = reader.next_row()
+                    && let Ok(row) = rows.next_row()
                 {
-                    push(row.data());
+                    push(row);
                     done += 1;
                 }
                 if done == 0 {
