@@ -146,13 +146,10 @@ def costs(server: Server, jpeg: Path, screenshot: Path, scratch: Path) -> Iterat
     [(handshake, _)] = race(lambda: Server(IMAGE_FORENSICS_CACHE_DIR=str(scratch / "cold")).__exit__())
     yield ["Start and handshake, cold cache", f"{handshake * 1000:.0f} ms"]
     photo = Image.open(jpeg).convert("RGB")
-    for copies in (1, 4):
-        Image.fromarray(np.tile(np.asarray(photo.resize((3264, 2448))), (copies, 1, 1))).save(
-            scratch / "tall.jpg", quality=92
-        )
-        file = jpeg if copies == 1 else scratch / "tall.jpg"
+    photo.resize((6528, 4896)).save(scratch / "large.jpg", quality=92)
+    for megapixels, file in [(8, jpeg), (32, scratch / "large.jpg")]:
         [(seconds, _)] = race(partial(server.call, "inspect_image", url=file, depth="full"), rounds=2)
-        yield [f"Full inspection, {8 * copies} MP, one core", f"{seconds:.2f} s"]
+        yield [f"Full inspection, {megapixels} MP, one core", f"{seconds:.2f} s"]
     for size in ((4000, 3000), (12000, 10000)):
         photo.resize(size).save(scratch / "sized.jpg", quality=90)
         with Server(scratch) as fresh:

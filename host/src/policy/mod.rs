@@ -52,7 +52,8 @@ impl Policy {
             if text.trim().is_empty() {
                 tracing::warn!("The policy file is empty, so every tool is allowed.");
             }
-            let line = |offset: usize| text.as_bytes()[..offset.min(text.len())].iter().filter(|&&b| b == b'\n').count() + 1;
+            let line =
+                |offset: usize| text.as_bytes()[..offset.min(text.len())].iter().filter(|&&b| b == b'\n').count() + 1;
             let mut policy: Self = match toml::from_str(&text) {
                 Ok(policy) => policy,
                 Err(error) => bail!("line {}: {}", line(error.span().unwrap_or_default().start), error.message()),

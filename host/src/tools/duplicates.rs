@@ -24,10 +24,9 @@ fn best<'a>(files: &[&'a File]) -> &'a File {
         (image.picture_pixels as f64).powi(3) / (f64::from(image.width) * f64::from(image.height)).powi(2)
     };
     let quality = |(_, image): &File| f64::from(image.jpeg_quality.unwrap_or(101));
-    let measures: [(&dyn Fn(&File) -> f64, f64); 3] =
-        [(&picture, 0.85), (&quality, 1.0), (&|(file, _)| file.length as f64, 0.75)];
+    let measures: [fn(&File) -> f64; 3] = [picture, quality, |(file, _)| file.length as f64];
     let mut left = files.to_vec();
-    for (measure, near) in measures {
+    for (measure, near) in measures.into_iter().zip([0.85, 1.0, 0.75]) {
         let most = left.iter().map(|file| measure(file)).fold(0.0, f64::max);
         left.retain(|file| measure(file) >= most * near || most == 0.0);
     }

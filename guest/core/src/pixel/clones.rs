@@ -16,6 +16,8 @@ const PROPOSALS: usize = 24;
 const MAX_CLONES: usize = 5;
 /// Pixels along a cell that is compared as one.
 const CELL: usize = 8;
+/// Of a copy. Anything narrower is as likely a cornice or a railing.
+const MIN_SIDE: u32 = 48;
 
 pub struct Duplicate {
     pub regions: [Region; 2],
@@ -138,7 +140,8 @@ impl Cell {
 }
 
 /// The connected cells, from `seeds` outwards, that the map reproduces, if they amount to a copy.
-fn verify(luma: &Raster, map: Affine, seeds: &[Point]) -> Option<(Region, f32)> {
+/// Each cell that is looked at is taken off `budget`.
+fn verify(luma: &Raster, map: Affine, seeds: &[Point], budget: &mut usize) -> Option<(Region, f32)> {
     /// Steps that the search goes on through cells too plain to tell.
     const PATIENCE: u8 = 2;
     let (columns, rows) = (luma.width / CELL, luma.height / CELL);
@@ -152,6 +155,7 @@ fn verify(luma: &Raster, map: Affine, seeds: &[Point]) -> Option<(Region, f32)> 
             if std::mem::replace(&mut seen[at], true) {
                 continue;
             }
+            *budget = budget.checked_sub(1)?;
             let Some(cell) = Cell::of(luma, map, at % columns * CELL, at / columns * CELL).filter(Cell::agrees) else {
                 continue;
             };
@@ -175,9 +179,12 @@ fn verify(luma: &Raster, map: Affine, seeds: &[Point]) -> Option<(Region, f32)> 
         .map(|(at, _)| corner(*at))
         .map(|(x, y)| Region::between(x, y, x + CELL, y + CELL))
         .reduce(Region::union)?;
-    let mut fine: Vec<f32> = best.iter().map(|(_, cell)| cell.fine.coefficient()).collect();
-    fine.sort_by(f32::total_cmp);
-    let correlation = fine[fine.len() / 2];
+    let median = |of: fn(&Cell) -> f32| {
+        let mut values: Vec<f32> = best.iter().map(|(_, cell)| of(cell)).collect();
+        values.sort_by(f32::total_cmp);
+        values[values.len() / 2]
+    };
+    let correlation = median(|cell| cell.fine.coefficient());
     let drawn = best.iter().filter(|(_, cell)| cell.is_drawn).count();
     // An edge matches itself anywhere along its length; a copy has an inside.
     let mut is_member = vec![false; columns * rows];
@@ -196,9 +203,13 @@ fn verify(luma: &Raster, map: Affine, seeds: &[Point]) -> Option<(Region, f32)> 
         });
         alike.count() * 3 > sample.count()
     });
-    let least = (columns * rows / 2000).max(24);
-    (best.len() >= least && inside * 5 >= best.len() && drawn * 4 < best.len() && correlation >= 0.6 && !repeats)
-        .then_some((region, correlation))
+    let is_large = best.len() >= (columns * rows / 2000).max(24) && region.width.min(region.height) >= MIN_SIDE;
+    // Recompression thins out the cells that tell, and wipes the finest detail off a smooth copy.
+    // Many features, and a difference no larger than compression noise, make up for that.
+    let is_well_seeded = seeds.len() >= 25;
+    let is_solid = inside * 5 >= best.len() || is_well_seeded && (3 * best.len() * CELL * CELL) as u64 >= region.area();
+    let is_exact = correlation >= 0.6 || is_well_seeded && correlation >= 0.35 && median(|cell| cell.residual) < 2.8;
+    (is_large && is_solid && is_exact && drawn * 4 < best.len() && !repeats).then_some((region, correlation))
 }
 
 fn holds(region: Region, [x, y]: Point) -> bool {
@@ -211,6 +222,8 @@ pub fn find(luma: &Raster) -> Vec<Duplicate> {
     let enlarge = Affine::stretch(Size::new(width, height), luma.size());
     let (mut pairings, recurring) = pairings(&features);
     let mut clones: Vec<Duplicate> = Vec::new();
+    // In a repeating picture every proposal would cover all of it.
+    let mut budget = 200_000 + luma.data.len() / (CELL * CELL);
     for found in std::iter::from_fn(|| features::consensus(&mut pairings, 500, 4)).take(PROPOSALS) {
         let points: Vec<Point> = found.inliers.iter().map(|p| enlarge.apply(p.a.at)).collect();
         let rough = enlarge.inverse().then(found.map).then(enlarge);
@@ -223,7 +236,7 @@ pub fn find(luma: &Raster) -> Vec<Duplicate> {
             continue;
         }
         let Some(map) = exact_map(luma, rough, &points) else { continue };
-        let Some((region, correlation)) = verify(luma, map, &points) else { continue };
+        let Some((region, correlation)) = verify(luma, map, &points, &mut budget) else { continue };
         let Some(other) = map.bounds(region, luma.size()) else { continue };
         let is_pattern =
             recurring.iter().filter(|&&at| holds(region, enlarge.apply(at))).count() > points.len().max(12);
