@@ -16,8 +16,6 @@ const PROPOSALS: usize = 24;
 const MAX_CLONES: usize = 5;
 /// Pixels along a cell that is compared as one.
 const CELL: usize = 8;
-/// Of a copy. Anything narrower is as likely a cornice or a railing.
-const MIN_SIDE: u32 = 48;
 
 pub struct Duplicate {
     pub regions: [Region; 2],
@@ -203,12 +201,18 @@ fn verify(luma: &Raster, map: Affine, seeds: &[Point], budget: &mut usize) -> Op
         });
         alike.count() * 3 > sample.count()
     });
-    let is_large = best.len() >= (columns * rows / 2000).max(24) && region.width.min(region.height) >= MIN_SIDE;
-    // Recompression thins out the cells that tell, and wipes the finest detail off a smooth copy.
-    // Many features, and a difference no larger than compression noise, make up for that.
-    let is_well_seeded = seeds.len() >= 25;
-    let is_solid = inside * 5 >= best.len() || is_well_seeded && (3 * best.len() * CELL * CELL) as u64 >= region.area();
-    let is_exact = correlation >= 0.6 || is_well_seeded && correlation >= 0.35 && median(|cell| cell.residual) < 2.8;
+    let (narrow, wide) = (region.width.min(region.height), region.width.max(region.height));
+    // Anything narrower is as likely a cornice or a printed word.
+    let is_large = best.len() >= (columns * rows / 2000).max(24)
+        && narrow as usize >= (luma.width.min(luma.height) / 16).clamp(32, 48);
+    // Recompression thins out the cells that tell, and wipes the finest detail off a smooth copy. That is
+    // forgiven in a compact patch with many features that moved by whole pixels, as real things do not.
+    let is_stamp = seeds.len() >= 25
+        && narrow >= 64
+        && wide <= 2 * narrow
+        && [0, 1, 3, 4].map(|i| map.0[i]) == [1.0, 0.0, 0.0, 1.0];
+    let is_solid = inside * 5 >= best.len() || is_stamp && (3 * best.len() * CELL * CELL) as u64 >= region.area();
+    let is_exact = correlation >= 0.6 || is_stamp && correlation >= 0.35 && median(|cell| cell.residual) < 2.8;
     (is_large && is_solid && is_exact && drawn * 4 < best.len() && !repeats).then_some((region, correlation))
 }
 
