@@ -116,14 +116,17 @@ def soak(server: subprocess.Popen[str], bad_host: str, calls: int) -> None:
         call(address, "inspect_image", url=str(FIXTURES / name))
     outcomes: Counter[str] = Counter()
     samples = []
+    # Each sandbox slot keeps up to 128 MB mapped once a file has needed that much, so they are filled first.
+    vast = (FIXTURES / "other.jpg").read_bytes().replace(b"\x08\x01\x68\x01\xe0", b"\x08\x2e\xe0\x2e\xe0", 1)
+    url = "data:;base64," + base64.b64encode(vast).decode()
     with ThreadPoolExecutor(CLIENTS) as pool:
+        list(pool.map(lambda _: call(address, "image_hashes", url=url), range(2 * (os.cpu_count() or 1))))
         for quarter in range(4):
             outcomes.update(pool.map(lambda seed: one(address, bad_host, seed), range(quarter, calls, 4)))
             time.sleep(1)
             samples.append((round(megabytes(server.pid, "VmRSS")), len(os.listdir(f"/proc/{server.pid}/fd"))))
     print(dict(sorted(outcomes.items())))
     print(f"MB and descriptors after each quarter: {samples}; peak {megabytes(server.pid):.0f} MB")
-    # Each sandbox slot keeps up to 128 MB mapped, once some file has needed that much.
     assert samples[3][0] <= samples[1][0] + 150 and samples[3][1] <= samples[1][1] + 2
 
 
