@@ -30,10 +30,11 @@ impl Codec for Avif {
         Ok(Header { size: container.coded_size(primary)?, mode, frames, orientation: Some(container.orientation()) })
     }
 
-    fn decode(&self, bytes: &[u8], _: Want, _: &mut Vec<String>) -> Result<Raster> {
+    fn decode(&self, bytes: &[u8], want: Want, _: &mut Vec<String>) -> Result<Raster> {
         Container::open(bytes)?.decode(
             |container, id, limit| crate::av1::decode(&container.file.item_data(id).map_err(malformed)?, limit),
             true,
+            want,
         )
     }
 

@@ -49,12 +49,12 @@ impl<'a> Container<'a> {
     }
 
     /// The primary item with its alpha, before it is cropped or turned.
-    pub fn decode(&self, coded: CodedItem, smooth: bool) -> Result<Raster> {
+    pub fn decode(&self, coded: CodedItem, smooth: bool, want: Want) -> Result<Raster> {
         let primary = self.file.primary_id;
         let limit = self.coded_size(primary)?.pixels().saturating_mul(2).max(1 << 22);
-        let decode = |id| Decoding { container: self, coded, smooth, limit }.item(id, None, 0);
+        let decode = |id| Decoding { container: self, coded, smooth, want, limit }.item(id, None, 0);
         let colour = decode(primary)?;
-        let Some(alpha) = self.alpha_item() else { return Ok(colour) };
+        let Some(alpha) = self.alpha_item().filter(|_| want != Want::Luma) else { return Ok(colour) };
         let alpha = crate::resize::resize(
             &decode(alpha)?.into_luma(),
             colour.width,
@@ -71,6 +71,7 @@ struct Decoding<'a> {
     container: &'a Container<'a>,
     coded: CodedItem,
     smooth: bool,
+    want: Want,
     limit: u64,
 }
 
@@ -106,7 +107,9 @@ impl Decoding<'_> {
             (b"hvc1" | b"av01", _) => {
                 let mut planes = (self.coded)(self.container, id, self.limit)?;
                 (planes.matrix, planes.full_range) = colour.unwrap_or((planes.matrix, planes.full_range));
-                planes.to_raster(self.smooth)
+                // Tile by tile, the colours never leave the cache.
+                let raster = planes.to_raster(self.smooth);
+                if self.want == Want::Luma { raster.into_luma() } else { raster }
             }
             _ => {
                 return Err(unsupported(
@@ -243,8 +246,7 @@ impl Codec for Heic {
 
     fn decode(&self, bytes: &[u8], want: Want, _: &mut Vec<String>) -> Result<Raster> {
         let container = Container::open(bytes)?;
-        let raster = container.decode(hevc, false)?;
-        let raster = if want == Want::Luma { raster.into_luma() } else { raster };
+        let raster = container.decode(hevc, false, want)?;
         Ok(container.properties(container.file.primary_id).fold(raster, |raster, p| {
             match (turn(p), aperture(p, raster.size())) {
                 (Some(turn), _) => raster.oriented(turn),
