@@ -120,7 +120,7 @@ fn the_components_import_only_what_the_standard_library_links() {
     for (guest, more) in [
         (&ANALYSIS, ""),
         (&EXTENDED, "clocks/monotonic-clock clocks/wall-clock"),
-        (&PROVENANCE, "clocks/monotonic-clock clocks/wall-clock random/random"),
+        (&PROVENANCE, "clocks/monotonic-clock clocks/wall-clock filesystem/preopens filesystem/types random/random"),
     ] {
         let (mut imports, mut depth) = (Vec::new(), 0);
         for payload in Parser::new(0).parse_all(guest.wasm) {
