@@ -16,8 +16,15 @@ const MEMORY_BYTES: usize = 1 << 30;
 
 fn load(engine: &Engine, path: &Path) -> Result<AnalysisPre<StoreLimits>> {
     let (component, mut linker) = (Component::from_file(engine, path)?, Linker::new(engine));
-    // These two functions need no WASI at all; docs/embedding.md lists the calls that others make.
-    linker.define_unknown_imports_as_traps(&component)?;
+    // Every WASI import traps, except the two that hashing really calls. `wasmtime-wasi` would do as well.
+    linker.allow_shadowing(true).define_unknown_imports_as_traps(&component)?;
+    for (name, _) in component.component_type().imports(engine) {
+        if name.starts_with("wasi:cli/environment@") {
+            linker.instance(name)?.func_wrap("get-environment", |_, ()| Ok((Vec::<(String, String)>::new(),)))?;
+        } else if name.starts_with("wasi:random/insecure-seed@") {
+            linker.instance(name)?.func_wrap("insecure-seed", |_, ()| Ok(((1u64, 2u64),)))?;
+        }
+    }
     AnalysisPre::new(linker.instantiate_pre(&component)?)
 }
 
