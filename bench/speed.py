@@ -162,7 +162,7 @@ def costs(server: Server, jpeg: Path, screenshot: Path, scratch: Path) -> Iterat
 
 def made_up(folder: Path) -> Path:
     photo, exif = landscape(7, 4032, 3024), Image.open(ROOT / "fixtures/photo.jpg").getexif()
-    photo.save(folder / "12mp.heic", quality=50)
+    photo.save(folder / "12mp.heic", quality=50, tile_size=512)
     photo.save(folder / "12mp.jpg", quality=90, exif=exif)
     photo.resize((3264, 2448)).save(folder / "8mp.jpg", quality=92, exif=exif)
     for number in range(50):

@@ -55,7 +55,7 @@ def call(component: Component, interface: str, function: str, *arguments: object
 
 def analyse(exported: Path, data: bytes, name: str = "analysis") -> dict[str, object]:
     component = load(exported / f"{name}.wasm")
-    image = SimpleNamespace(**{"bytes": data, "extension": None, "content-type": None, "max-pixels": None})
+    image = SimpleNamespace(bytes=data, **dict.fromkeys(["extension", "content-type", "max-pixels", "tiles"]))
     try:
         facts = call(component, "metadata", "read-facts", image)
         hashes = call(component, "hashing", "compute", image, ["sha256", "phash"])

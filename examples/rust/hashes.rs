@@ -57,7 +57,8 @@ fn main() -> Result<()> {
     let extended =
         std::cell::LazyCell::new(|| load(&engine, &exported.join("extended.wasm")).expect("extended.wasm loads"));
     for path in paths {
-        let image = Input { bytes: std::fs::read(path)?, extension: None, content_type: None, max_pixels: None };
+        let image =
+            Input { bytes: std::fs::read(path)?, extension: None, content_type: None, max_pixels: None, tiles: None };
         let outcome = match analyse(&analysis, &image) {
             Ok(Err(Failure::NeedsExtended(_))) => analyse(&extended, &image),
             other => other,

@@ -37,6 +37,22 @@ fn every_format_has_pillows_facts_and_imagehashs_hashes() {
 }
 
 #[test]
+fn a_tiff_may_hold_a_webp_strip() {
+    let (scratch, strip) = (Scratch::new(), bytes("formats/exif.webp"));
+    let file = |width, offset| {
+        let layout = [(256, width), (257, 48), (258, 8), (259, 50001), (262, 2), (273, offset), (277, 3)];
+        let tags = layout.into_iter().chain([(279, strip.len() as u32)]).map(|(tag, value)| Tag::Long(tag, value));
+        [tiff(&Vec::from_iter(tags)), strip.clone()].concat()
+    };
+    let (mut server, offset) = (scratch.server(), (file(64, 0).len() - strip.len()) as u32);
+    let whole = scratch.file("whole.tiff", file(64, offset));
+    let compared = server.on_pair("compare_images", &whole, &fixture("formats/exif.webp"));
+    assert_eq!(compared["data"]["match"]["verdict"], "same_pixels");
+    let misfit = server.on("image_hashes", &scratch.file("misfit.tiff", file(80, offset)));
+    assert_mentions(&misfit["error"]["message"], "does not fit");
+}
+
+#[test]
 fn a_rotation_tag_changes_the_match_but_not_phash() {
     let scratch = Scratch::new();
     let (mut server, upright) = (scratch.server(), pixels("other.jpg"));

@@ -11,12 +11,12 @@ pub mod bindings {
     });
 }
 
-pub use bindings::exports::forensics::image::{diffing, hashing, inspection, matching, metadata, viewing};
-pub use bindings::forensics::image::types::{Failure, Input, PairFailure, Picture, Region, Size};
+pub use bindings::exports::forensics::image::{diffing, hashing, inspection, matching, metadata, tiling, viewing};
+pub use bindings::forensics::image::types::{Failure, Input, PairFailure, Picture, Region, Size, Tile};
 
 impl Input {
     pub fn new(bytes: Vec<u8>) -> Self {
-        Self { bytes, extension: None, content_type: None, max_pixels: None }
+        Self { bytes, extension: None, content_type: None, max_pixels: None, tiles: None }
     }
 }
 

@@ -1,7 +1,9 @@
 //! The exports of the `analysis` world, for any set of extra codecs.
 
-use crate::api::{Failure, Input, PairFailure, diffing, hashing, inspection, matching, metadata, viewing};
-use crate::codecs::{Blocks, Codec, Want, jpeg::segments};
+use crate::api::{
+    Failure, Input, PairFailure, Tile, diffing, hashing, inspection, matching, metadata, tiling, viewing,
+};
+use crate::codecs::{Blocks, Codec, Want, heic, jpeg::segments};
 use crate::error::{Result, of_input};
 use crate::format::Format;
 use crate::image::{Image, identify, label_warnings};
@@ -102,6 +104,21 @@ impl<E: Extras> diffing::Guest for Component<E> {
 impl<E: Extras> viewing::Guest for Component<E> {
     fn render(image: Input, options: viewing::ViewOptions) -> Result<viewing::View> {
         crate::view::render(&Image::open(image, E::codec)?, options)
+    }
+}
+
+impl<E: Extras> tiling::Guest for Component<E> {
+    fn may_have_tiles(head: Vec<u8>) -> bool {
+        Format::sniff(&head) == Ok(Format::Heif)
+    }
+
+    fn decode_tiles(image: Input, share: tiling::Share) -> Result<Vec<Tile>> {
+        let image = Image::open(image, E::codec)?;
+        image.check_size()?;
+        if share.index >= share.count {
+            return Err(Failure::InvalidArgument("A share's index must be less than its count.".into()));
+        }
+        if image.format == Format::Heif { heic::decode_tiles(image.bytes(), share) } else { Ok(Vec::new()) }
     }
 }
 

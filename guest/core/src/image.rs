@@ -112,10 +112,11 @@ impl Image {
     /// The first frame as Pillow opens it. A codec may give more than `want` asks for.
     pub fn decode(&self, want: Want) -> Result<Raster> {
         self.check_size()?;
-        let raster = self
-            .codec
-            .decode(self.bytes(), want, &mut self.decoder_warnings.borrow_mut())
-            .map_err(naming(self.format))?;
+        let decoded = match (self.format, &self.input.tiles) {
+            (Format::Heif, Some(tiles)) => codecs::heic::decode(self.bytes(), want, tiles),
+            _ => self.codec.decode(self.bytes(), want, &mut self.decoder_warnings.borrow_mut()),
+        };
+        let raster = decoded.map_err(naming(self.format))?;
         if raster.size() != self.header.size && !matches!(want, Want::Reduced { .. }) {
             return Err(naming(self.format)(malformed("its pixels are not of the size that its header declares")));
         }

@@ -2,7 +2,7 @@
 
 use heifer_isobmff::boxes::Property;
 use image_forensics_core::bytes::be32;
-use image_forensics_core::codecs::heif::{self, Container};
+use image_forensics_core::codecs::heif::{self, CodedItem, Container, Decoding};
 use image_forensics_core::codecs::{Blocks, Codec, Header, Layout, Want};
 use image_forensics_core::error::{Result, malformed};
 use image_forensics_core::raster::Raster;
@@ -31,11 +31,9 @@ impl Codec for Avif {
     }
 
     fn decode(&self, bytes: &[u8], want: Want, _: &mut Vec<String>) -> Result<Raster> {
-        Container::open(bytes)?.decode(
-            |container, id, limit| crate::av1::decode(&container.file.item_data(id).map_err(malformed)?, limit),
-            true,
-            want,
-        )
+        let av1: CodedItem =
+            |container, id, limit| crate::av1::decode(&container.file.item_data(id).map_err(malformed)?, limit);
+        Decoding::new(&Container::open(bytes)?, av1, true, want)?.primary()
     }
 
     fn blocks(&self, bytes: &[u8]) -> Blocks {

@@ -10,8 +10,18 @@ macro_rules! wit {
     };
 }
 
-const WIT: [(&str, &[u8]); 9] =
-    wit!("credentials", "diffing", "hashing", "inspection", "matching", "metadata", "types", "viewing", "worlds");
+const WIT: [(&str, &[u8]); 10] = wit!(
+    "credentials",
+    "diffing",
+    "hashing",
+    "inspection",
+    "matching",
+    "metadata",
+    "tiling",
+    "types",
+    "viewing",
+    "worlds"
+);
 
 /// Returns the files written.
 pub fn export(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -9,8 +9,8 @@ mod provenance {
 }
 
 pub use analysis::Analysis;
-pub use analysis::exports::forensics::image::{diffing, hashing, inspection, matching, metadata, viewing};
-pub use analysis::forensics::image::types::{Failure, Input, PairFailure, Picture, Region, Size};
+pub use analysis::exports::forensics::image::{diffing, hashing, inspection, matching, metadata, tiling, viewing};
+pub use analysis::forensics::image::types::{Failure, Input, PairFailure, Picture, Region, Size, Tile};
 pub use provenance::Provenance;
 pub use provenance::exports::forensics::image::credentials;
 

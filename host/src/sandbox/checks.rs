@@ -1,6 +1,6 @@
 //! Holds what a guest returns against the WIT contract. A file may have taken the guest over.
 
-use super::api::{Picture, Region, Size, credentials, diffing, hashing, inspection, matching, metadata, viewing};
+use super::api::{Picture, Region, Size, Tile, credentials, diffing, hashing, inspection, matching, metadata, viewing};
 use crate::error::{Code, Error, Result};
 use serde_json::{Value, json};
 
@@ -114,6 +114,13 @@ impl Checked for matching::Comparison {
 impl Checked for matching::Fingerprint {
     fn is_sound(&self) -> bool {
         self.data.len() < 1 << 16 && self.feature_keys.len() <= 512 && self.picture_keys.len() <= 8
+    }
+}
+
+/// Tiles only go back into a sandbox, and the limit on a result bounds their size.
+impl Checked for Tile {
+    fn is_sound(&self) -> bool {
+        true
     }
 }
 

@@ -7,7 +7,7 @@ pub mod locator;
 pub mod output;
 
 use crate::error::{Error, Result};
-use crate::sandbox::api::Input;
+use crate::sandbox::api::{Input, Tile};
 use crate::settings::Settings;
 use allowlist::Allowlist;
 use locator::{Locator, Place};
@@ -34,6 +34,8 @@ pub struct Source {
     content_type: Option<String>,
     max_pixels: u64,
     sha256: OnceLock<String>,
+    /// Decoded ahead, for the next `input`.
+    pub tiles: Mutex<Option<Vec<Tile>>>,
 }
 
 pub struct Sources {
@@ -63,6 +65,7 @@ impl Sources {
             content_type: None,
             max_pixels: self.max_pixels,
             sha256: OnceLock::new(),
+            tiles: Mutex::default(),
         }
     }
 
@@ -145,6 +148,7 @@ impl Source {
             extension: self.extension.clone(),
             content_type: self.content_type.clone(),
             max_pixels: Some(self.max_pixels),
+            tiles: None,
         })
     }
 
@@ -155,7 +159,7 @@ impl Source {
         if *self.sha256.get_or_init(|| digest.clone()) != digest {
             return Err(self.locator.blame(Error::invalid("The file changed while it was being analysed.")));
         }
-        Ok(input)
+        Ok(Input { tiles: self.tiles.lock().expect("no holder panics").take(), ..input })
     }
 
     /// Of the bytes that `input` gave.

@@ -82,7 +82,7 @@ impl Tools {
                 .with("value", options.threshold));
         }
         let mut found = self
-            .analyse(pair, move |store, guest, [a, b]| {
+            .analyse_pixels(pair, false, move |store, guest, [a, b]| {
                 store.set_hostcall_fuel(MAX_PICTURE_BYTES);
                 guest.forensics_image_diffing().call_diff(store, &a.input()?, &b.input()?, &options)
             })

@@ -85,8 +85,9 @@ impl Tools {
             .filter(|name| name == "phash" || extra.contains(name))
             .collect();
         let (source, asked) = (self.open(call, url).await?, names.clone());
+        let gray = !names.iter().any(|name| name == "blockhash" || name == "double_gradient");
         let hashes = self
-            .analyse([&source], move |store, guest, [source]| {
+            .analyse_pixels([&source], gray, move |store, guest, [source]| {
                 guest.forensics_image_hashing().call_compute(store, &source.input()?, &asked)
             })
             .await?;
@@ -103,7 +104,7 @@ impl Tools {
     pub async fn compare(&self, call: &Call, a: &Locator, b: &Locator) -> Result<Reply> {
         let (a, b) = self.open_pair(call, a, b).await?;
         let found = self
-            .analyse([&a, &b], |store, guest, [a, b]| {
+            .analyse_pixels([&a, &b], false, |store, guest, [a, b]| {
                 guest.forensics_image_matching().call_compare(store, &a.input()?, &b.input()?)
             })
             .await?;

@@ -128,7 +128,7 @@ impl Tools {
         let ViewRequest { view, region, max_side, boxes, output } = request;
         let destination = output.map(|path| self.png_destination("output", &path, &[source])).transpose()?;
         let options = ViewOptions { view: view.clone(), region, max_side, png: destination.is_some(), boxes };
-        let rendered = self.analyse([source], move |store, guest, [source]| {
+        let rendered = self.analyse_pixels([source], false, move |store, guest, [source]| {
             store.set_hostcall_fuel(MAX_VIEW_BYTES);
             Ok(guest
                 .forensics_image_viewing()

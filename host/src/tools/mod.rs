@@ -6,6 +6,7 @@ mod duplicates;
 mod identity;
 mod inspect;
 pub mod reply;
+mod tiles;
 pub mod trust;
 
 pub use identity::{ALGORITHMS, match_json};
@@ -29,6 +30,8 @@ pub struct Tools {
     pub sandbox: Sandbox,
     pub sources: Sources,
     pub outputs: Outputs,
+    /// Held by the one call whose decoded tiles may wait in the host's memory.
+    tiling: tokio::sync::Mutex<()>,
 }
 
 impl From<Failure> for PairFailure {
@@ -43,6 +46,7 @@ impl Tools {
             sandbox: Sandbox::new(&settings),
             sources: Sources::new(&settings, allowlist),
             outputs: Outputs { folder: settings.output_dir.clone(), upload_dirs },
+            tiling: Default::default(),
             settings,
         }
     }

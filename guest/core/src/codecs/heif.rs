@@ -1,13 +1,14 @@
-//! The HEIF container, which HEIC and AVIF share, and HEIC itself.
+//! The HEIF container, which HEIC and AVIF share.
 
 use super::yuv::Planes;
-use super::{Blocks, Codec, Header, Layout, Part, Want};
-use crate::api::{Region, Size};
+use super::{Blocks, Layout, Part, Want};
+use crate::api::{Region, Size, Tile};
 use crate::bytes::{be32, slice, up_to};
 use crate::error::{Result, malformed, unsupported};
 use crate::raster::{Orientation, Raster};
 use heifer_isobmff::boxes::{ColorInfo, Property};
 use heifer_isobmff::{BoxIter, HeifFile};
+use std::collections::BTreeMap;
 
 /// Decodes one coded item of at most so many pixels.
 pub type CodedItem = fn(&Container, u32, u64) -> Result<Planes>;
@@ -48,15 +49,42 @@ impl<'a> Container<'a> {
         self.properties(self.file.primary_id).filter_map(turn).fold(Orientation::UPRIGHT, Orientation::then)
     }
 
+    /// The matrix coefficients of an item, and whether its range is full.
+    fn colour(&self, id: u32) -> Option<(u16, bool)> {
+        self.properties(id).find_map(|p| match *p {
+            Property::Color(ColorInfo::Nclx { matrix, full_range, .. }) => Some((matrix, full_range)),
+            _ => None,
+        })
+    }
+}
+
+pub struct Decoding<'a> {
+    container: &'a Container<'a>,
+    coded: CodedItem,
+    smooth: bool,
+    want: Want,
+    limit: u64,
+    ready: BTreeMap<u32, &'a Tile>,
+}
+
+impl<'a> Decoding<'a> {
+    pub fn new(container: &'a Container<'a>, coded: CodedItem, smooth: bool, want: Want) -> Result<Self> {
+        let limit = container.coded_size(container.file.primary_id)?.pixels().saturating_mul(2).max(1 << 22);
+        Ok(Self { container, coded, smooth, want, limit, ready: BTreeMap::new() })
+    }
+
+    /// These tiles are not decoded again, unless they are gray and colour is wanted.
+    pub fn with_ready(self, tiles: &'a [Tile]) -> Self {
+        let serves = |tile: &&Tile| self.want == Want::Luma || tile.pixels.len() as u64 != tile.size.pixels();
+        Self { ready: tiles.iter().filter(serves).map(|tile| (tile.id, tile)).collect(), ..self }
+    }
+
     /// The primary item with its alpha, before it is cropped or turned.
-    pub fn decode(&self, coded: CodedItem, smooth: bool, want: Want) -> Result<Raster> {
-        let primary = self.file.primary_id;
-        let limit = self.coded_size(primary)?.pixels().saturating_mul(2).max(1 << 22);
-        let decode = |id| Decoding { container: self, coded, smooth, want, limit }.item(id, None, 0);
-        let colour = decode(primary)?;
-        let Some(alpha) = self.alpha_item().filter(|_| want != Want::Luma) else { return Ok(colour) };
+    pub fn primary(&self) -> Result<Raster> {
+        let colour = self.item(self.container.file.primary_id, None, 0)?;
+        let Some(alpha) = self.container.alpha_item().filter(|_| self.want != Want::Luma) else { return Ok(colour) };
         let alpha = crate::resize::resize(
-            &decode(alpha)?.into_luma(),
+            &self.item(alpha, None, 0)?.into_luma(),
             colour.width,
             colour.height,
             crate::resize::Filter::Triangle,
@@ -65,27 +93,24 @@ impl<'a> Container<'a> {
         raster.data.as_chunks_mut::<4>().0.iter_mut().zip(alpha.data).for_each(|(pixel, alpha)| pixel[3] = alpha);
         Ok(raster)
     }
-}
 
-struct Decoding<'a> {
-    container: &'a Container<'a>,
-    coded: CodedItem,
-    smooth: bool,
-    want: Want,
-    limit: u64,
-}
+    /// One of the items that the primary item is derived from.
+    pub fn tile(&self, id: u32) -> Result<Tile> {
+        let raster = self.item(id, self.container.colour(self.container.file.primary_id), 1)?;
+        Ok(Tile { id, size: raster.size(), pixels: raster.data })
+    }
 
-impl Decoding<'_> {
     fn item(&self, id: u32, inherited: Option<(u16, bool)>, depth: u8) -> Result<Raster> {
         let (file, size) = (&self.container.file, self.container.coded_size(id)?);
         if depth > 2 || size.pixels() > self.limit {
             return Err(malformed("its derived images are nested too deeply or are too large"));
+        } else if let Some(tile) = self.ready.get(&id) {
+            let channels = if tile.pixels.len() as u64 == size.pixels() { 1 } else { 3 };
+            let raster =
+                Raster::from_decoder(size.width as usize, size.height as usize, channels, tile.pixels.clone())?;
+            return Ok(if self.want == Want::Luma { raster.into_luma() } else { raster });
         }
-        let own = self.container.properties(id).find_map(|p| match *p {
-            Property::Color(ColorInfo::Nclx { matrix, full_range, .. }) => Some((matrix, full_range)),
-            _ => None,
-        });
-        let (colour, sources) = (own.or(inherited), file.referenced_items(id, b"dimg"));
+        let (colour, sources) = (self.container.colour(id).or(inherited), file.referenced_items(id, b"dimg"));
         let raster = match (&file.item(id).map_err(malformed)?.item_type.0, sources) {
             (b"iden", &[source]) => self.item(source, colour, depth + 1)?,
             (b"grid", [_, ..]) => {
@@ -125,7 +150,7 @@ impl Decoding<'_> {
     }
 }
 
-fn turn(property: &Property) -> Option<Orientation> {
+pub fn turn(property: &Property) -> Option<Orientation> {
     match *property {
         Property::Rotation(quarters_anticlockwise) => Some([1, 8, 3, 6][usize::from(quarters_anticlockwise & 3)]),
         Property::Mirror(top_to_bottom) => Some(if top_to_bottom { 4 } else { 2 }),
@@ -135,7 +160,7 @@ fn turn(property: &Property) -> Option<Orientation> {
 }
 
 /// The part of an image of `size` that a clean aperture keeps.
-fn aperture(property: &Property, size: Size) -> Option<Region> {
+pub fn aperture(property: &Property, size: Size) -> Option<Region> {
     let &Property::CleanAperture { width, height, horiz_offset, vert_offset } = property else { return None };
     let span = |full: u32, length: (u32, u32), offset: (i32, u32)| {
         let length = (f64::from(length.0) / f64::from(length.1)).round();
@@ -194,73 +219,4 @@ pub fn layout(bytes: &[u8]) -> Layout {
         layout.parts.push(part(name, extents().map(|e| e.offset).min().unwrap_or(0) as usize, length as usize));
     }
     layout
-}
-
-pub struct Heic;
-
-fn hevc(container: &Container, id: u32, max_pixels: u64) -> Result<Planes> {
-    use heifer_hevc_dec::decoder::{DecodeOptions, decode_picture};
-    let stream = container.file.hevc_bitstream(id).map_err(malformed)?;
-    let frame = decode_picture(&stream, DecodeOptions { max_pixels, ..DecodeOptions::default() }).map_err(malformed)?;
-    Ok(Planes {
-        width: frame.widths[0] as usize,
-        height: frame.heights[0] as usize,
-        depth: frame.bit_depth[0].into(),
-        subsampled: (frame.widths[1] < frame.widths[0], frame.heights[1] < frame.heights[0]),
-        matrix: frame.matrix_coeffs.into(),
-        full_range: frame.full_range,
-        planes: frame.planes,
-    })
-}
-
-impl Codec for Heic {
-    fn header(&self, bytes: &[u8]) -> Result<Header> {
-        let container = Container::open(bytes)?;
-        let (file, primary) = (&container.file, container.file.primary_id);
-        let coded = container.coded_size(primary)?;
-        let size = container.properties(primary).fold(coded, |size, p| match (turn(p), aperture(p, size)) {
-            (Some(turn), _) => turn.size(size),
-            (_, Some(kept)) => Size { width: kept.width, height: kept.height },
-            _ => size,
-        });
-        // The pixel limit is held against the cropped size, so a crop must not hide a vast image.
-        if coded.pixels() > size.pixels().saturating_mul(16).max(1 << 26) {
-            return Err(malformed("it crops a vast image to a small one"));
-        }
-        let sample = file.referenced_items(primary, b"dimg").first().copied().unwrap_or(primary);
-        let config = file.hevc_config(sample).ok().flatten();
-        let mode = match (config.map(|c| (c.chroma_format, c.bit_depth_luma)), container.alpha_item()) {
-            (Some((0, 8)), Some(_)) => "LA",
-            (_, Some(_)) => "RGBA",
-            (Some((0, 8)), None) => "L",
-            (Some((0, _)), None) => "I;16",
-            _ => "RGB",
-        };
-        Ok(Header {
-            size,
-            mode,
-            frames: file.top_level_image_ids().len() as u32,
-            orientation: Some(Orientation::UPRIGHT),
-        })
-    }
-
-    fn decode(&self, bytes: &[u8], want: Want, _: &mut Vec<String>) -> Result<Raster> {
-        let container = Container::open(bytes)?;
-        let raster = container.decode(hevc, false, want)?;
-        Ok(container.properties(container.file.primary_id).fold(raster, |raster, p| {
-            match (turn(p), aperture(p, raster.size())) {
-                (Some(turn), _) => raster.oriented(turn),
-                (_, Some(kept)) => raster.cropped(kept),
-                _ => raster,
-            }
-        }))
-    }
-
-    fn blocks(&self, bytes: &[u8]) -> Blocks {
-        blocks(bytes)
-    }
-
-    fn layout(&self, bytes: &[u8]) -> Layout {
-        layout(bytes)
-    }
 }

@@ -2,6 +2,7 @@
 
 mod bmp;
 mod gif;
+pub mod heic;
 pub mod heif;
 mod ico;
 pub mod jpeg;
@@ -49,7 +50,7 @@ pub fn built_in(format: Format) -> Option<&'static dyn Codec> {
         Format::Pnm => &plain::Pnm,
         Format::Tga => &plain::Tga,
         Format::Qoi => &plain::Qoi,
-        Format::Heif => &heif::Heic,
+        Format::Heif => &heic::Heic,
         Format::Avif | Format::JpegXl | Format::Jpeg2000 | Format::Psd => return None,
     })
 }

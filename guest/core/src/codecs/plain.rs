@@ -1,9 +1,10 @@
 //! PNM, TGA and QOI: formats without metadata, decoded by the `image` crate.
 
 use super::{Codec, Header, Want, mode_of};
-use crate::bytes::{be32, le16};
+use crate::api::Size;
+use crate::bytes::{be32, le16, slice};
 use crate::error::{Result, malformed, short_header};
-use crate::raster::Raster;
+use crate::raster::{Orientation, Raster};
 use image::codecs::pnm::PnmDecoder;
 use image::{DynamicImage, ImageFormat, ImageReader};
 use std::io::Cursor;
@@ -67,12 +68,26 @@ impl Codec for Tga {
     }
 
     fn decode(&self, bytes: &[u8], _: Want, _: &mut Vec<String>) -> Result<Raster> {
+        if (bytes[2], bytes[16]) == (3, 1) {
+            return bilevel_tga(bytes, self.header(bytes)?.size);
+        }
         let mut raster = decode_with_image(bytes, ImageFormat::Tga)?;
         if matches!((bytes[2] & 7, bytes[7], bytes[16]), (1, 15 | 16, _) | (2, _, 15 | 16)) {
             rewiden(&mut raster, 5);
         }
         Ok(raster)
     }
+}
+
+/// The `image` crate reads no TGA of one bit a pixel.
+fn bilevel_tga(bytes: &[u8], size: Size) -> Result<Raster> {
+    let (width, height) = (size.width as usize, size.height as usize);
+    let rows = slice(bytes, 18 + usize::from(bytes[0]), width.div_ceil(8) * height)
+        .ok_or_else(|| malformed("its pixel data ends early"))?;
+    let data = rows.chunks(width.div_ceil(8)).flat_map(|row| (0..width).map(|x| (row[x / 8] >> (7 - x % 8) & 1) * 255));
+    // Two bits name the corner that the file starts from.
+    let corner = Orientation::from_tag([4, 3, 1, 2][usize::from(bytes[17] >> 4 & 3)]);
+    Ok(Raster::from_decoder(width, height, 1, data.collect())?.oriented(corner))
 }
 
 pub struct Qoi;

@@ -36,7 +36,7 @@ fn still(container: &[u8], start: usize, size_less_one: &[u8]) -> Vec<u8> {
     [b"RIFF", &(body.len() as u32).to_le_bytes()[..], &body].concat()
 }
 
-fn decode_still(bytes: &[u8], at_most: crate::api::Size) -> Result<Raster> {
+pub fn decode_still(bytes: &[u8], at_most: crate::api::Size) -> Result<Raster> {
     let mut decoder = WebPDecoder::new(Cursor::new(bytes)).map_err(malformed)?;
     let (width, height) = decoder.dimensions();
     if width > at_most.width || height > at_most.height {

@@ -1,9 +1,9 @@
 //! The compression schemes of a TIFF strip or tile.
 
 use super::page::{Page, RGB, YCBCR};
-use crate::api::Region;
+use crate::api::{Region, Size};
 use crate::bytes::up_to;
-use crate::codecs::{Want, jpeg};
+use crate::codecs::{Want, jpeg, webp};
 use crate::error::{Result, malformed, unsupported};
 use crate::raster::Raster;
 use fax::{BitReader, maps};
@@ -44,6 +44,7 @@ pub fn expand(
         32773 => unpack_bits(data, length),
         34925 => read(&mut lzma_rust2::XzReader::new(data, false)),
         50000 => read(&mut ruzstd::decoding::StreamingDecoder::new(data).map_err(malformed)?),
+        50001 => return webp_piece(page, data, width, samples),
         other => return Err(unsupported(format_args!("a TIFF with compression scheme {other}"))),
     };
     let mut sampling = page.tags.uints(530).map(|v| v.clamp(1, 4) as usize);
@@ -116,6 +117,15 @@ fn jpeg_piece(page: &Page, data: &[u8], width: usize, samples: usize, warnings: 
         return Err(malformed("a JPEG strip does not fit the TIFF's tags"));
     }
     Ok(piece.cropped(Region::between(0, 0, width, piece.height)).data)
+}
+
+fn webp_piece(page: &Page, data: &[u8], width: usize, samples: usize) -> Result<Vec<u8>> {
+    let height = page.tags.uint(323).map_or(page.size.height, |rows| rows as u32);
+    let piece = webp::decode_still(data, Size { width: width as u32, height })?;
+    if piece.width != width || page.bits != 8 || !matches!(samples, 3 | 4) {
+        return Err(malformed("a WebP strip does not fit the TIFF's tags"));
+    }
+    Ok(piece.with_channels(samples).data)
 }
 
 fn checked_jpeg(page: &Page, stream: &[u8], warnings: &mut Vec<String>) -> Result<Raster> {

@@ -1,0 +1,128 @@
+//! HEIC: HEVC pictures in a HEIF container.
+
+use super::heif::{self, Container, Decoding, aperture, turn};
+use super::yuv::Planes;
+use super::{Blocks, Codec, Header, Layout, Want};
+use crate::api::tiling::Share;
+use crate::api::{Size, Tile};
+use crate::error::{Result, malformed};
+use crate::raster::{Orientation, Raster};
+
+pub struct Heic;
+
+fn hevc(container: &Container, id: u32, max_pixels: u64) -> Result<Planes> {
+    use heifer_hevc_dec::decoder::{DecodeOptions, decode_picture};
+    let stream = container.file.hevc_bitstream(id).map_err(malformed)?;
+    let frame = decode_picture(&stream, DecodeOptions { max_pixels, ..DecodeOptions::default() }).map_err(malformed)?;
+    Ok(Planes {
+        width: frame.widths[0] as usize,
+        height: frame.heights[0] as usize,
+        depth: frame.bit_depth[0].into(),
+        subsampled: (frame.widths[1] < frame.widths[0], frame.heights[1] < frame.heights[0]),
+        matrix: frame.matrix_coeffs.into(),
+        full_range: frame.full_range,
+        planes: frame.planes,
+    })
+}
+
+/// Upright and cropped. The `ready` tiles are not decoded again.
+pub fn decode(bytes: &[u8], want: Want, ready: &[Tile]) -> Result<Raster> {
+    let container = Container::open(bytes)?;
+    let raster = Decoding::new(&container, hevc, false, want)?.with_ready(ready).primary()?;
+    Ok(container.properties(container.file.primary_id).fold(raster, |raster, p| {
+        match (turn(p), aperture(p, raster.size())) {
+            (Some(turn), _) => raster.oriented(turn),
+            (_, Some(kept)) => raster.cropped(kept),
+            _ => raster,
+        }
+    }))
+}
+
+pub fn decode_tiles(bytes: &[u8], share: Share) -> Result<Vec<Tile>> {
+    let container = Container::open(bytes)?;
+    let (want, channels) = if share.gray { (Want::Luma, 1) } else { (Want::Colour, 3) };
+    let (decoding, mut room) = (Decoding::new(&container, hevc, false, want)?, Some(share.max_bytes));
+    let fits = |id: &&u32| {
+        let pixels = container.coded_size(**id).map_or(u64::MAX, Size::pixels);
+        room = room.and_then(|room| room.checked_sub(pixels.saturating_mul(channels)));
+        room.is_some()
+    };
+    let ids = container.file.referenced_items(container.file.primary_id, b"dimg").iter();
+    ids.skip(share.index as usize).step_by(share.count as usize).take_while(fits).map(|&id| decoding.tile(id)).collect()
+}
+
+impl Codec for Heic {
+    fn header(&self, bytes: &[u8]) -> Result<Header> {
+        let container = Container::open(bytes)?;
+        let (file, primary) = (&container.file, container.file.primary_id);
+        let coded = container.coded_size(primary)?;
+        let size = container.properties(primary).fold(coded, |size, p| match (turn(p), aperture(p, size)) {
+            (Some(turn), _) => turn.size(size),
+            (_, Some(kept)) => Size { width: kept.width, height: kept.height },
+            _ => size,
+        });
+        // The pixel limit is held against the cropped size, so a crop must not hide a vast image.
+        if coded.pixels() > size.pixels().saturating_mul(16).max(1 << 26) {
+            return Err(malformed("it crops a vast image to a small one"));
+        }
+        let sample = file.referenced_items(primary, b"dimg").first().copied().unwrap_or(primary);
+        let config = file.hevc_config(sample).ok().flatten();
+        let mode = match (config.map(|c| (c.chroma_format, c.bit_depth_luma)), container.alpha_item()) {
+            (Some((0, 8)), Some(_)) => "LA",
+            (_, Some(_)) => "RGBA",
+            (Some((0, 8)), None) => "L",
+            (Some((0, _)), None) => "I;16",
+            _ => "RGB",
+        };
+        Ok(Header {
+            size,
+            mode,
+            frames: file.top_level_image_ids().len() as u32,
+            orientation: Some(Orientation::UPRIGHT),
+        })
+    }
+
+    fn decode(&self, bytes: &[u8], want: Want, _: &mut Vec<String>) -> Result<Raster> {
+        decode(bytes, want, &[])
+    }
+
+    fn blocks(&self, bytes: &[u8]) -> Blocks {
+        heif::blocks(bytes)
+    }
+
+    fn layout(&self, bytes: &[u8]) -> Layout {
+        heif::layout(bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Three by two tiles of 64 pixels a side.
+    const FILE: &[u8] = include_bytes!("../../../../fixtures/formats/tiled.heic");
+
+    fn shares(count: u32, gray: bool, max_bytes: u64) -> Vec<Tile> {
+        (0..count).flat_map(|index| decode_tiles(FILE, Share { index, count, gray, max_bytes }).unwrap()).collect()
+    }
+
+    #[test]
+    fn tiles_decoded_ahead_change_nothing() {
+        for (count, gray, max_bytes, decoded) in [(1, false, u64::MAX, 6), (4, true, u64::MAX, 6), (2, true, 9000, 4)] {
+            let tiles = shares(count, gray, max_bytes);
+            assert_eq!(tiles.len(), decoded);
+            for want in [Want::Colour, Want::Luma] {
+                assert_eq!(decode(FILE, want, &tiles).unwrap(), decode(FILE, want, &[]).unwrap());
+            }
+        }
+    }
+
+    #[test]
+    fn ready_tiles_are_used_if_they_fit() {
+        let mut tiles = shares(1, false, u64::MAX);
+        tiles.iter_mut().for_each(|tile| tile.pixels.fill(7));
+        assert_eq!(decode(FILE, Want::Colour, &tiles).unwrap(), Raster::filled(180, 100, 3, 7));
+        tiles[0].pixels.pop();
+        assert!(decode(FILE, Want::Colour, &tiles).is_err());
+    }
+}
