@@ -53,6 +53,18 @@ fn a_tiff_may_hold_a_webp_strip() {
 }
 
 #[test]
+fn a_bmp_offset_may_leave_out_the_palette() {
+    let file = |offset: u32| {
+        // The file header, the info header of 4 x 1 pixels of 8 bits, then a palette of two colours.
+        let words = [0, 0, offset, 40, 4, 1, 0x8_0001, 0, 0, 0, 0, 2, 0, 0xff_0000, 0xff];
+        [b"BM", words.map(u32::to_le_bytes).as_flattened(), &[0, 1, 1, 0]].concat()
+    };
+    let scratch = Scratch::new();
+    let (right, short) = (scratch.file("right.bmp", file(62)), scratch.file("short.bmp", file(54)));
+    assert_eq!(scratch.server().on_pair("compare_images", &right, &short)["data"]["match"]["verdict"], "same_pixels");
+}
+
+#[test]
 fn a_rotation_tag_changes_the_match_but_not_phash() {
     let scratch = Scratch::new();
     let (mut server, upright) = (scratch.server(), pixels("other.jpg"));

@@ -35,13 +35,23 @@ fn header(bytes: &[u8]) -> Option<Header> {
     Some(Header::still(width, height, mode))
 }
 
+/// Some writers leave the palette out of the offset of the pixels. Gives such a file with it counted.
+fn with_palette_counted(bytes: &[u8]) -> Option<Vec<u8>> {
+    let (offset, length, bits, colours) = (le32(bytes, 10)?, le32(bytes, 14)?, le16(bytes, 28)?, le32(bytes, 46)?);
+    ((40..=124).contains(&length) && offset == 14 + length && bits <= 8 && colours <= 256).then(|| {
+        let palette = 4 * if colours == 0 { 1 << bits } else { colours };
+        [&bytes[..10], &((offset + palette) as u32).to_le_bytes(), &bytes[14..]].concat()
+    })
+}
+
 impl Codec for Bmp {
     fn header(&self, bytes: &[u8]) -> Result<Header> {
         header(bytes).ok_or_else(short_header)
     }
 
     fn decode(&self, bytes: &[u8], _: Want, _: &mut Vec<String>) -> Result<Raster> {
-        let mut raster = decode_with_image(bytes, image::ImageFormat::Bmp)?;
+        let mended = with_palette_counted(bytes);
+        let mut raster = decode_with_image(mended.as_deref().unwrap_or(bytes), image::ImageFormat::Bmp)?;
         if le32(bytes, 14) != Some(12) && le16(bytes, 28) == Some(16) {
             match le32(bytes, 58).filter(|_| le32(bytes, 30) == Some(BITFIELDS)) {
                 Some(0x7e0) => rewiden(&mut raster, 6),
