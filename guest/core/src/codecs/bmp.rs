@@ -10,15 +10,32 @@ const BITFIELDS: usize = 3;
 
 pub struct Bmp;
 
-fn header(bytes: &[u8]) -> Option<Header> {
+/// The info header, in its OS/2 or its Windows form.
+struct Info {
+    length: usize,
+    width: usize,
+    height: usize,
+    bits: usize,
+    /// Entries in the palette.
+    colours: usize,
+    /// Bytes in one entry.
+    entry: usize,
+}
+
+fn info(bytes: &[u8]) -> Option<Info> {
     let length = le32(bytes, 14)?;
     let (width, height, bits, colours, entry) = if length == 12 {
         (le16(bytes, 18)?, le16(bytes, 20)?, le16(bytes, 24)?, 0, 3)
     } else {
         (le32(bytes, 18)?, (le32(bytes, 22)? as i32).unsigned_abs() as usize, le16(bytes, 28)?, le32(bytes, 46)?, 4)
     };
+    let colours = if colours == 0 && bits <= 8 { 1 << bits } else { colours };
+    Some(Info { length, width, height, bits, colours, entry })
+}
+
+fn header(bytes: &[u8]) -> Option<Header> {
+    let Info { length, width, height, bits, colours, entry } = info(bytes)?;
     let mode = if bits <= 8 {
-        let colours = if colours == 0 { 1 << bits } else { colours };
         let gray = |i: usize| if colours == 2 { i * 255 } else { i };
         let is_ramp = colours <= 256
             && (0..colours).all(|i| slice(bytes, 14 + length + i * entry, 3) == Some(&[gray(i) as u8; 3]));
@@ -37,11 +54,10 @@ fn header(bytes: &[u8]) -> Option<Header> {
 
 /// Some writers leave the palette out of the offset of the pixels. Gives such a file with it counted.
 fn with_palette_counted(bytes: &[u8]) -> Option<Vec<u8>> {
-    let (offset, length, bits, colours) = (le32(bytes, 10)?, le32(bytes, 14)?, le16(bytes, 28)?, le32(bytes, 46)?);
-    ((40..=124).contains(&length) && offset == 14 + length && bits <= 8 && colours <= 256).then(|| {
-        let palette = 4 * if colours == 0 { 1 << bits } else { colours };
-        [&bytes[..10], &((offset + palette) as u32).to_le_bytes(), &bytes[14..]].concat()
-    })
+    let Info { length, bits, colours, entry, .. } = info(bytes)?;
+    let offset = le32(bytes, 10)?;
+    ((40..=124).contains(&length) && offset == 14 + length && bits <= 8 && colours <= 256)
+        .then(|| [&bytes[..10], &((offset + colours * entry) as u32).to_le_bytes(), &bytes[14..]].concat())
 }
 
 impl Codec for Bmp {
