@@ -7,6 +7,9 @@ use std::{env, fs};
 
 const TARGET: &str = "wasm32-wasip2";
 const COMPONENTS: [&str; 3] = ["analysis", "extended", "provenance"];
+/// `c2pa` checks since 0.91 that an excluded range holds only the manifest. Those versions declare Rust 1.96, yet
+/// build on our 1.95. Only the guest's build gets this flag; drop it, here and in `.ci/lint`, when the toolchain moves.
+const IGNORE_RUST_VERSION: &str = "--ignore-rust-version";
 
 fn variable(name: &str) -> PathBuf {
     env::var_os(name).unwrap_or_else(|| panic!("cargo sets {name}")).into()
@@ -27,7 +30,7 @@ fn build(root: &Path, out: &Path) -> PathBuf {
     let target = out.ancestors().nth(4).unwrap_or(out).join("guest");
     let mut cargo = Command::new(variable("CARGO"));
     cargo.current_dir(root).args(["build", "--profile", "guest", "--target", TARGET, "--target-dir"]).arg(&target);
-    cargo.args(COMPONENTS.map(|name| format!("--package=image-forensics-{name}")));
+    cargo.arg(IGNORE_RUST_VERSION).args(COMPONENTS.map(|name| format!("--package=image-forensics-{name}")));
     cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128");
     for outer in ["RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS", "CARGO_BUILD_BUILD_DIR"] {
         cargo.env_remove(outer);

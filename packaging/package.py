@@ -56,6 +56,12 @@ def bundle(stage: Path) -> None:
         "multiple": True,
         "required": True,
     }
+    trust_lists = {
+        "type": "boolean",
+        "title": "Download the C2PA trust lists",
+        "description": "Fetches them from GitHub and contentcredentials.org weekly. Without them no signer is trusted.",
+        "default": False,
+    }
     manifest = {
         "manifest_version": "0.3",
         "name": "image-forensics",
@@ -66,9 +72,13 @@ def bundle(stage: Path) -> None:
         "server": {
             "type": "binary",
             "entry_point": BINARY.name,
-            "mcp_config": {"command": "${__dirname}/" + BINARY.name, "args": ["serve", "${user_config.folders}"]},
+            "mcp_config": {
+                "command": "${__dirname}/" + BINARY.name,
+                "args": ["serve", "${user_config.folders}"],
+                "env": {"IMAGE_FORENSICS_TRUST_AUTO_UPDATE": "${user_config.trust_lists}"},
+            },
         },
-        "user_config": {"folders": folders},
+        "user_config": {"folders": folders, "trust_lists": trust_lists},
         "compatibility": {"platforms": [sys.platform]},
     }
     (stage / "manifest.json").write_text(json.dumps(manifest, indent=2))

@@ -53,6 +53,9 @@ pub struct Flags {
     /// C2PA trust lists: *.pem anchors and a *.cfg of key usages
     #[arg(long, global = true, env = "IMAGE_FORENSICS_TRUST_DIR", value_name = "DIR")]
     trust_dir: Option<OsString>,
+    /// Download the trust lists when they are missing or a week old [default: false]
+    #[arg(long, global = true, env = "IMAGE_FORENSICS_TRUST_AUTO_UPDATE", value_name = "BOOL")]
+    trust_auto_update: Option<OsString>,
 }
 
 pub struct Settings {
@@ -69,6 +72,7 @@ pub struct Settings {
     pub token: Option<SecretString>,
     pub policy: Option<PathBuf>,
     pub trust_dir: PathBuf,
+    pub trust_auto_update: bool,
 }
 
 /// Must run before any thread starts, because it sets variables.
@@ -103,6 +107,14 @@ fn number(name: &str, value: Option<OsString>, default: u64, range: RangeInclusi
             printable(&text, 60)
         )
     })
+}
+
+fn switch(name: &str, value: Option<OsString>) -> Result<bool> {
+    match given(value).map(|value| value.to_string_lossy().trim().to_lowercase()).as_deref() {
+        None | Some("false" | "0" | "no" | "off") => Ok(false),
+        Some("true" | "1" | "yes" | "on") => Ok(true),
+        Some(other) => bail!("{name} must be true or false, not \"{}\".", printable(other, 60)),
+    }
 }
 
 fn folder(name: &str, value: Option<OsString>, base: Option<PathBuf>, leaf: &str) -> Result<PathBuf> {
@@ -159,6 +171,7 @@ impl Settings {
             token: token.map(Into::into),
             policy: given(flags.policy).map(Into::into),
             trust_dir: folder("IMAGE_FORENSICS_TRUST_DIR", flags.trust_dir, data, "trust")?,
+            trust_auto_update: switch("IMAGE_FORENSICS_TRUST_AUTO_UPDATE", flags.trust_auto_update)?,
         })
     }
 }

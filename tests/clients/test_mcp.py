@@ -67,13 +67,16 @@ def test_an_upload_waits_for_approval(binary, tmp_path, over, mode):
         def handle(self):
             connections.append(self.rfile.readline())
 
+    # The second is what a client sends that accepts forms by itself.
+    answers = [
+        types.ElicitResult(action="decline"),
+        types.ElicitResult(action="accept", content={}),
+        types.ElicitResult(action="accept", content={"approve": True}),
+    ]
+
     async def answer(_, question):
         questions.append(question.message)
-        return (
-            types.ElicitResult(action="decline")
-            if len(questions) == 1
-            else types.ElicitResult(action="accept", content={})
-        )
+        return answers[len(questions) - 1]
 
     async def run(proxy):
         variables = {
@@ -83,7 +86,7 @@ def test_an_upload_waits_for_approval(binary, tmp_path, over, mode):
             "HTTPS_PROXY": f"http://127.0.0.1:{proxy.server_address[1]}",
         }
         async with connect(binary, over, variables, mode=mode, elicitation_callback=answer) as client:
-            for code, attempts in [("local_validation", 0), ("transport", 1)]:
+            for code, attempts in [("local_validation", 0), ("local_validation", 0), ("transport", 1)]:
                 result = await client.call_tool("detect_image_authenticity", {"file_path": str(folder / "face.jpg")})
                 assert (result.structured_content["error"]["code"], len(connections)) == (code, attempts)
 
@@ -93,7 +96,7 @@ def test_an_upload_waits_for_approval(binary, tmp_path, over, mode):
             asyncio.run(run(proxy))
         finally:
             proxy.shutdown()
-    assert len(questions) == 2
+    assert len(questions) == 3
     assert all(
         part in questions[0] for part in ("detect_image_authenticity", "face.jpg", "5 bytes", "NeuroVerify", "billed")
     )

@@ -55,3 +55,17 @@ fn a_near_match_is_named_and_a_pipe_does_not_hang() {
     assert!(std::process::Command::new("mkfifo").arg(scratch.path("pipe")).status().unwrap().success());
     assert_mentions(&server.on("image_facts", &scratch.path("pipe"))["error"], "not a regular file");
 }
+
+#[test]
+fn a_refused_output_path_is_not_even_looked_at() {
+    use rustix::fs::{AtFlags, CWD, Timespec, Timestamps};
+    let (scratch, page) = (Scratch::new(), crate::support::fixture("page-before.png"));
+    // Following a link sets its time of access.
+    let (link, long_ago) = (scratch.root.join("share"), Timespec { tv_sec: 1000, tv_nsec: 0 });
+    symlink(std::env::temp_dir(), &link).unwrap();
+    let times = Timestamps { last_access: long_ago, last_modification: long_ago };
+    rustix::fs::utimensat(CWD, &link, &times, AtFlags::SYMLINK_NOFOLLOW).unwrap();
+    let arguments = serde_json::json!({ "url_a": page, "url_b": page, "output_path": link.join("diff.png") });
+    assert_mentions(&scratch.server().call("diff_images", arguments)["error"], "written only inside");
+    assert_eq!(std::os::unix::fs::MetadataExt::atime(&link.symlink_metadata().unwrap()), 1000);
+}

@@ -57,9 +57,14 @@ fn without_a_session_limits_hold_and_an_approval_serves_once_for_one_call() {
 
     let (face, other) = (scratch.path("uploads/face.jpg"), scratch.file("uploads/other.jpg", "x"));
     let ask = || call(json!({ "name": IMAGE, "arguments": { "file_path": face } }));
-    let accept = |path: &str, state: &Value| {
-        call(json!({ "name": IMAGE, "arguments": { "file_path": path }, "requestState": state, "inputResponses": { "approval": { "action": "accept" } } }))["isError"].clone()
+    let answer = |path: &str, state: &Value, content: Value| {
+        let responses = json!({ "approval": { "action": "accept", "content": content } });
+        call(json!({ "name": IMAGE, "arguments": { "file_path": path }, "requestState": state, "inputResponses": responses }))["isError"].clone()
     };
+    let accept = |path: &str, state: &Value| answer(path, state, json!({ "approve": true }));
+    for content in [json!({}), json!({ "approve": false }), json!({ "approve": "false" })] {
+        assert_eq!(answer(&face, &ask()["requestState"], content), true);
+    }
     let question = ask();
     for part in [
         IMAGE,
@@ -67,6 +72,7 @@ fn without_a_session_limits_hold_and_an_approval_serves_once_for_one_call() {
         &format!("{} bytes", std::fs::metadata(&face).unwrap().len()),
         "deepscan.neuraldefend.com",
         "billed",
+        r#""required":["approve"]"#,
     ] {
         assert_mentions(&question["inputRequests"], part);
     }
@@ -90,4 +96,27 @@ fn a_mistake_in_the_file_stops_start_up_and_names_its_line() {
         let (status, _, complaint) = with_policy(Scratch::new(), policy).run(&["serve"]);
         assert!(status == 2 && complaint.contains("line 2"), "{complaint}");
     }
+}
+
+#[test]
+fn an_upload_that_is_cancelled_once_sent_is_logged_with_its_digest() {
+    let (received, has_arrived) = std::sync::mpsc::channel();
+    let (scratch, _) = crate::tls::intercept(configured().0, move |_, _| {
+        received.send(()).unwrap();
+        std::thread::park();
+    });
+    let scratch = with_policy(scratch, "audit_log = 'audit.jsonl'");
+    let (mut server, face) = (scratch.server(), scratch.path("uploads/face.jpg"));
+    server.send(json!({ "id": "paid", "method": "tools/call", "params": { "name": IMAGE, "arguments": { "file_path": face } } }));
+    has_arrived.recv().unwrap();
+    server.send(json!({ "method": "notifications/cancelled", "params": { "requestId": "paid" } }));
+    let sha256 = server.on("image_hashes", &face)["data"]["sha256"].clone();
+    let line = loop {
+        let log = std::fs::read_to_string(scratch.root.join("audit.jsonl")).unwrap();
+        if let Some(line) = log.lines().find(|line| line.contains(IMAGE)) {
+            break serde_json::from_str(line).unwrap();
+        }
+        server.request("ping", json!({}));
+    };
+    assert_has(&line, json!({ "outcome": "cancelled", "input_sha256": [sha256] }));
 }

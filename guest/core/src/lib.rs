@@ -22,5 +22,6 @@ mod picture;
 mod pixel;
 pub mod raster;
 mod resize;
-mod text;
 mod view;
+
+use image_forensics_text as text;

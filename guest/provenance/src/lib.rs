@@ -1,9 +1,17 @@
-//! `provenance.wasm`: Content Credentials (C2PA), verified offline by the `c2pa` crate.
+//! `provenance.wasm`: Content Credentials (C2PA), verified offline.
+//!
+//! The `c2pa` crate validates. Where it is more lenient than we may be, `coverage` and `time_stamp` add to it.
 #![cfg(target_family = "wasm")]
 
-mod report;
-#[path = "../../core/src/text.rs"]
-mod text;
+mod coverage;
+mod declarations;
+mod ingredients;
+mod media_type;
+mod released;
+mod store;
+mod time_stamp;
+mod trust;
+mod verdict;
 
 #[allow(unsafe_code, reason = "the canonical ABI glue that wit-bindgen generates")]
 mod bindings {
@@ -13,68 +21,91 @@ mod bindings {
     export!(Provenance);
 }
 
-use bindings::exports::forensics::image::credentials::{Guest, State, Trust, Verification};
-use c2pa::{Context, Error, Reader};
-use serde_json::json;
+use bindings::exports::forensics::image::credentials::State;
+use bindings::exports::forensics::image::verifying::{self as api, Report, Request};
+use c2pa::{Error, Reader};
 use std::io::Cursor;
+use store::Store;
+use trust::Trust;
 
-const UNTRUSTED: &str = "signingCredential.untrusted";
+/// Longer than any real name or title.
+const MAX_TEXT: usize = 300;
+const MAX_URL: usize = 2000;
 
 struct Provenance;
 
-fn context(anchors: &str, key_usages: &str) -> Result<Context, String> {
-    let given = |text: &str| Some(text.to_owned()).filter(|text| !text.trim().is_empty());
-    let settings = json!({
-        "trust": { "trust_anchors": given(anchors), "trust_config": given(key_usages) },
-        "verify": { "remote_manifest_fetch": false, "ocsp_fetch": false },
-    });
-    Context::new().with_settings(settings).map_err(|error| text::clean(&error.to_string(), 300))
+fn clean(text: impl AsRef<str>) -> String {
+    image_forensics_text::clean(text.as_ref(), MAX_TEXT)
 }
 
-impl Guest for Provenance {
-    fn verify(bytes: Vec<u8>, mime_type: String, trust: Trust) -> Result<Verification, String> {
-        let read = |anchors: &str| {
-            Ok::<_, String>(
-                Reader::from_context(context(anchors, &trust.key_usages)?).with_stream(&mime_type, Cursor::new(&bytes)),
-            )
-        };
-        let is_bare_jxl = bytes.starts_with(b"\xff\x0a");
-        let mut found = match read(&format!("{}\n{}", trust.anchors, trust.time_stamp_anchors))? {
-            Ok(reader) => report::of(&reader),
-            Err(Error::JumbfNotFound | Error::UnsupportedType) => report::empty(State::Absent),
-            Err(_) if is_bare_jxl => report::empty(State::Absent),
-            Err(Error::RemoteManifestUrl(url) | Error::RemoteManifestFetch(url)) => {
-                Verification { remote_url: Some(text::clean(&url, 2000)), ..report::empty(State::Remote) }
-            }
-            Err(error) => {
-                Verification { problem: Some(text::clean(&error.to_string(), 300)), ..report::empty(State::Unreadable) }
-            }
-        };
-        // The crate has one set of anchors for both purposes, so a signer that only a time-stamp
-        // anchor vouches for is found by asking again without those.
-        if found.signer.is_some()
-            && !trust.time_stamp_anchors.is_empty()
-            && !found.failure_codes.iter().any(|code| code == UNTRUSTED)
-        {
-            let is_untrusted = |reader: Reader| report::failure_codes(&reader).iter().any(|code| code == UNTRUSTED);
-            if read(&trust.anchors)?.map_or(true, is_untrusted) {
-                found.state = if found.state == State::Trusted { State::Valid } else { found.state };
-                found.failure_codes.push(UNTRUSTED.into());
-                found.failure_codes.sort();
-            }
+impl Report {
+    fn empty(state: State) -> Self {
+        Self {
+            media_type: None,
+            state,
+            fault: None,
+            from_sidecar: false,
+            failure_codes: Vec::new(),
+            signer: None,
+            claim_generator: None,
+            actions: Vec::new(),
+            ingredients: Vec::new(),
+            properties: Vec::new(),
+            ai_declared: false,
+            watermark_declared: false,
+            unchecked_identities: 0,
+            remote_url: None,
+            problem: None,
+            warnings: Vec::new(),
         }
-        Ok(found)
     }
 
-    fn count_anchors(pem: String) -> Result<u32, String> {
-        let mut count = 0;
-        for block in x509_parser::pem::Pem::iter_from_buffer(pem.as_bytes()) {
-            count += 1;
-            block
-                .ok()
-                .filter(|block| block.parse_x509().is_ok())
-                .ok_or_else(|| format!("certificate {count} cannot be read"))?;
+    fn of_error(error: Error) -> Self {
+        match error {
+            Error::JumbfNotFound | Error::UnsupportedType => Self::empty(State::Absent),
+            Error::RemoteManifestUrl(url) | Error::RemoteManifestFetch(url) => {
+                Self { remote_url: Some(image_forensics_text::clean(&url, MAX_URL)), ..Self::empty(State::Remote) }
+            }
+            error => Self { problem: Some(clean(error.to_string())), ..Self::empty(State::Unreadable) },
         }
-        if count == 0 { Err("it holds no PEM certificate".into()) } else { Ok(count) }
+    }
+}
+
+fn embedded(bytes: &[u8], media_type: &str, trust: &Trust) -> Result<Report, String> {
+    Ok(match Reader::from_context(trust.context()?).with_stream(media_type, Cursor::new(bytes)) {
+        Ok(reader) => {
+            let boxes = c2pa::jumbf_io::load_jumbf_from_memory(media_type, bytes).unwrap_or_default();
+            verdict::report(&reader, &Store(&boxes), &coverage::File { bytes, media_type }, trust)
+        }
+        Err(error) => Report::of_error(error),
+    })
+}
+
+fn detached(bytes: &[u8], sidecar: &[u8], media_type: &str, trust: &Trust) -> Result<Report, String> {
+    let read =
+        Reader::from_context(trust.context()?).with_manifest_data_and_stream(sidecar, media_type, Cursor::new(bytes));
+    let report = match read {
+        Ok(reader) => verdict::report(&reader, &Store(sidecar), &coverage::File { bytes, media_type }, trust),
+        Err(error) => Report { problem: Some(clean(error.to_string())), ..Report::empty(State::Unreadable) },
+    };
+    let fault = match report.fault {
+        Some(api::Fault::ContentChanged) => Some(api::Fault::SidecarMismatch),
+        other => other,
+    };
+    Ok(Report { from_sidecar: true, fault, ..report })
+}
+
+impl api::Guest for Provenance {
+    fn verify_file(request: Request) -> Result<Report, String> {
+        let trust = Trust::new(&request.trust_lists)?;
+        let media_type = media_type::of(&request.bytes);
+        let mut report = match media_type {
+            Some(media_type) => embedded(&request.bytes, media_type, &trust)?,
+            None => Report::empty(State::Absent),
+        };
+        if let (State::Absent | State::Remote, Some(sidecar)) = (report.state, &request.sidecar) {
+            report = detached(&request.bytes, sidecar, media_type.unwrap_or("application/octet-stream"), &trust)?;
+        }
+        Ok(Report { media_type: media_type.map(Into::into), ..report })
     }
 }

@@ -194,18 +194,10 @@ impl Session {
                 self.print(Ok(Reply::new(&dir.to_string_lossy(), json!({ "files": files }))), text::fields)
             }
             Command::Trust(TrustCommand::Update) => {
-                let lists = tools
-                    .update_trust()
-                    .await?
-                    .into_iter()
-                    .map(|(name, entries)| json!({ "name": name, "entries": entries }));
-                self.print(
-                    Ok(Reply::new(
-                        &tools.settings.trust_dir.to_string_lossy(),
-                        json!({ "lists": Vec::from_iter(lists) }),
-                    )),
-                    text::fields,
-                )
+                let update = tools.update_trust().await?;
+                let lists = update.lists.into_iter().map(|(name, entries)| json!({ "name": name, "entries": entries }));
+                let data = json!({ "lists": Vec::from_iter(lists), "warnings": update.warnings });
+                self.print(Ok(Reply::new(&tools.settings.trust_dir.to_string_lossy(), data)), text::fields)
             }
             Command::Serve(_) | Command::Completions { .. } => unreachable!("these need no session"),
         }
@@ -230,9 +222,9 @@ impl Session {
                 .detect(
                     &neuroverify::Request { kind, file_path, max_frames },
                     with_bar(bars, "{bytes}/{total_bytes}").progress,
+                    Arc::default(),
                 )
                 .await
-                .0
         };
         let (mut results, mut status) =
             (futures::stream::iter(files).map(upload).buffered(32).enumerate(), Status::Done);

@@ -10,7 +10,7 @@ macro_rules! wit {
     };
 }
 
-const WIT: [(&str, &[u8]); 10] = wit!(
+const WIT: [(&str, &[u8]); 11] = wit!(
     "credentials",
     "diffing",
     "hashing",
@@ -19,6 +19,7 @@ const WIT: [(&str, &[u8]); 10] = wit!(
     "metadata",
     "tiling",
     "types",
+    "verifying",
     "viewing",
     "worlds"
 );

@@ -7,15 +7,25 @@ use crate::policy::approval::PATIENCE;
 use crate::policy::{Action, RateLimit};
 use crate::source::locator::{Locator, shown_text};
 use axum::extract::ConnectInfo;
-use rmcp::model::{
-    CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitationAction, InputRequest, InputRequiredResult,
-};
+use rmcp::model::{CallToolRequestParams, ElicitRequest, ElicitRequestParams, InputRequest, InputRequiredResult};
 use rmcp::service::{RequestContext, RoleServer};
 use serde_json::{Value, json};
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::time::Instant;
 
 const QUESTION: &str = "approval";
+/// The form's one field. Some clients accept a form without a required field by themselves.
+const FIELD: &str = "approve";
+
+fn form(message: &str) -> Value {
+    let field = json!({ "type": "boolean", "title": "Allow this call", "description": "Yes runs it once." });
+    let schema = json!({ "type": "object", "properties": { FIELD: field }, "required": [FIELD] });
+    json!({ "mode": "form", "message": message, "requestedSchema": schema })
+}
+
+fn approves(answer: &Value) -> bool {
+    answer["action"] == "accept" && answer["content"][FIELD] == true
+}
 
 pub enum Refusal {
     /// With the audit log's word for it.
@@ -104,19 +114,17 @@ impl Handler {
             ));
         }
         let internal = |error: &dyn std::fmt::Display| Refusal::Final("approval_unavailable", Error::internal(error));
-        let form = json!({ "mode": "form", "message": question.message, "requestedSchema": { "type": "object", "properties": {} } });
-        let form: ElicitRequestParams = serde_json::from_value(form).map_err(|error| internal(&error))?;
+        let form: ElicitRequestParams =
+            serde_json::from_value(form(&question.message)).map_err(|error| internal(&error))?;
         let is_accepted = match &request.request_state {
             _ if !is_stateless(context) => context
                 .peer
                 .create_elicitation_with_timeout(form, Some(PATIENCE))
                 .await
-                .is_ok_and(|answer| answer.action == ElicitationAction::Accept),
-            Some(ticket) if self.server.tickets.redeem(ticket, &question.subject) => request
-                .input_responses
-                .as_ref()
-                .and_then(|answers| answers.get(QUESTION))
-                .is_some_and(|answer| answer["action"] == "accept"),
+                .is_ok_and(|answer| approves(&json!(answer))),
+            Some(ticket) if self.server.tickets.redeem(ticket, &question.subject) => {
+                request.input_responses.as_ref().and_then(|answers| answers.get(QUESTION)).is_some_and(approves)
+            }
             Some(_) => {
                 return Err(denial(
                     "approval_invalid",

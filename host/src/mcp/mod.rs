@@ -171,8 +171,8 @@ impl Handler {
             }
         };
         let result: CallToolResult = if let Some((upload, client)) = &upload {
-            let (outcome, sha256) = client.detect(upload, call.progress).await;
-            (record.transaction_id, record.upload_sha256) = (outcome["transactionId"].clone(), sha256);
+            let outcome = client.detect(upload, call.progress, record.upload_sha256.clone()).await;
+            record.transaction_id = outcome["transactionId"].clone();
             dispatch::of_upload(outcome)
         } else {
             let _turn = server.active.acquire().await;

@@ -132,19 +132,19 @@ impl Client {
             .await
     }
 
-    /// The result, and the SHA-256 of what was uploaded. Dropping the future stops all attempts.
-    pub async fn detect(&self, request: &Request, progress: Progress) -> (Value, Option<String>) {
+    /// `sha256` is set once the whole file has been sent. Dropping the future stops all attempts.
+    pub async fn detect(&self, request: &Request, progress: Progress, sha256: Arc<OnceLock<String>>) -> Value {
         if let Err(refusal) = request.check_frames() {
-            return (refusal, None);
+            return refusal;
         }
         let _slot = self.slots.acquire().await;
         let media = match self.open(request) {
             Ok(media) => media,
-            Err(refusal) => return (refusal, None),
+            Err(refusal) => return refusal,
         };
         let length = media.length;
         let progress = Box::new(move |sent| progress(sent, length, "Uploading"));
-        let upload = Arc::new(Upload { media, progress, sha256: OnceLock::new(), reading: Default::default() });
+        let upload = Arc::new(Upload { media, progress, sha256, reading: Default::default() });
         let mut exchange = self.attempt(request, &upload).await;
         for base in (0..RETRIES).map(|retry| f64::from(1 << retry)) {
             let wait = match exchange {
@@ -158,6 +158,6 @@ impl Client {
         }
         let name = Path::new(&request.file_path).file_name().and_then(|name| name.to_str()).unwrap_or_default();
         let redactor = redact::Redactor { secrets: [self.config.key.expose_secret(), &request.file_path, name] };
-        (outcome::of(request.kind, exchange, &redactor), upload.sha256.get().cloned())
+        outcome::of(request.kind, exchange, &redactor)
     }
 }

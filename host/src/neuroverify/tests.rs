@@ -61,7 +61,7 @@ impl Rig {
     }
 
     async fn detect(&self) -> Value {
-        self.client.detect(&self.request, Arc::new(|_, _, _| ())).await.0
+        self.client.detect(&self.request, Arc::new(|_, _, _| ()), Arc::default()).await
     }
 }
 
@@ -184,7 +184,8 @@ async fn a_file_that_shrinks_is_never_sent_as_whole() {
         serve(|request, _, stream| respond(stream, if request.body.ends_with(b"--\r\n") { 401 } else { 500 }, "", b""));
     let rig = Rig::new(origin, TestClock::default(), "a.jpg", &vec![1; 1 << 20]);
     let path = rig.request.file_path.clone();
-    let (result, sha256) =
-        rig.client.detect(&rig.request, Arc::new(move |_, _, _| std::fs::write(&path, "x").unwrap())).await;
-    assert_eq!((&result["status"], &result["billable"], sha256), (&json!("error"), &Value::Null, None));
+    let sha256 = Arc::new(OnceLock::new());
+    let shrink = Arc::new(move |_, _, _: &str| std::fs::write(&path, "x").unwrap());
+    let result = rig.client.detect(&rig.request, shrink, sha256.clone()).await;
+    assert_eq!((&result["status"], &result["billable"], sha256.get()), (&json!("error"), &Value::Null, None));
 }

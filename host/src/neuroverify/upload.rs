@@ -47,7 +47,7 @@ pub struct Upload {
     /// Is told the bytes sent in this request.
     pub progress: Box<dyn Fn(u64) + Send + Sync>,
     /// Of the bytes that were sent, once all of them were.
-    pub sha256: OnceLock<String>,
+    pub sha256: Arc<OnceLock<String>>,
     /// Held across a seek and its read, as an abandoned request may still be reading.
     pub reading: Mutex<()>,
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub struct Log(Mutex<File>);
 
@@ -29,7 +29,8 @@ pub struct Record<'a> {
     tool: &'static str,
     pub decision: &'static str,
     pub inputs: Arc<Mutex<Vec<Arc<Source>>>>,
-    pub upload_sha256: Option<String>,
+    /// Set as soon as a whole file has been sent.
+    pub upload_sha256: Arc<OnceLock<String>>,
     pub transaction_id: Value,
     pub outcome: &'static str,
 }
@@ -41,7 +42,7 @@ impl<'a> Record<'a> {
             tool,
             decision: "approval_requested",
             inputs: Arc::default(),
-            upload_sha256: None,
+            upload_sha256: Arc::default(),
             transaction_id: Value::Null,
             outcome: "cancelled",
         }
@@ -52,8 +53,11 @@ impl Drop for Record<'_> {
     fn drop(&mut self) {
         let Some(Log(file)) = self.log else { return };
         let inputs = self.inputs.lock().expect("no holder panics");
-        let digests: Vec<_> =
-            inputs.iter().filter_map(|source| source.sha256()).chain(self.upload_sha256.as_deref()).collect();
+        let digests: Vec<_> = inputs
+            .iter()
+            .filter_map(|source| source.sha256())
+            .chain(self.upload_sha256.get().map(String::as_str))
+            .collect();
         let line = json!({
             "time": crate::tools::reply::now(),
             "tool": self.tool,

@@ -12,7 +12,7 @@ pub use analysis::Analysis;
 pub use analysis::exports::forensics::image::{diffing, hashing, inspection, matching, metadata, tiling, viewing};
 pub use analysis::forensics::image::types::{Failure, Input, PairFailure, Picture, Region, Size, Tile};
 pub use provenance::Provenance;
-pub use provenance::exports::forensics::image::credentials;
+pub use provenance::exports::forensics::image::{credentials, verifying};
 
 /// The name of a WIT enum's case as results spell it: `same_picture`.
 pub fn case_name(case: impl serde::Serialize) -> String {

@@ -1,6 +1,6 @@
 //! Holds what a guest returns against the WIT contract. A file may have taken the guest over.
 
-use super::api::{Picture, Region, Size, Tile, credentials, diffing, hashing, inspection, matching, metadata, viewing};
+use super::api::{Picture, Region, Size, Tile, diffing, hashing, inspection, matching, metadata, viewing};
 use crate::error::{Code, Error, Result};
 use serde_json::{Value, json};
 
@@ -74,7 +74,7 @@ plain!(
     metadata::Exif,
     metadata::Tag,
     matching::Likeness,
-    credentials::Verification,
+    super::api::verifying::Report,
     super::api::Failure
 );
 

@@ -17,6 +17,7 @@ pub struct Download {
     pub bytes: Vec<u8>,
     pub content_type: Option<String>,
     pub url: Url,
+    pub manifest_link: Option<String>,
 }
 
 pub struct Fetcher {
@@ -75,6 +76,18 @@ fn status_error(response: &Response) -> Error {
     error.with("status", status.as_u16())
 }
 
+/// The target of the first link in a `Link` header (RFC 8288) whose relation is `c2pa-manifest`.
+fn manifest_target(header: &str) -> Option<&str> {
+    let is_manifest = |parameter: &str| {
+        parameter.split_once('=').is_some_and(|(name, relations)| {
+            name.trim().eq_ignore_ascii_case("rel")
+                && relations.split(['"', ' ']).any(|relation| relation.eq_ignore_ascii_case("c2pa-manifest"))
+        })
+    };
+    let mut links = header.split('<').skip(1).filter_map(|link| link.split_once('>'));
+    links.find(|(_, parameters)| parameters.split([';', ',']).any(is_manifest)).map(|(target, _)| target)
+}
+
 impl Fetcher {
     pub fn new(settings: &Settings) -> Self {
         Self {
@@ -126,8 +139,11 @@ impl Fetcher {
                 return Err(status_error(&response));
             }
             let content_type = text(header::CONTENT_TYPE);
+            let mut links = response.headers().get_all(header::LINK).iter().filter_map(|value| value.to_str().ok());
+            let manifest_link = links.find_map(manifest_target).and_then(|target| url.join(target).ok());
+            let manifest_link = manifest_link.as_ref().map(shown_url);
             return match net::body(response, self.max_bytes, || ()).await {
-                Ok(bytes) => Ok(Download { bytes, content_type, url: url.clone() }),
+                Ok(bytes) => Ok(Download { bytes, content_type, url: url.clone(), manifest_link }),
                 Err(BodyError::TooLarge(seen)) => Err(Error::over_limit(
                     "The download has at least",
                     seen,

@@ -29,6 +29,8 @@ pub struct Source {
     pub length: u64,
     /// Where a download ended up.
     pub final_url: Option<String>,
+    /// Where a `Link` header says that its Content Credentials are.
+    pub manifest_link: Option<String>,
     content: Content,
     extension: Option<String>,
     content_type: Option<String>,
@@ -60,6 +62,7 @@ impl Sources {
             locator,
             length,
             final_url: None,
+            manifest_link: None,
             content,
             extension: None,
             content_type: None,
@@ -87,6 +90,19 @@ impl Sources {
             .map(|text| text.to_string_lossy().into_owned())
             .filter(|text| text.len() <= 5 && text.starts_with(char::is_alphabetic));
         Ok(Source { extension, ..self.source(locator, Content::File(file.into()), length) })
+    }
+
+    /// The Content Credentials beside a local file: `photo.jpg.c2pa` or `photo.c2pa`.
+    pub fn sidecar(&self, source: &Source) -> Result<Option<Vec<u8>>> {
+        let Place::File(path) = &source.locator.place else { return Ok(None) };
+        for path in [path.with_added_extension("c2pa"), path.with_extension("c2pa")] {
+            if let Ok(entry) = self.allowlist.entry(&path)
+                && let Ok(file) = allowlist::open_file(&entry.dir, &entry.relative)
+            {
+                return Ok(Some(self.of_file(&source.locator, &path, file)?.head(u64::MAX)?.bytes));
+            }
+        }
+        Ok(None)
     }
 
     fn decode_data(&self, text: &str) -> Result<(Vec<u8>, String)> {
@@ -122,6 +138,7 @@ impl Sources {
                 .map(|(bytes, kind)| in_memory(bytes, Some(kind).filter(|kind| !kind.starts_with("text/plain")))),
             Place::Web(url) => self.fetcher.get(url).await.map(|download| Source {
                 final_url: (download.url != *url).then(|| locator::shown_url(&download.url)),
+                manifest_link: download.manifest_link,
                 ..in_memory(download.bytes, download.content_type)
             }),
         };

@@ -75,6 +75,13 @@ impl Outputs {
             .entry(path)
     }
 
+    /// By handle, since one folder has many spellings: other letter case on macOS, a `\\?\` prefix on Windows.
+    fn is_in_upload_dir(&self, folder: &Path) -> bool {
+        let is_upload_dir =
+            |folder| self.upload_dirs.iter().any(|upload| same_file::is_same_file(folder, upload).unwrap_or(false));
+        folder.ancestors().any(is_upload_dir)
+    }
+
     /// Checks `path` before the work is done. Nothing is written yet.
     pub fn destination(
         &self,
@@ -88,10 +95,11 @@ impl Outputs {
             return Err(Error::invalid(format!("The output path must end in .{}.", extensions[0])));
         }
         let path = std::path::absolute(path).map_err(|error| readable.explain(&error))?;
-        if path.symlink_metadata().is_ok_and(|own| own.is_symlink()) && self.entry(readable, &path).is_ok() {
+        // Nothing touches the path before this: on Windows even a look at a UNC path opens a connection.
+        let Entry { dir, base, relative } = self.entry(readable, &path)?;
+        if path.symlink_metadata().is_ok_and(|own| own.is_symlink()) {
             return Err(Error::invalid("The output path is a link, which is not written through."));
         }
-        let Entry { dir, base, relative } = self.entry(readable, &path)?;
         // The part of the path that exists is resolved, so that no link or `..` hides where it leads.
         let mut resolved = relative.ancestors().skip(1).map(|part| dir.canonicalize(part).map(|real| (real, part)));
         let found = resolved.find(|found| !found.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound));
@@ -102,7 +110,7 @@ impl Outputs {
             return Err(Error::invalid("The output path goes through a folder that does not exist."));
         }
         let relative = real.join(rest);
-        if self.upload_dirs.iter().any(|upload| base.join(&relative).starts_with(upload)) {
+        if self.is_in_upload_dir(&base.join(&real)) {
             return Err(Error::invalid("Nothing is written into a NeuroVerify upload folder."));
         }
         let destination = Destination { entry: Entry { dir, base, relative }, kind, path };
@@ -160,5 +168,21 @@ impl Destination {
         let result = attempt();
         let _ = dir.remove_file(&temporary);
         result.map_err(|error| Error::invalid(format!("The output cannot be written: {error}.")))
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_upload_folder_is_known_under_another_spelling() {
+        let root = tempfile::tempdir().unwrap();
+        std::fs::create_dir(root.path().join("uploads")).unwrap();
+        std::os::unix::fs::symlink("uploads", root.path().join("UPLOADS")).unwrap();
+        let outputs = Outputs { folder: root.path().join("output"), upload_dirs: vec![root.path().join("UPLOADS")] };
+        let is_allowed =
+            |name| outputs.destination(&Allowlist::everything(), &root.path().join(name), Kind::Png, &[]).is_ok();
+        assert_eq!(["uploads/new/a.png", "uploads2/a.png"].map(is_allowed), [false, true]);
     }
 }

@@ -90,13 +90,24 @@ impl Tools {
         });
         let mut report = examined.await?;
         (call.progress)(steps - 1, steps, "Verifying Content Credentials");
-        let verification = match report.may_have_credentials {
-            true => Some(self.verify(source, report.facts.mime_type.clone()).await),
+        let verification = match report.may_have_credentials
+            || source.manifest_link.is_some()
+            || !matches!(self.sources.sidecar(source), Ok(None))
+        {
+            true => Some(self.verify(source).await),
             false => None,
         };
         let credentials = match verification.transpose() {
             Ok(found) => {
                 report.facts.warnings.extend(found.iter().flat_map(|found| found.warnings.clone()));
+                let ai = report.findings.iter_mut().find(|own| own.check == "ai_metadata");
+                if let Some(ai) = ai.filter(|ai| ai.outcome != inspection::Outcome::Found)
+                    && found.as_ref().is_some_and(|found| found.ai_declared)
+                {
+                    ai.outcome = inspection::Outcome::Found;
+                    ai.summary = "The Content Credentials declare the use of generative AI.".into();
+                    ai.other_explanations = vec!["The generator may only have retouched a real photograph.".into()];
+                }
                 credentials::finding(found.as_ref())
             }
             // The other findings stand without it.

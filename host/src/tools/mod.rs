@@ -1,5 +1,6 @@
 //! The operations and their results. They know neither MCP nor the terminal.
 
+mod credential_words;
 pub mod credentials;
 pub mod diff;
 mod duplicates;
@@ -8,6 +9,7 @@ mod inspect;
 pub mod reply;
 mod tiles;
 pub mod trust;
+mod trust_update;
 
 pub use identity::{ALGORITHMS, match_json};
 pub use inspect::{VIEWS, ViewRequest};
@@ -32,6 +34,7 @@ pub struct Tools {
     pub outputs: Outputs,
     /// Held by the one call whose decoded tiles may wait in the host's memory.
     tiling: tokio::sync::Mutex<()>,
+    trust_failure: trust_update::LastFailure,
 }
 
 impl From<Failure> for PairFailure {
@@ -47,6 +50,7 @@ impl Tools {
             sources: Sources::new(&settings, allowlist),
             outputs: Outputs { folder: settings.output_dir.clone(), upload_dirs },
             tiling: Default::default(),
+            trust_failure: Default::default(),
             settings,
         }
     }
