@@ -3,8 +3,8 @@
 
 use image_forensics_core::api::Input;
 use image_forensics_core::codecs::{Codec, Want, psd::Psd};
-use image_forensics_core::format::Format;
-use image_forensics_core::image::Image;
+use image_forensics_core::containers::Format;
+use image_forensics_core::file::Image;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let input = Input { max_pixels: Some(1 << 14), ..Input::new(bytes.into()) };

@@ -4,10 +4,11 @@
 use image_forensics_core::api::Input;
 use image_forensics_core::api::metadata::Guest;
 use image_forensics_core::component::{Component, NoExtras};
+use image_forensics_core::containers::photoshop;
 use image_forensics_core::metadata::{iptc, xmp::Xmp};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let _ = (Xmp::parse(&[bytes.into()]).entries(), iptc::entries(iptc::unwrap(bytes)));
+    let _ = (Xmp::parse(&[bytes.into()]).entries(), iptc::entries(photoshop::iptc_records(bytes)));
     if let Ok(exif) = Component::<NoExtras>::read_exif(Input::new(bytes.into())) {
         assert!(exif.f_number.into_iter().chain(exif.gps.and_then(|gps| gps.latitude)).all(f64::is_finite));
     }

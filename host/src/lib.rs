@@ -1,17 +1,32 @@
-//! The `image-forensics` program: everything that has authority, around components that have none.
+//! What an image is, where it came from, whether it is a copy and what was changed.
 //!
-//! To embed the analysis, use the components and their WIT (`image-forensics component export`).
+//! An [`Engine`] runs all parsing in a WebAssembly sandbox. Give it an [`Input`], and get a struct or an [`Error`].
+//! The structs serialise to the `data` of the tools of the same names.
+//!
+//! ```
+//! use image_forensics::{Config, Depth, Engine, Input};
+//!
+//! let engine = Engine::new(Config::default());
+//! # let mut config = Config::default();
+//! # config.cache_dir = Some("target/tmp/cache".into());
+//! # let engine = Engine::new(config);
+//! let photo = Input::open("fixtures/photo.jpg")?;
+//! assert_eq!(engine.facts(&photo)?.width, 640);
+//! println!("{}", engine.inspect(&photo, Depth::Quick)?.summary);
+//! # Ok::<(), image_forensics::Error>(())
+//! ```
+//!
+//! Calls block, and any number of threads may share one engine. Text in a result may be a stranger's: it is
+//! bounded and has no control characters, but must still be escaped for wherever it is shown.
+//!
+//! The default feature `app` adds the command line and the MCP server. A library user can turn it off.
+#![warn(missing_docs)]
+#![cfg_attr(not(feature = "app"), allow(dead_code, reason = "some of the engine's inner parts serve only the app"))]
 
-mod cli;
-mod error;
-mod index;
-mod mcp;
-mod net;
-mod neuroverify;
-mod policy;
-mod sandbox;
-mod settings;
-mod source;
-mod tools;
+#[cfg(feature = "app")]
+mod app;
+mod engine;
 
-pub use cli::main;
+#[cfg(feature = "app")]
+pub use app::cli::main;
+pub use engine::public::*;

@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from cryptography.x509.oid import ExtendedKeyUsageOID
 
-from signing import sign
+from signing import Party, builder, sign
 
 
 def lines(*command):
@@ -39,13 +40,15 @@ def test_an_example_equals_the_cli_on_every_fixture(binary, root, tmp_path, host
 
 
 def test_a_fresh_signature_is_valid_then_trusted_then_invalid(binary, root, tmp_path):
-    signed, authority = sign((root / "fixtures/other.jpg").read_bytes())
+    authority = Party("Authority")
+    signer = Party("Signer", authority, ExtendedKeyUsageOID.EMAIL_PROTECTION).signer()
+    signed = sign(builder(), signer, (root / "fixtures/other.jpg").read_bytes())
 
     def state(data):
         (tmp_path / "a.jpg").write_bytes(data)
         return lines(binary, "credentials", "--json", "--trust-dir", tmp_path, tmp_path / "a.jpg")[0]["data"]["state"]
 
     assert state(signed) == "valid"
-    (tmp_path / "authority.pem").write_bytes(authority)
+    (tmp_path / "authority.pem").write_bytes(authority.pem)
     assert state(signed) == "trusted"
     assert state(signed.replace(b"JFIF\0\x01\x01", b"JFIF\0\x01\x00")) == "invalid"

@@ -63,14 +63,37 @@ fn export_writes_the_components_and_all_of_the_wit() {
     assert!(scratch.run(&["completions", "bash"]).1.contains("duplicates"));
 }
 
+/// The names of the crates that the host links.
+fn linked(features: &str) -> Vec<String> {
+    let arguments = [
+        "tree",
+        "--offline",
+        "--package",
+        "image-forensics",
+        "--edges",
+        "normal,no-proc-macro",
+        "--prefix",
+        "none",
+        features,
+    ];
+    let tree = std::process::Command::new(env!("CARGO")).args(arguments).output().unwrap().stdout;
+    let names = str::from_utf8(&tree).unwrap().lines().filter_map(|line| line.split(' ').next());
+    let names: Vec<String> = names.filter(|&name| name != "image-forensics").map(String::from).collect();
+    assert!(names.contains(&"wasmtime".into()));
+    names
+}
+
+#[test]
+fn the_engine_links_no_front_and_no_json() {
+    let (engine, app) = (linked("--no-default-features"), linked("--all-features"));
+    for name in ["clap", "rmcp", "reqwest", "axum", "tokio", "serde_json"].map(String::from) {
+        assert!(!engine.contains(&name) && app.contains(&name), "{name}");
+    }
+}
+
 #[test]
 fn the_host_links_no_image_parser() {
-    let arguments = ["tree", "--offline", "--package", "image-forensics", "--edges", "normal", "--prefix", "none"];
-    let tree =
-        String::from_utf8(std::process::Command::new(env!("CARGO")).args(arguments).output().unwrap().stdout).unwrap();
-    let names: Vec<_> =
-        tree.lines().filter_map(|line| line.split(' ').next()).filter(|&name| name != "image-forensics").collect();
-    assert!(names.contains(&"wasmtime"));
+    let names = linked("--all-features");
     for part in
         ["image", "png", "jpeg", "gif", "tiff", "webp-", "exif", "xml", "c2pa", "heif", "jxl", "rav1", "wasmtime-wasi"]
     {

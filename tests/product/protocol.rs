@@ -78,7 +78,7 @@ fn prompts_and_progress_reach_the_client() {
     server.request("tools/call", json!({ "name": "inspect_image", "arguments": { "url": fixture("edited.jpg"), "depth": "full" }, "_meta": { "progressToken": "t" } }));
     assert_has(
         &server.notifications[0],
-        json!({ "method": "notifications/progress", "params": { "progressToken": "t", "total": 4 } }),
+        json!({ "method": "notifications/progress", "params": { "progressToken": "t" } }),
     );
 }
 

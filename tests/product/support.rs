@@ -5,6 +5,9 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+/// Holds the compiled components, so that they are compiled once.
+pub const SHARED_CACHE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/cache");
+
 pub fn fixture(name: &str) -> String {
     format!("{}/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
 }
@@ -47,6 +50,11 @@ impl Scratch {
         let guard = tempfile::tempdir().unwrap();
         let root = guard.path().canonicalize().unwrap();
         std::fs::create_dir(root.join("files")).unwrap();
+        // Each test has an index of its own.
+        std::fs::create_dir(root.join("cache")).unwrap();
+        std::fs::create_dir_all(format!("{SHARED_CACHE}/components")).unwrap();
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(format!("{SHARED_CACHE}/components"), root.join("cache/components")).unwrap();
         Self { _guard: guard, root, variables: Vec::new() }
     }
 
@@ -70,8 +78,7 @@ impl Scratch {
         let mut command = Command::new(env!("CARGO_BIN_EXE_image-forensics"));
         command.env_clear().current_dir(self.root.join("files"));
         command.env("IMAGE_FORENSICS_ALLOWED_DIRS", std::env::join_paths([self.path(""), fixture("")]).unwrap());
-        // Shared, so that the components are compiled once.
-        command.env("IMAGE_FORENSICS_CACHE_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
+        command.env("IMAGE_FORENSICS_CACHE_DIR", self.root.join("cache"));
         command
             .env("IMAGE_FORENSICS_OUTPUT_DIR", self.root.join("output"))
             .env("IMAGE_FORENSICS_TRUST_DIR", self.root.join("trust"));

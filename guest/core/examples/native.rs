@@ -2,39 +2,33 @@
 //!
 //! `native OPERATION FILE...` prints each file's fastest time in seconds, and the result.
 
-use image_forensics_core::api::inspection::GuestExamination;
-use image_forensics_core::api::{Input, hashing::Guest as _, matching::Guest as _};
-use image_forensics_core::component::{Component, Examination, NoExtras};
+use image_forensics_core::api::Input;
+use image_forensics_core::checks::Check;
+use image_forensics_core::error::Result;
+use image_forensics_core::file::Image;
+use image_forensics_core::{hashing, matching};
 use std::time::Instant;
 
-type Core = Component<NoExtras>;
-
-fn run(operation: &str, input: Input) -> String {
-    match operation {
-        "phash" => format!("{:?}", Core::compute(input, vec!["phash".into()]).map(|hashes| hashes.values)),
-        "fingerprint" => format!("{:?}", Core::take_fingerprint(input).map(|print| print.size)),
-        "pixels" => {
-            let checks = |file: Examination<NoExtras>| Ok((file.grid_checks()?, file.copy_move_check()?));
-            format!(
-                "{:?}",
-                Examination::of(input).and_then(checks).map(|(grids, clones)| (grids[1].outcome, clones.outcome))
-            )
-        }
-        _ => panic!("the operation is phash, fingerprint or pixels"),
-    }
+fn run(operation: &str, bytes: Vec<u8>) -> Result<String> {
+    let image = Image::open(Input::new(bytes), |_| None)?;
+    Ok(match operation {
+        "phash" => format!("{:?}", hashing::compute(&image, &["phash".into()])?.values),
+        "fingerprint" => format!("{:?}", matching::take_fingerprint(&image)?.size),
+        check => Check::named(check)?.run(&image)?.summary,
+    })
 }
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let (operation, paths) = arguments.split_first().expect("usage: native OPERATION FILE...");
+    let (operation, paths) = arguments.split_first().expect("usage: native phash|fingerprint|CHECK FILE...");
     for path in paths {
         let bytes = std::fs::read(path).expect("the file can be read");
         let timed = |_| {
             let start = Instant::now();
-            let result = run(operation, Input::new(bytes.clone()));
+            let result = run(operation, bytes.clone()).unwrap_or_else(|failure| failure.to_string());
             (start.elapsed(), result)
         };
-        let (time, result) = (0..if operation == "pixels" { 1 } else { 5 }).map(timed).min().expect("it ran");
+        let (time, result) = (0..5).map(timed).min().expect("it ran");
         println!("{} {result}", time.as_secs_f64());
     }
 }

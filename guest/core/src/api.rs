@@ -11,7 +11,9 @@ pub mod bindings {
     });
 }
 
-pub use bindings::exports::forensics::image::{diffing, hashing, inspection, matching, metadata, tiling, viewing};
+pub use bindings::exports::forensics::image::{
+    diffing, examining, hashing, inspection, matching, metadata, tiling, viewing,
+};
 pub use bindings::forensics::image::types::{Failure, Input, PairFailure, Picture, Region, Size, Tile};
 
 impl Input {

@@ -3,9 +3,10 @@
 use heifer_isobmff::boxes::Property;
 use image_forensics_core::bytes::be32;
 use image_forensics_core::codecs::heif::{self, CodedItem, Container, Decoding};
-use image_forensics_core::codecs::{Blocks, Codec, Header, Layout, Want};
+use image_forensics_core::codecs::{Codec, Header, Want};
+use image_forensics_core::containers::{Blocks, Layout};
 use image_forensics_core::error::{Result, malformed};
-use image_forensics_core::raster::Raster;
+use image_forensics_core::pixels::Raster;
 
 pub struct Avif;
 

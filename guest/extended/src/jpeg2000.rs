@@ -2,10 +2,11 @@
 
 use hayro_jpeg2000::{ColorSpace, DecodeSettings, DecoderContext, Image};
 use image_forensics_core::bytes::contains;
-use image_forensics_core::codecs::{Blocks, Codec, Header, Layout, Want, heif, mode_of};
+use image_forensics_core::codecs::{Codec, Header, Want, heif, mode_of};
+use image_forensics_core::containers::photoshop;
+use image_forensics_core::containers::{Blocks, Layout};
 use image_forensics_core::error::{Result, malformed, unsupported};
-use image_forensics_core::metadata::iptc;
-use image_forensics_core::raster::Raster;
+use image_forensics_core::pixels::Raster;
 
 pub struct Jpeg2000;
 
@@ -49,7 +50,7 @@ impl Codec for Jpeg2000 {
             match id {
                 b"JpgTiffExif->JP2" | [0x05, 0x37, 0xcd, 0xab, ..] => blocks.exif = Some(body.into()),
                 [0xbe, 0x7a, 0xcf, 0xcb, ..] => blocks.xmp.push(body.into()),
-                [0x33, 0xc7, 0xa4, 0xd2, ..] => blocks.iptc = iptc::unwrap(body).into(),
+                [0x33, 0xc7, 0xa4, 0xd2, ..] => blocks.iptc = photoshop::iptc_records(body).into(),
                 _ => {}
             }
         }

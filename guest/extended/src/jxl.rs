@@ -1,14 +1,38 @@
 //! JPEG XL. The decoder turns the pixels upright itself.
 
-use image_forensics_core::codecs::{Blocks, Codec, DAMAGED, Header, Layout, Want, mode_of};
+use image_forensics_core::codecs::{Codec, DAMAGED, Frames, Header, Want, mode_of};
+use image_forensics_core::containers::{Blocks, Layout};
 use image_forensics_core::error::{Result, malformed};
-use image_forensics_core::raster::{Orientation, Raster};
-use jxl_oxide::{AuxBoxData, EnumColourEncoding, JxlImage, RenderingIntent};
+use image_forensics_core::pixels::{Orientation, Raster};
+use jxl_oxide::{AuxBoxData, EnumColourEncoding, JxlImage, Render, RenderingIntent};
 
 pub struct JpegXl;
 
 fn open(bytes: &[u8]) -> Result<JxlImage> {
     JxlImage::read_with_defaults(bytes).map_err(malformed)
+}
+
+fn open_in_srgb(bytes: &[u8]) -> Result<JxlImage> {
+    let mut image = open(bytes)?;
+    // Lossy files store no colour space of their own to come back to without colour management.
+    if image.image_header().metadata.xyb_encoded && image.original_icc().is_some() {
+        let is_gray = image.pixel_format().is_grayscale();
+        let srgb = if is_gray { EnumColourEncoding::gray_srgb } else { EnumColourEncoding::srgb };
+        image.request_color_encoding(srgb(RenderingIntent::Relative));
+    }
+    Ok(image)
+}
+
+fn raster(image: &JxlImage, render: &Render) -> Raster {
+    let is_cmyk = image.pixel_format().has_black();
+    let mut stream = if is_cmyk { render.stream_no_alpha() } else { render.stream() };
+    let mut raster = Raster::filled(stream.width() as usize, stream.height() as usize, stream.channels() as usize, 0);
+    stream.write_to_buffer(&mut raster.data);
+    if !is_cmyk {
+        return raster;
+    }
+    raster.data.iter_mut().for_each(|v| *v = !*v);
+    raster.cmyk_to_rgb()
 }
 
 fn present<T>(data: AuxBoxData<T>) -> Option<T> {
@@ -24,29 +48,17 @@ impl Codec for JpegXl {
     }
 
     fn decode(&self, bytes: &[u8], _: Want, warnings: &mut Vec<String>) -> Result<Raster> {
-        let mut image = open(bytes)?;
-        // Lossy files store no colour space of their own to come back to without colour management.
-        if image.image_header().metadata.xyb_encoded && image.original_icc().is_some() {
-            let srgb = if image.pixel_format().is_grayscale() {
-                EnumColourEncoding::gray_srgb
-            } else {
-                EnumColourEncoding::srgb
-            };
-            image.request_color_encoding(srgb(RenderingIntent::Relative));
-        }
+        let mut image = open_in_srgb(bytes)?;
         let is_whole = image.num_loaded_keyframes() > 0;
         warnings.extend((!is_whole).then(|| DAMAGED.into()));
         let render = if is_whole { image.render_frame(0) } else { image.render_loading_frame() }.map_err(malformed)?;
-        let is_cmyk = image.pixel_format().has_black();
-        let mut stream = if is_cmyk { render.stream_no_alpha() } else { render.stream() };
-        let mut raster =
-            Raster::filled(stream.width() as usize, stream.height() as usize, stream.channels() as usize, 0);
-        stream.write_to_buffer(&mut raster.data);
-        if !is_cmyk {
-            return Ok(raster);
-        }
-        raster.data.iter_mut().for_each(|v| *v = !*v);
-        Ok(raster.cmyk_to_rgb())
+        Ok(raster(&image, &render))
+    }
+
+    fn frames<'a>(&self, bytes: &'a [u8], first: usize, _: u64) -> Result<Frames<'a>> {
+        let image = open_in_srgb(bytes)?;
+        let numbers = first..image.num_loaded_keyframes();
+        Ok(Box::new(numbers.map(move |number| Ok(raster(&image, &image.render_frame(number).map_err(malformed)?)))))
     }
 
     fn blocks(&self, bytes: &[u8]) -> Blocks {

@@ -10,7 +10,7 @@ mod jxl;
 
 use image_forensics_core::codecs::{Codec, psd};
 use image_forensics_core::component::{Component, Extras};
-use image_forensics_core::format::Format;
+use image_forensics_core::containers::Format;
 
 struct Codecs;
 

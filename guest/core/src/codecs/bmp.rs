@@ -4,7 +4,7 @@ use super::plain::{decode_with_image, rewiden};
 use super::{Codec, Header, Want};
 use crate::bytes::{le16, le32, slice};
 use crate::error::{Result, short_header};
-use crate::raster::Raster;
+use crate::pixels::Raster;
 
 const BITFIELDS: usize = 3;
 

@@ -1,9 +1,10 @@
 //! GIF.
 
-use super::{Blocks, Codec, DAMAGED, Header, Layout, Want};
+use super::{Codec, DAMAGED, Frames, Header, Want};
 use crate::bytes::{le16, slice, up_to};
+use crate::containers::{Blocks, Layout};
 use crate::error::{Result, malformed, short_header};
-use crate::raster::Raster;
+use crate::pixels::Raster;
 
 pub struct Gif;
 
@@ -89,6 +90,11 @@ impl Codec for Gif {
             [r, g, b, if frame.transparent == Some(*index) { 0 } else { 255 }]
         };
         Raster::from_decoder(canvas.width, canvas.height, 4, canvas.data.iter().flat_map(colour).collect())
+    }
+
+    fn frames<'a>(&self, bytes: &'a [u8], first: usize, _: u64) -> Result<Frames<'a>> {
+        let decoder = image::codecs::gif::GifDecoder::new(std::io::Cursor::new(bytes)).map_err(malformed)?;
+        Ok(super::frames::of_animation(decoder, first))
     }
 
     fn blocks(&self, bytes: &[u8]) -> Blocks {

@@ -2,11 +2,12 @@
 
 use super::heif::{self, Container, Decoding, aperture, turn};
 use super::yuv::Planes;
-use super::{Blocks, Codec, Header, Layout, Want};
+use super::{Codec, Frames, Header, Want};
 use crate::api::tiling::Share;
 use crate::api::{Size, Tile};
+use crate::containers::{Blocks, Layout};
 use crate::error::{Result, malformed};
-use crate::raster::{Orientation, Raster};
+use crate::pixels::{Orientation, Raster};
 
 pub struct Heic;
 
@@ -27,8 +28,11 @@ fn hevc(container: &Container, id: u32, max_pixels: u64) -> Result<Planes> {
 
 /// Upright and cropped. The `ready` tiles are not decoded again.
 pub fn decode(bytes: &[u8], want: Want, ready: &[Tile]) -> Result<Raster> {
-    let container = Container::open(bytes)?;
-    let raster = Decoding::new(&container, hevc, false, want)?.with_ready(ready).primary()?;
+    decode_primary(&Container::open(bytes)?, want, ready)
+}
+
+fn decode_primary(container: &Container, want: Want, ready: &[Tile]) -> Result<Raster> {
+    let raster = Decoding::new(container, hevc, false, want)?.with_ready(ready).primary()?;
     Ok(container.properties(container.file.primary_id).fold(raster, |raster, p| {
         match (turn(p), aperture(p, raster.size())) {
             (Some(turn), _) => raster.oriented(turn),
@@ -36,6 +40,10 @@ pub fn decode(bytes: &[u8], want: Want, ready: &[Tile]) -> Result<Raster> {
             _ => raster,
         }
     }))
+}
+
+pub fn is_tiled(bytes: &[u8]) -> bool {
+    Container::open(bytes).is_ok_and(|Container { file }| file.referenced_items(file.primary_id, b"dimg").len() > 1)
 }
 
 pub fn decode_tiles(bytes: &[u8], share: Share) -> Result<Vec<Tile>> {
@@ -84,6 +92,17 @@ impl Codec for Heic {
 
     fn decode(&self, bytes: &[u8], want: Want, _: &mut Vec<String>) -> Result<Raster> {
         decode(bytes, want, &[])
+    }
+
+    fn frames<'a>(&self, bytes: &'a [u8], first: usize, max_pixels: u64) -> Result<Frames<'a>> {
+        let mut container = Container::open(bytes)?;
+        let (primary, all) = (container.file.primary_id, container.file.top_level_image_ids());
+        let decode = move |id| {
+            super::frames::check_size(container.coded_size(id)?, max_pixels)?;
+            container.file.primary_id = id;
+            decode_primary(&container, Want::Colour, &[])
+        };
+        Ok(Box::new(all.into_iter().filter(move |&id| id != primary).skip(first - 1).map(decode)))
     }
 
     fn blocks(&self, bytes: &[u8]) -> Blocks {

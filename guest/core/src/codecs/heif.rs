@@ -1,11 +1,12 @@
 //! The HEIF container, which HEIC and AVIF share.
 
+use super::Want;
 use super::yuv::Planes;
-use super::{Blocks, Layout, Part, Want};
 use crate::api::{Region, Size, Tile};
 use crate::bytes::{be32, slice, up_to};
+use crate::containers::{Blocks, Layout, Part};
 use crate::error::{Result, malformed, unsupported};
-use crate::raster::{Orientation, Raster};
+use crate::pixels::{Orientation, Raster};
 use heifer_isobmff::boxes::{ColorInfo, Property};
 use heifer_isobmff::{BoxIter, HeifFile};
 use std::collections::BTreeMap;
@@ -83,11 +84,11 @@ impl<'a> Decoding<'a> {
     pub fn primary(&self) -> Result<Raster> {
         let colour = self.item(self.container.file.primary_id, None, 0)?;
         let Some(alpha) = self.container.alpha_item().filter(|_| self.want != Want::Luma) else { return Ok(colour) };
-        let alpha = crate::resize::resize(
+        let alpha = crate::pixels::resize::resize(
             &self.item(alpha, None, 0)?.into_luma(),
             colour.width,
             colour.height,
-            crate::resize::Filter::Triangle,
+            crate::pixels::resize::Filter::Triangle,
         );
         let mut raster = colour.with_channels(4);
         raster.data.as_chunks_mut::<4>().0.iter_mut().zip(alpha.data).for_each(|(pixel, alpha)| pixel[3] = alpha);

@@ -5,7 +5,7 @@ use super::png::Png;
 use super::{Codec, Header, Want};
 use crate::bytes::{le16, le32, up_to};
 use crate::error::{Result, short_header};
-use crate::raster::Raster;
+use crate::pixels::Raster;
 use std::cmp::Reverse;
 
 pub struct Ico;

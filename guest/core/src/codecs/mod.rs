@@ -1,6 +1,8 @@
 //! One codec for each format. Modes, sizes and pixel values follow Pillow, because stored hashes do.
 
 mod bmp;
+pub mod encode;
+mod frames;
 mod gif;
 pub mod heic;
 pub mod heif;
@@ -11,20 +13,25 @@ pub mod png;
 pub mod png_rows;
 pub mod psd;
 pub mod tiff;
-mod trailer;
 mod webp;
 pub mod yuv;
 
 use crate::api::Size;
+use crate::containers::Format;
+use crate::containers::{Blocks, Layout};
 use crate::error::Result;
-use crate::format::Format;
-use crate::raster::{Orientation, Raster};
+use crate::pixels::{Orientation, Raster};
 
 pub trait Codec {
     fn header(&self, bytes: &[u8]) -> Result<Header>;
 
     /// Damage that leaves filler among the pixels is reported in `warnings`.
     fn decode(&self, bytes: &[u8], want: Want, warnings: &mut Vec<String>) -> Result<Raster>;
+
+    /// The frames or pages from number `first`, which is at least 1, as a viewer shows them.
+    fn frames<'a>(&self, _bytes: &'a [u8], _first: usize, _max_pixels: u64) -> Result<Frames<'a>> {
+        Err(crate::error::unsupported("a further frame of this format"))
+    }
 
     fn blocks(&self, _bytes: &[u8]) -> Blocks {
         Blocks::default()
@@ -69,56 +76,20 @@ impl Header {
     }
 }
 
-/// The least that the caller needs.
-#[derive(Clone, Copy, PartialEq)]
+/// The least that the caller needs. A later case serves an earlier one too.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Want {
-    Colour,
-    /// Exactly Pillow's luma; alpha may be dropped.
-    Luma,
     /// Luma and alpha, roughly, of at least this many pixels.
     Reduced {
         pixels: u64,
     },
+    /// Exactly Pillow's luma; alpha may be dropped.
+    Luma,
+    Colour,
 }
 
-/// Metadata as the container holds it, not yet parsed.
-#[derive(Default)]
-pub struct Blocks {
-    pub exif: Option<Vec<u8>>,
-    pub xmp: Vec<Vec<u8>>,
-    /// IPTC IIM records.
-    pub iptc: Vec<u8>,
-    pub icc: Option<Vec<u8>>,
-    /// Text chunks and comments, as keyword and text.
-    pub texts: Vec<(String, String)>,
-}
-
-/// Whether the file is whole, and what it carries besides the image.
-#[derive(Default)]
-pub struct Layout {
-    /// False for formats whose end we do not look for.
-    pub checked: bool,
-    pub truncated: bool,
-    pub parts: Vec<Part>,
-}
-
-pub struct Part {
-    /// With its article: "a motion video".
-    pub name: &'static str,
-    pub offset: usize,
-    pub length: usize,
-    /// Lies after the image's end without being declared by the container.
-    pub is_trailer: bool,
-}
-
-impl Layout {
-    /// For an image that ends at `end`, or is cut short if there is none.
-    pub fn ending_at(bytes: &[u8], end: Option<usize>) -> Self {
-        let end = end.filter(|&end| end <= bytes.len());
-        let parts = end.map(|end| trailer::parts(bytes, end..bytes.len())).unwrap_or_default();
-        Self { checked: true, truncated: end.is_none(), parts }
-    }
-}
+/// Upright pictures in colour, each decoded when it is asked for.
+pub type Frames<'a> = Box<dyn Iterator<Item = Result<Raster>> + 'a>;
 
 pub const DAMAGED: &str = "Part of the pixel data is missing or damaged; the gaps are filler.";
 

@@ -4,7 +4,7 @@ use super::{Codec, Header, Want, mode_of};
 use crate::api::Size;
 use crate::bytes::{be32, le16, slice};
 use crate::error::{Result, malformed, short_header};
-use crate::raster::{Orientation, Raster};
+use crate::pixels::{Orientation, Raster};
 use image::codecs::pnm::PnmDecoder;
 use image::{DynamicImage, ImageFormat, ImageReader};
 use std::io::Cursor;

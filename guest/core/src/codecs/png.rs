@@ -1,11 +1,12 @@
 //! PNG and APNG.
 
 use super::png_rows::Rows;
-use super::{Blocks, Codec, DAMAGED, Header, Layout, Want};
+use super::{Codec, DAMAGED, Frames, Header, Want};
 use crate::bytes::{be32, slice, split_at_nul, up_to};
+use crate::containers::photoshop;
+use crate::containers::{Blocks, Layout};
 use crate::error::{Result, malformed, short_header, unsupported};
-use crate::metadata::iptc;
-use crate::raster::Raster;
+use crate::pixels::Raster;
 use std::io::{Cursor, Read};
 
 /// The most text that one file's compressed chunks may expand to.
@@ -28,6 +29,10 @@ fn chunks(bytes: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
         next = (kind != b"IEND").then_some(end);
         Some(Chunk { kind, data, end })
     })
+}
+
+fn before_pixels<'a>(bytes: &'a [u8], kind: &[u8]) -> Option<Chunk<'a>> {
+    chunks(bytes).take_while(|chunk| chunk.kind != b"IDAT").find(|chunk| chunk.kind == kind)
 }
 
 /// The rows and their channels, unless the image is interlaced.
@@ -72,10 +77,9 @@ impl Codec for Png {
             (4 | 6, _) => "RGBA",
             (other, _) => return Err(malformed(format_args!("colour type {other} is undefined"))),
         };
-        let before_pixels = |kind: &[u8]| chunks(bytes).take_while(|c| c.kind != b"IDAT").find(|c| c.kind == kind);
         // A default image outside the animation counts as a frame.
-        let animated = before_pixels(b"acTL").and_then(|c| be32(c.data, 0));
-        let frames = animated.map_or(1, |n| (n as u32).saturating_add(before_pixels(b"fcTL").is_none().into()));
+        let animated = before_pixels(bytes, b"acTL").and_then(|c| be32(c.data, 0));
+        let frames = animated.map_or(1, |n| (n as u32).saturating_add(before_pixels(bytes, b"fcTL").is_none().into()));
         let (width, height) = be32(ihdr, 0).zip(be32(ihdr, 4)).ok_or_else(short_header)?;
         Ok(Header { frames, ..Header::still(width, height, mode) })
     }
@@ -94,7 +98,7 @@ impl Codec for Png {
         for y in 0..height {
             match rows.next_row() {
                 Ok(row) if keep => raster.row_mut(y).copy_from_slice(row),
-                Ok(row) => crate::luma::convert(row, channels, raster.row_mut(y)),
+                Ok(row) => crate::pixels::luma::convert(row, channels, raster.row_mut(y)),
                 Err(error) if y == 0 => return Err(error),
                 _ => {
                     warnings.push(DAMAGED.into());
@@ -103,6 +107,12 @@ impl Codec for Png {
             }
         }
         Ok(raster)
+    }
+
+    fn frames<'a>(&self, bytes: &'a [u8], first: usize, _: u64) -> Result<Frames<'a>> {
+        let decoder = image::codecs::png::PngDecoder::new(Cursor::new(bytes)).and_then(|decoder| decoder.apng());
+        let has_default_image = before_pixels(bytes, b"fcTL").is_none();
+        Ok(super::frames::of_animation(decoder.map_err(malformed)?, first - usize::from(has_default_image)))
     }
 
     fn blocks(&self, bytes: &[u8]) -> Blocks {
@@ -146,7 +156,7 @@ fn add_text(blocks: &mut Blocks, keyword: String, text: String) {
         "XML:com.adobe.xmp" => blocks.xmp.push(text.into_bytes()),
         "Raw profile type xmp" => blocks.xmp.push(profile()),
         "Raw profile type exif" | "Raw profile type APP1" => drop(blocks.exif.get_or_insert_with(profile)),
-        "Raw profile type iptc" | "Raw profile type 8bim" => blocks.iptc = iptc::unwrap(&profile()).into(),
+        "Raw profile type iptc" | "Raw profile type 8bim" => blocks.iptc = photoshop::iptc_records(&profile()).into(),
         _ => blocks.texts.push((keyword, text)),
     }
 }

@@ -174,7 +174,8 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(8);
         for (round, filter) in [NoFilter, Sub, Up, Avg, Paeth, Adaptive].repeat(12).into_iter().enumerate() {
             let side = if round < 6 { 400..500 } else { 1..60 };
-            let mut image = crate::raster::noise(rng.usize(side.clone()), rng.usize(side), rng.usize(3..=4), &mut rng);
+            let mut image =
+                crate::pixels::raster::noise(rng.usize(side.clone()), rng.usize(side), rng.usize(3..=4), &mut rng);
             let stride = image.stride();
             for i in (stride..image.data.len()).filter(|i| i % stride / 50 % 3 != 1) {
                 image.data[i] = image.data[i - stride];

@@ -1,10 +1,11 @@
 //! Photoshop documents: the merged image only.
 
-use super::{Blocks, Codec, DAMAGED, Header, Want, tiff, yuv};
+use super::{Codec, DAMAGED, Header, Want, tiff, yuv};
 use crate::bytes::{be16, be32, slice, up_to};
+use crate::containers::Blocks;
+use crate::containers::photoshop;
 use crate::error::{Result, short_header, unsupported};
-use crate::metadata::iptc;
-use crate::raster::Raster;
+use crate::pixels::Raster;
 
 pub struct Psd;
 
@@ -116,12 +117,12 @@ impl Codec for Psd {
     }
 
     fn blocks(&self, bytes: &[u8]) -> Blocks {
-        let resource = |id| iptc::resource(Document::parse(bytes)?.resources, id).map(Vec::from);
+        let resource = |id| photoshop::resource(Document::parse(bytes)?.resources, id).map(Vec::from);
         Blocks {
-            exif: resource(0x422),
-            xmp: resource(0x424).into_iter().collect(),
-            iptc: resource(iptc::IPTC_RESOURCE).unwrap_or_default(),
-            icc: resource(0x40f),
+            exif: resource(photoshop::EXIF),
+            xmp: resource(photoshop::XMP).into_iter().collect(),
+            iptc: resource(photoshop::IPTC).unwrap_or_default(),
+            icc: resource(photoshop::ICC),
             texts: Vec::new(),
         }
     }

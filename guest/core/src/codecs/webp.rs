@@ -1,9 +1,10 @@
 //! WebP.
 
-use super::{Blocks, Codec, Header, Layout, Want};
+use super::{Codec, Frames, Header, Want};
 use crate::bytes::{le32, slice, up_to};
+use crate::containers::{Blocks, Layout};
 use crate::error::{Result, malformed};
-use crate::raster::Raster;
+use crate::pixels::Raster;
 use image_webp::WebPDecoder;
 use std::io::Cursor;
 
@@ -76,6 +77,11 @@ impl Codec for WebP {
         let pixels = decode_still(&still(frame, 16, up_to(frame, 6, 6)), size)?.with_channels(channels);
         canvas.paste(&pixels, le24(frame, 0) * 2, le24(frame, 3) * 2);
         Ok(canvas)
+    }
+
+    fn frames<'a>(&self, bytes: &'a [u8], first: usize, _: u64) -> Result<Frames<'a>> {
+        let decoder = image::codecs::webp::WebPDecoder::new(Cursor::new(bytes)).map_err(malformed)?;
+        Ok(super::frames::of_animation(decoder, first))
     }
 
     fn blocks(&self, bytes: &[u8]) -> Blocks {

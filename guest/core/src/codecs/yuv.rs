@@ -1,8 +1,7 @@
 //! RGB from the colour spaces that video codecs and print formats store.
 
-use crate::luma::narrow;
-use crate::raster::Raster;
-use bytemuck::cast;
+use crate::pixels::Raster;
+use crate::pixels::lanes::{narrow, round};
 use wide::{f32x4, i16x8, i32x4, u8x16};
 
 /// A decoded video frame.
@@ -98,13 +97,6 @@ impl Planes {
                 .for_each(|(x, to)| *to = 0.75 * column(x / 2) + 0.25 * column(beside(x, width)));
         }
     }
-}
-
-/// Rounds small values by letting the float addition do it; a conversion costs several times more.
-#[inline(always)]
-pub fn round(v: f32x4) -> i32x4 {
-    const MAGIC: f32 = 12_582_912.0;
-    cast::<_, i32x4>(v + MAGIC) - i32x4::splat(MAGIC.to_bits() as i32)
 }
 
 /// sRGB from CIE L*a*b* under D50, with lightness scaled to a byte.

@@ -63,7 +63,7 @@ impl Marks {
             let Some(mut region) = cells[start].take() else { continue };
             let mut open = vec![start];
             while let Some(at) = open.pop() {
-                for next in crate::geometry::around(at, columns, rows) {
+                for next in crate::pixels::geometry::around(at, columns, rows) {
                     if let Some(cell) = cells[next].take() {
                         region = join(region, cell);
                         open.push(next);

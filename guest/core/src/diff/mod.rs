@@ -9,7 +9,7 @@ mod rows;
 use crate::api::diffing::{DiffOptions, Difference, ShiftKind};
 use crate::api::{Failure, PairFailure, Region, Size};
 use crate::error::{Result, of_input};
-use crate::image::{Image, pair_warnings};
+use crate::file::{Image, pair_warnings};
 use align::Alignment;
 use judge::{Judge, Plane};
 use marks::Marks;

@@ -4,8 +4,9 @@ use super::Mark;
 use super::marks::Marks;
 use super::rows::{RowId, Rows};
 use crate::api::{Picture, Region, Size};
-use crate::picture::{self, MAX_BYTES, MAX_SIDE};
-use crate::raster::Raster;
+use crate::codecs::encode::{self, MAX_BYTES, MAX_SIDE};
+use crate::pixels::Raster;
+use crate::pixels::draw;
 
 /// Palette entries for the faded image, from white. A tenth of 255 needs no more.
 pub const SHADES: u8 = 26;
@@ -26,7 +27,7 @@ fn palette(contrast: u8) -> Vec<u8> {
 impl Canvas<'_> {
     fn fade(&self, id: RowId, out: &mut [u8]) {
         let pixels = self.rows.get(id);
-        crate::luma::convert(pixels, self.rows.channels, out);
+        crate::pixels::luma::convert(pixels, self.rows.channels, out);
         out.iter_mut().for_each(|v| *v = ((u16::from(255 - *v) * u16::from(SHADES)) >> 8) as u8);
         if self.rows.channels == 4 && pixels.as_chunks::<4>().0.iter().fold(255, |all, pixel| all & pixel[3]) != 255 {
             out.iter_mut()
@@ -55,7 +56,7 @@ impl Canvas<'_> {
     }
 
     pub fn full(&self) -> Picture {
-        picture::png(self.marks.size, 1, Some(&palette(1)), self.painter())
+        encode::png(self.marks.size, 1, Some(&palette(1)), self.painter())
     }
 
     /// `boxes` are outlined; they and then `bands` decide which parts of a long page are shown.
@@ -72,7 +73,7 @@ impl Canvas<'_> {
             };
             let small = self.reduced(&parts, boxes, step);
             let fill = |y: usize, row: &mut [u8]| row.copy_from_slice(small.row(y));
-            let picture = picture::png(small.size(), 1, Some(&palette(4)), fill);
+            let picture = encode::png(small.size(), 1, Some(&palette(4)), fill);
             if picture.bytes.len() <= MAX_BYTES {
                 return (picture, parts);
             }
@@ -111,7 +112,7 @@ impl Canvas<'_> {
                 );
                 let area = area.grown(7, piece.size());
                 let mut outline = Raster::filled(area.width as usize, area.height as usize, 1, 0);
-                picture::frame(&mut outline, Region { x: 0, y: 0, ..area }, 2, &[Mark::Removed as u8]);
+                draw::frame(&mut outline, Region { x: 0, y: 0, ..area }, 2, &[Mark::Removed as u8]);
                 for y in 0..outline.height {
                     piece.row_mut(area.y as usize + y)[area.x as usize..]
                         .iter_mut()

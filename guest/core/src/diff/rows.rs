@@ -6,11 +6,11 @@
 use crate::api::Size;
 use crate::bytes::equal;
 use crate::codecs::{png, png_rows};
+use crate::containers::Format;
 use crate::error::Result;
-use crate::format::Format;
-use crate::image::Image;
-use crate::raster::{Orientation, Raster, convert_channels};
-use crate::resize::{Filter, resize};
+use crate::file::Image;
+use crate::pixels::resize::{Filter, resize};
+use crate::pixels::{Orientation, Raster, raster::convert_channels};
 use std::collections::BTreeMap;
 
 pub type RowId = u32;
@@ -32,7 +32,8 @@ impl<'a> Source<'a> {
                 Filter::Lanczos,
             )));
         }
-        let can_stream = image.format == Format::Png && image.orientation() == Orientation::UPRIGHT;
+        let can_stream =
+            image.format == Format::Png && !image.is_later_frame() && image.orientation() == Orientation::UPRIGHT;
         match can_stream.then(|| png::rows(image.bytes())) {
             Some(Ok(Some((rows, channels)))) => Ok(Self::Stream(rows, channels, image)),
             _ => image.upright().map(Self::Whole),

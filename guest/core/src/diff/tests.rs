@@ -1,6 +1,6 @@
 use super::*;
 use crate::api::Input;
-use crate::raster::{Raster, noise};
+use crate::pixels::{Raster, raster::noise};
 
 fn image(raster: &Raster) -> Image {
     let mut bytes = Vec::new();

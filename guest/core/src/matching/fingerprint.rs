@@ -2,9 +2,9 @@
 
 use crate::api::{Failure, Size};
 use crate::error::Result;
-use crate::features::{self, Feature};
-use crate::raster::Raster;
-use crate::resize::{scaled_size, shrink};
+use crate::matching::features::{self, Feature};
+use crate::pixels::Raster;
+use crate::pixels::resize::{scaled_size, shrink};
 use std::f32::consts::TAU;
 
 /// Changes whenever fingerprints made before could not be matched with those made after.

@@ -1,18 +1,22 @@
 //! Whether one image is a copy of another.
 
+pub mod consensus;
+pub mod features;
 pub mod fingerprint;
 mod overlap;
 
 use crate::api::PairFailure;
 use crate::api::matching::{self as wit, Comparison, Likeness, Measurements, Transform, Verdict};
-use crate::codecs::{Want, jpeg};
+use crate::codecs::Want;
+use crate::containers::Format;
+use crate::containers::jpeg;
 use crate::error::{Result, of_input};
-use crate::features::{self, Feature, MIRROR, Pairing};
-use crate::format::Format;
-use crate::geometry::{Affine, rounded};
-use crate::hash::{self, imagehash};
-use crate::image::{Image, pair_warnings};
-use crate::raster::{Orientation, Raster};
+use crate::file::{Image, pair_warnings};
+use crate::hashing::{self, imagehash};
+use crate::pixels::geometry::{Affine, rounded};
+use crate::pixels::{Orientation, Raster};
+use consensus::Pairing;
+use features::{Feature, MIRROR};
 use fingerprint::{Fingerprint, WORKING_PIXELS};
 use overlap::Overlap;
 
@@ -76,11 +80,11 @@ pub fn likeness(a: &Fingerprint, b: &Fingerprint) -> Likeness {
     let mut maps = Vec::new();
     if hash_distance <= PICTURE_BITS {
         let map = Affine::of_orientation(turn, a.working, b.working);
-        let fits = |p: &&Pairing| crate::geometry::distance_squared(map.apply(p.a.at), p.b.at) < 9.0;
+        let fits = |p: &&Pairing| crate::pixels::geometry::distance_squared(map.apply(p.a.at), p.b.at) < 9.0;
         maps.push((map, pairings.iter().filter(fits).count()));
     }
     // The strongest consensus may be a shared caption, so the next two get their turn.
-    for found in std::iter::from_fn(|| features::consensus(&mut pairings, 60, 4)).take(3) {
+    for found in std::iter::from_fn(|| consensus::consensus(&mut pairings, 60, 4)).take(3) {
         maps.push((found.map, found.inliers.len()));
         let points: Vec<_> = found.inliers.iter().map(|p| (p.a.at, p.b.at)).collect();
         maps.extend(Affine::fit(&points).filter(|_| points.len() >= 10).map(|stretched| (stretched, points.len())));
@@ -149,7 +153,7 @@ pub fn compare(a: &Image, b: &Image) -> Result<Comparison, PairFailure> {
         let input = imagehash::phash_input(&luma);
         let visible = if pixels.has_alpha() { pixels.clone().on_white().into_luma() } else { luma };
         let print = Fingerprint::new(&visible.oriented(image.orientation()), image.upright_size());
-        Ok((pixels, print, imagehash::phash(&input), hash::warnings(image, &input)))
+        Ok((pixels, print, imagehash::phash(&input), hashing::warnings(image, &input)))
     };
     let (pixels_a, print_a, phash_a, warnings_a) = study(a).map_err(of_input(0))?;
     let (pixels_b, print_b, phash_b, warnings_b) = study(b).map_err(of_input(1))?;

@@ -5,8 +5,8 @@
 
 use super::fingerprint::Fingerprint;
 use crate::api::Region;
-use crate::geometry::{Affine, Correlation};
-use crate::resize::{scaled_size, shrink};
+use crate::pixels::resize::{scaled_size, shrink};
+use crate::pixels::{Correlation, geometry::Affine};
 
 const PATCH: usize = 6;
 /// Standard deviation, in gray levels, below which a patch shows nothing.

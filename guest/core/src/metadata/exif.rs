@@ -2,9 +2,9 @@
 
 use super::{Entry, binary, exif_names};
 use crate::bytes::{slice, split_at_nul, up_to};
-use crate::codecs::Blocks;
-use crate::codecs::tiff::ifd::{self, Reader};
-use crate::format::Format;
+use crate::containers::Blocks;
+use crate::containers::Format;
+use crate::containers::ifd::{self, Reader};
 use exif::{Context, Field, In, Tag, Value};
 
 #[derive(Default)]

@@ -1,9 +1,7 @@
-//! IPTC IIM records, and the Photoshop resource blocks that usually carry them.
+//! IPTC IIM records.
 
 use super::{Entry, binary, look_up};
-use crate::bytes::{be16, be32, slice};
-
-pub const IPTC_RESOURCE: usize = 0x404;
+use crate::bytes::be16;
 
 const NAMES: &str = "1:0 EnvelopeRecordVersion, 1:5 Destination, 1:20 FileFormat, 1:22 FileVersion, 1:30 ServiceIdentifier,
     1:40 EnvelopeNumber, 1:50 ProductID, 1:60 EnvelopePriority, 1:70 DateSent, 1:80 TimeSent, 1:90 CodedCharacterSet,
@@ -16,24 +14,6 @@ const NAMES: &str = "1:0 EnvelopeRecordVersion, 1:5 Destination, 1:20 FileFormat
     2:100 Country-PrimaryLocationCode, 2:101 Country-PrimaryLocationName, 2:103 OriginalTransmissionReference, 2:105 Headline,
     2:110 Credit, 2:115 Source, 2:116 CopyrightNotice, 2:118 Contact, 2:120 Caption-Abstract, 2:121 LocalCaption,
     2:122 Writer-Editor, 2:130 ImageType, 2:131 ImageOrientation, 2:135 LanguageIdentifier, 2:221 Prefs, 2:230 DocumentNotes";
-
-/// One resource of a run of Photoshop resource blocks.
-pub fn resource(mut blocks: &[u8], wanted: usize) -> Option<&[u8]> {
-    loop {
-        let rest = blocks.strip_prefix(b"8BIM")?;
-        let at = 2 + (usize::from(*rest.get(2)?) + 1).next_multiple_of(2);
-        let data = slice(rest, at + 4, be32(rest, at)?)?;
-        if be16(rest, 0)? == wanted {
-            return Some(data);
-        }
-        blocks = rest.get(at + 4 + data.len().next_multiple_of(2)..)?;
-    }
-}
-
-/// The records, whether they come bare or inside resource blocks.
-pub fn unwrap(bytes: &[u8]) -> &[u8] {
-    resource(bytes.strip_prefix(b"Photoshop 3.0\0").unwrap_or(bytes), IPTC_RESOURCE).unwrap_or(bytes)
-}
 
 pub fn entries(mut bytes: &[u8]) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();

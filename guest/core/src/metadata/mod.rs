@@ -8,8 +8,7 @@ pub mod named;
 pub mod xmp;
 
 use crate::api::metadata::Tag;
-use crate::format::Format;
-use crate::image::Image;
+use crate::containers::Format;
 use crate::text::clean;
 
 const MAX_TAGS: usize = 10_000;
@@ -28,7 +27,12 @@ impl Entry {
     }
 }
 
-pub fn entries(format: Format, exif: &exif::ExifData, xmp: &xmp::Xmp, blocks: &crate::codecs::Blocks) -> Vec<Entry> {
+pub fn entries(
+    format: Format,
+    exif: &exif::ExifData,
+    xmp: &xmp::Xmp,
+    blocks: &crate::containers::Blocks,
+) -> Vec<Entry> {
     let text_group = if format == Format::Png { "PNG" } else { "File" };
     let texts = blocks.texts.iter().map(|(keyword, text)| Entry::new(text_group, capitalised(keyword), text));
     let icc = blocks.icc.as_deref().map(icc::entries).unwrap_or_default();
@@ -39,12 +43,6 @@ pub fn entries(format: Format, exif: &exif::ExifData, xmp: &xmp::Xmp, blocks: &c
         .chain(texts)
         .take(MAX_TAGS)
         .collect()
-}
-
-impl Image {
-    pub fn entries(&self) -> Vec<Entry> {
-        entries(self.format, self.exif(), self.xmp(), &self.blocks)
-    }
 }
 
 impl From<Entry> for Tag {

@@ -4,8 +4,8 @@
 //! itself except where a channel was clamped. Only runs of pixels that might clamp take the long
 //! way: libjpeg's triangle upsampling, its colour conversion, then Pillow's luma.
 
-use crate::luma::{narrow, pair};
-use crate::raster::Raster;
+use crate::pixels::Raster;
+use crate::pixels::lanes::{narrow, pair};
 use libjpeg_turbo_rs::RawImage;
 use wide::{i16x8, i32x4, u8x16};
 
@@ -123,7 +123,7 @@ mod tests {
                 let (r, g, b) = libjpeg_turbo_rs::decode::color::ycbcr_to_rgb_pixel(y, cb, cr);
                 let lanes = |v: u8| i16x8::splat(v.into());
                 let got = through_rgb(lanes(y), lanes(cb), lanes(cr)).to_array()[0] as u8;
-                assert_eq!(got, crate::luma::of(r, g, b), "{y} {cb} {cr}");
+                assert_eq!(got, crate::pixels::luma::of(r, g, b), "{y} {cb} {cr}");
                 let distance = |v: u8| u8x16::splat(v.abs_diff(128));
                 assert!(got == y || may_clamp(u8x16::splat(y), distance(cb), distance(cr)), "{y} {cb} {cr}");
             }

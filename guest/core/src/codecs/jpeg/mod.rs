@@ -1,15 +1,16 @@
 //! JPEG and MPO.
 
-mod container;
 mod luma;
-pub mod segments;
-pub mod tables;
 
-use super::{Blocks, Codec, DAMAGED, Header, Layout, Want};
+use super::{Codec, DAMAGED, Header, Want};
+use crate::containers::jpeg::{
+    self as container,
+    segments::{self, Frame},
+};
+use crate::containers::{Blocks, Layout};
 use crate::error::{Result, malformed, unsupported};
-use crate::raster::Raster;
+use crate::pixels::Raster;
 use libjpeg_turbo_rs::{DecodeWarning, Decoder, JpegError, PixelFormat, ScalingFactor};
-use segments::Frame;
 
 pub struct Jpeg;
 
@@ -135,7 +136,7 @@ mod tests {
     fn luma_from_planes_equals_luma_from_rgb() {
         let mut rng = fastrand::Rng::with_seed(4);
         for subsampling in [S420, S422, S444].repeat(20) {
-            let mut image = crate::raster::noise(rng.usize(1..120), rng.usize(1..50), 3, &mut rng);
+            let mut image = crate::pixels::raster::noise(rng.usize(1..120), rng.usize(1..50), 3, &mut rng);
             // Saturated blocks beside gray ones: clamping is where luma parts from the Y plane.
             for (i, v) in image.data.iter_mut().enumerate() {
                 *v = if i / 120 % 3 == 0 {
@@ -155,7 +156,8 @@ mod tests {
     #[test]
     fn standard_tables_give_their_quality() {
         for quality in [5, 30, 50, 75, 92, 100] {
-            let found = tables::quality(&encode(&Raster::filled(8, 8, 3, 9), quality, S420).unwrap()).unwrap();
+            let found =
+                container::tables::quality(&encode(&Raster::filled(8, 8, 3, 9), quality, S420).unwrap()).unwrap();
             assert_eq!((found.estimate, found.standard), (quality, true));
         }
     }

@@ -1,16 +1,26 @@
 //! The compression schemes of a TIFF strip or tile.
 
-use super::page::{Page, RGB, YCBCR};
+use super::page::{JPEG, Page, RGB, YCBCR};
 use crate::api::{Region, Size};
 use crate::bytes::up_to;
 use crate::codecs::{Want, jpeg, webp};
+use crate::containers::{ifd::tag, jpeg::segments};
 use crate::error::{Result, malformed, unsupported};
-use crate::raster::Raster;
+use crate::pixels::Raster;
 use fax::{BitReader, maps};
 use std::io::Read;
 
-pub const OLD_JPEG: u64 = 6;
-pub const JPEG: u64 = 7;
+const UNCOMPRESSED: u64 = 1;
+const FAX_RUNS: u64 = 2;
+const FAX_GROUP_3: u64 = 3;
+const FAX_GROUP_4: u64 = 4;
+pub const LZW: u64 = 5;
+pub const DEFLATE: u64 = 8;
+const PACK_BITS: u64 = 32773;
+pub const OLD_DEFLATE: u64 = 32946;
+pub const XZ: u64 = 34925;
+pub const ZSTD: u64 = 50000;
+const WEBP: u64 = 50001;
 
 /// Rows of `width` pixels. Damaged data gives fewer than `rows`.
 pub fn expand(
@@ -23,7 +33,7 @@ pub fn expand(
 ) -> Result<Vec<u8>> {
     let length = (width * samples * page.bits).div_ceil(8) * rows;
     let reversed: Vec<u8>;
-    let data = if page.tags.uint(266) == Some(2) && page.compression != JPEG {
+    let data = if page.tags.uint(tag::FILL_ORDER) == Some(2) && page.compression != JPEG {
         reversed = data.iter().map(|b| b.reverse_bits()).collect();
         &reversed
     } else {
@@ -36,18 +46,18 @@ pub fn expand(
         out
     };
     let out = match page.compression {
-        1 => up_to(data, 0, length).into(),
-        2..=4 => fax_rows(page, data, width, rows)?,
-        5 => lzw(data, length),
+        UNCOMPRESSED => up_to(data, 0, length).into(),
+        FAX_RUNS | FAX_GROUP_3 | FAX_GROUP_4 => fax_rows(page, data, width, rows)?,
+        LZW => lzw(data, length),
         JPEG => return jpeg_piece(page, data, width, samples, warnings),
-        8 | 32946 => read(&mut flate2::read::ZlibDecoder::new(data)),
-        32773 => unpack_bits(data, length),
-        34925 => read(&mut lzma_rust2::XzReader::new(data, false)),
-        50000 => read(&mut ruzstd::decoding::StreamingDecoder::new(data).map_err(malformed)?),
-        50001 => return webp_piece(page, data, width, samples),
+        DEFLATE | OLD_DEFLATE => read(&mut flate2::read::ZlibDecoder::new(data)),
+        PACK_BITS => unpack_bits(data, length),
+        XZ => read(&mut lzma_rust2::XzReader::new(data, false)),
+        ZSTD => read(&mut ruzstd::decoding::StreamingDecoder::new(data).map_err(malformed)?),
+        WEBP => return webp_piece(page, data, width, samples),
         other => return Err(unsupported(format_args!("a TIFF with compression scheme {other}"))),
     };
-    let mut sampling = page.tags.uints(530).map(|v| v.clamp(1, 4) as usize);
+    let mut sampling = page.tags.uints(tag::YCBCR_SUBSAMPLING).map(|v| v.clamp(1, 4) as usize);
     match (sampling.next().unwrap_or(2), sampling.next().unwrap_or(2)) {
         (across, down) if page.photometric == YCBCR && samples == 3 && across * down > 1 => {
             Ok(spread_chroma(&out, width, across, down))
@@ -109,7 +119,7 @@ fn jpeg_piece(page: &Page, data: &[u8], width: usize, samples: usize, warnings: 
     // The TIFF tags name the colour space; an Adobe segment passes that on to the decoder.
     let transform = [u8::from(page.photometric == YCBCR)];
     let adobe = [&b"\xff\xee\0\x0eAdobe\0\x64\0\0\0\0"[..], &transform].concat();
-    let tables = page.tags.bytes(347).map_or(&[][..], |t| up_to(t, 2, t.len().saturating_sub(4)));
+    let tables = page.tags.bytes(tag::JPEG_TABLES).map_or(&[][..], |t| up_to(t, 2, t.len().saturating_sub(4)));
     let colour_space = if samples >= 3 && page.photometric >= RGB { &adobe[..] } else { &[] };
     let stream = [b"\xff\xd8", colour_space, tables, up_to(data, 2, usize::MAX)].concat();
     let piece = checked_jpeg(page, &stream, warnings)?;
@@ -120,7 +130,7 @@ fn jpeg_piece(page: &Page, data: &[u8], width: usize, samples: usize, warnings: 
 }
 
 fn webp_piece(page: &Page, data: &[u8], width: usize, samples: usize) -> Result<Vec<u8>> {
-    let height = page.tags.uint(323).map_or(page.size.height, |rows| rows as u32);
+    let height = page.tags.uint(tag::TILE_LENGTH).map_or(page.size.height, |rows| rows as u32);
     let piece = webp::decode_still(data, Size { width: width as u32, height })?;
     if piece.width != width || page.bits != 8 || !matches!(samples, 3 | 4) {
         return Err(malformed("a WebP strip does not fit the TIFF's tags"));
@@ -129,8 +139,7 @@ fn webp_piece(page: &Page, data: &[u8], width: usize, samples: usize) -> Result<
 }
 
 fn checked_jpeg(page: &Page, stream: &[u8], warnings: &mut Vec<String>) -> Result<Raster> {
-    if jpeg::segments::Frame::of(stream)
-        .is_some_and(|f| (f.width * f.height) as u64 > (page.size.pixels() * 4).max(1 << 24))
+    if segments::Frame::of(stream).is_some_and(|f| (f.width * f.height) as u64 > (page.size.pixels() * 4).max(1 << 24))
     {
         return Err(malformed("a JPEG strip is larger than the image"));
     }
@@ -139,7 +148,7 @@ fn checked_jpeg(page: &Page, stream: &[u8], warnings: &mut Vec<String>) -> Resul
 
 /// The withdrawn JPEG scheme of TIFF 6, where it points at a whole JPEG stream.
 pub fn old_jpeg(page: &Page, warnings: &mut Vec<String>) -> Result<Raster> {
-    let start = page.tags.uint(513).or_else(|| Some(page.pieces().next()?.0)).unwrap_or(0);
+    let start = page.tags.uint(tag::JPEG_OFFSET).or_else(|| Some(page.pieces().next()?.0)).unwrap_or(0);
     let stream = up_to(page.tags.reader.bytes, start as usize, usize::MAX);
     if !stream.starts_with(b"\xff\xd8") {
         return Err(unsupported("a TIFF with old-style JPEG tables in its tags"));
@@ -156,12 +165,12 @@ fn fax_rows(page: &Page, data: &[u8], width: usize, rows: usize) -> Result<Vec<u
     // Code tables look ahead, so the last row needs something after it.
     let padded = [data, &[0; 2]].concat();
     let mut reader = fax::slice_reader(&padded);
-    let two_dimensional = page.tags.uint(292).is_some_and(|options| options & 1 == 1);
+    let two_dimensional = page.tags.uint(tag::T4_OPTIONS).is_some_and(|options| options & 1 == 1);
     let (mut out, mut above) = (Vec::new(), Vec::new());
     for _ in 0..rows {
         let relative = match page.compression {
-            2 => reader.consume(reader.bits_to_byte_boundary()).ok().map(|()| false),
-            3 => skip_end_of_line(&mut reader).and_then(|()| Some(two_dimensional && bit(&mut reader)? == 0)),
+            FAX_RUNS => reader.consume(reader.bits_to_byte_boundary()).ok().map(|()| false),
+            FAX_GROUP_3 => skip_end_of_line(&mut reader).and_then(|()| Some(two_dimensional && bit(&mut reader)? == 0)),
             _ => Some(true),
         };
         let Some(changes) = relative.and_then(|relative| fax_row(&mut reader, relative.then_some(&above), width))

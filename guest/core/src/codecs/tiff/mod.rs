@@ -1,14 +1,15 @@
-//! TIFF and BigTIFF: the first page, upright. Also the headers of TIFF-based camera RAW.
+//! TIFF and BigTIFF, upright. Also the headers of TIFF-based camera RAW.
 
+mod assemble;
 mod compression;
-pub mod ifd;
 mod page;
 
-use super::{Blocks, Codec, Header, Layout, Want};
-use crate::error::{Result, short_header, unsupported};
-use crate::metadata::iptc;
-use crate::raster::{Orientation, Raster};
-use ifd::{Directory, Reader};
+use super::{Codec, Frames, Header, Want};
+use crate::containers::ifd::{Directory, Reader, tag};
+use crate::containers::photoshop;
+use crate::containers::{Blocks, Layout};
+use crate::error::{Result, malformed, short_header, unsupported};
+use crate::pixels::{Orientation, Raster};
 use page::Page;
 
 pub use compression::unpack_bits;
@@ -21,13 +22,13 @@ fn first_page(bytes: &[u8]) -> Option<Directory<'_>> {
 
 /// A RAW file's first page is a preview at best, and must not pass for the picture.
 fn raw_kind(first: &Directory) -> Option<&'static str> {
-    let is_mosaic = |page: &Directory| matches!(page.uint(262), Some(32803 | 34892));
-    let mut sub_pages = first.uints(330).take(8).filter_map(|at| first.reader.directory(at));
+    let is_mosaic = |page: &Directory| matches!(page.uint(tag::PHOTOMETRIC), Some(32803 | 34892));
+    let mut sub_pages = first.uints(tag::SUB_IFDS).take(8).filter_map(|at| first.reader.directory(at));
     match first.reader.bytes {
         [_, _, b'R' | b'O', ..] => Some("Olympus ORF"),
         [_, _, b'U', ..] => Some("Panasonic RW2"),
         [_, _, _, _, _, _, _, _, b'C', b'R', 2, ..] => Some("Canon CR2"),
-        _ if first.bytes(50706).is_some() => Some("DNG"),
+        _ if first.bytes(tag::DNG_VERSION).is_some() => Some("DNG"),
         _ => (is_mosaic(first) || sub_pages.any(|page| is_mosaic(&page))).then_some("TIFF-based, such as NEF or ARW"),
     }
 }
@@ -56,13 +57,24 @@ impl Codec for Tiff {
         Ok(page.decode(warnings)?.oriented(page.orientation()))
     }
 
+    fn frames<'a>(&self, bytes: &'a [u8], first: usize, max_pixels: u64) -> Result<Frames<'a>> {
+        let decode = move |tags| {
+            let page = Page::new(tags)?;
+            super::frames::check_size(page.size, max_pixels)?;
+            let mut damage = Vec::new();
+            let pixels = page.decode(&mut damage)?.oriented(page.orientation());
+            if damage.is_empty() { Ok(pixels) } else { Err(malformed("the pixel data of a page is damaged")) }
+        };
+        Ok(Box::new(Reader::new(bytes).ok_or_else(short_header)?.pages().skip(first).map(decode)))
+    }
+
     fn blocks(&self, bytes: &[u8]) -> Blocks {
         let page = first_page(bytes);
-        let get = |tag| page.as_ref()?.bytes(tag);
+        let get = |number| page.as_ref()?.bytes(number);
         Blocks {
-            xmp: get(700).map(Vec::from).into_iter().collect(),
-            iptc: iptc::unwrap(get(33723).or_else(|| get(34377)).unwrap_or_default()).into(),
-            icc: get(34675).map(Vec::from),
+            xmp: get(tag::XMP).map(Vec::from).into_iter().collect(),
+            iptc: photoshop::iptc_records(get(tag::IPTC).or_else(|| get(tag::PHOTOSHOP)).unwrap_or_default()).into(),
+            icc: get(tag::ICC_PROFILE).map(Vec::from),
             ..Blocks::default()
         }
     }

@@ -1,0 +1,47 @@
+//! Regions that are duplicated within the picture.
+
+use super::Finding;
+use crate::api::Region;
+use crate::error::Result;
+use crate::file::Image;
+use crate::pixels::geometry::rounded;
+use crate::traces::clones;
+
+pub fn check(image: &Image) -> Result<Finding> {
+    Ok(describe(image, &clones::find(&*image.luma()?)))
+}
+
+fn describe(image: &Image, clones: &[clones::Duplicate]) -> Finding {
+    let summary = match clones.len() {
+        0 => {
+            return Finding::not_found(
+                "No region is duplicated within the picture. Small or featureless copies are not found.",
+            );
+        }
+        1 => "Two regions show the same pixels, down to the finest detail. Nothing tells which is the original.".into(),
+        n => format!(
+            "{n} pairs of regions show the same pixels, down to the finest detail. Nothing tells which are the originals."
+        ),
+    };
+    let innocent = [
+        "Designs, collages, panoramas and rendered scenes repeat parts on purpose.",
+        "Retouching copies a patch over dust or a blemish.",
+    ];
+    clones.iter().zip(1..).fold(Finding::strong(summary, &innocent).in_pairs(), |finding, (clone, n)| {
+        let map = image.to_upright().inverse().then(clone.map).then(image.to_upright());
+        let [first, second] = clone.regions.map(|region| image.upright_region(region));
+        let centre =
+            first.map_or([0.0; 2], |r| [r.x as f32 + r.width as f32 / 2.0, r.y as f32 + r.height as f32 / 2.0]);
+        let [dx, dy] = [0, 1].map(|axis| rounded(map.apply(centre)[axis] - centre[axis], 0));
+        let name = |what: &str| format!("pair_{n}_{what}");
+        finding
+            .at(first.zip(second).into_iter().flat_map(<[Region; 2]>::from))
+            .number(&name("dx"), dx)
+            .number(&name("dy"), dy)
+            .number(&name("rotation_degrees"), map.rotation_degrees())
+            .number(&name("scale"), rounded(map.scale(), 2))
+            .flag(&name("mirrored"), map.is_mirrored())
+            .number(&name("correlation"), rounded(clone.correlation, 2))
+            .number(&name("features"), clone.features as f64)
+    })
+}

@@ -1,0 +1,39 @@
+//! Whether the whole picture carries the grid of an earlier JPEG compression.
+
+use super::{Finding, tenths};
+use crate::containers::Format;
+use crate::error::Result;
+use crate::file::Image;
+use crate::traces::grids::Grids;
+
+pub fn check(image: &Image) -> Result<Finding> {
+    Ok(describe(image, &*image.derived(Grids::of)?))
+}
+
+fn describe(image: &Image, Grids { overall, .. }: &Grids) -> Finding {
+    let shifted = overall.iter().find(|grid| grid.origin != 0);
+    let Some(grid) = shifted.or(overall.first()) else {
+        return Finding::not_found("The pixels show no JPEG grid. Resizing or a very high quality hides one.");
+    };
+    let (x, y) = (grid.origin % 8, grid.origin / 8);
+    let finding = match shifted {
+        Some(_) => Finding::weak(
+            format!(
+                "The pixels carry a JPEG grid shifted by ({x}, {y}): the picture was cropped or moved after a JPEG compression."
+            ),
+            &["Ordinary cropping, turning or taking a screenshot of a JPEG shifts its grid."],
+        ),
+        None if image.format == Format::Jpeg => {
+            Finding::not_found("The only JPEG grid is the file's own, in its normal place.")
+        }
+        None => Finding::weak(
+            format!("This {} was JPEG-compressed in the past; the grid is in its normal place.", image.format.name()),
+            &["Converting a JPEG to another format keeps its grid.", "Other lossy formats also work in blocks."],
+        ),
+    };
+    finding
+        .number("grid_x", f64::from(x))
+        .number("grid_y", f64::from(y))
+        .flag("shifted", shifted.is_some())
+        .number("log10_nfa", tenths(grid.log_nfa))
+}

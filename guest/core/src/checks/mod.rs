@@ -1,0 +1,152 @@
+//! The table of checks. To add one, write its file and give it a row; hosts learn of it from `list-checks`.
+
+mod ai_metadata;
+mod copy_move;
+mod dimension_mismatch;
+mod editing_software;
+mod embedded_data;
+mod finding;
+mod foreign_grid;
+mod format_mismatch;
+mod jpeg_compression;
+mod jpeg_grid;
+mod location;
+pub mod thumbnail_mismatch;
+mod timestamps;
+mod truncation;
+
+use crate::api::Failure;
+use crate::api::examining::{self, Depth, Finding};
+use crate::codecs::Want;
+use crate::error::Result;
+use crate::file::Image;
+use crate::text::clean;
+use crate::traces::stealth;
+
+pub const CHECKS: &[Check] = &[
+    quick("ai_metadata", "Generator's trace", ai_metadata::check).reading(stealth::wants),
+    quick("editing_software", "Editing software", editing_software::check),
+    quick("timestamps", "Contradicting dates", timestamps::check),
+    quick("location", "Recorded place", location::check),
+    quick("thumbnail_mismatch", "Differing thumbnail", thumbnail_mismatch::check).reading(thumbnail_mismatch::wants),
+    quick("dimension_mismatch", "Changed size", dimension_mismatch::check),
+    quick("jpeg_compression", "JPEG quality", jpeg_compression::check),
+    quick("embedded_data", "Further content", embedded_data::check),
+    quick("truncation", "Incomplete file", truncation::check),
+    quick("format_mismatch", "Mislabelled format", format_mismatch::check),
+    full("jpeg_grid", "Earlier JPEG grid", jpeg_grid::check),
+    full("foreign_grid", "Region with its own JPEG grid", foreign_grid::check),
+    full("copy_move", "Copied region", copy_move::check),
+];
+
+/// Six JPEG blocks: less holds no region to tell from its surroundings.
+const MIN_SIDE: u32 = 48;
+
+pub struct Check {
+    pub name: &'static str,
+    title: &'static str,
+    method: Method,
+    /// The pixels that it will ask for, so that one decoding can serve all checks.
+    wants: fn(&Image) -> Option<Want>,
+}
+
+enum Method {
+    /// Has something to say even if the pixels cannot be read.
+    Quick(fn(&Image) -> Finding),
+    /// Takes time in proportion to the pixels, and is run only on sound ones.
+    Full(fn(&Image) -> Result<Finding>),
+}
+
+const fn quick(name: &'static str, title: &'static str, run: fn(&Image) -> Finding) -> Check {
+    Check { name, title, method: Method::Quick(run), wants: |_| None }
+}
+
+const fn full(name: &'static str, title: &'static str, run: fn(&Image) -> Result<Finding>) -> Check {
+    Check { name, title, method: Method::Full(run), wants: |_| Some(Want::Luma) }
+}
+
+/// Why the pixels are no evidence, if they are not.
+fn obstacle(image: &Image) -> Result<Option<&'static str>> {
+    image.luma()?;
+    Ok(if image.has_filler() {
+        Some("The file is truncated or damaged, and filler pixels are not evidence.")
+    } else {
+        let size = image.header.size;
+        (size.width.min(size.height) < MIN_SIDE).then_some("The image is too small for this check.")
+    })
+}
+
+impl Check {
+    const fn reading(self, wants: fn(&Image) -> Option<Want>) -> Self {
+        Self { wants, ..self }
+    }
+
+    pub fn named(name: &str) -> Result<&'static Self> {
+        let unknown = || Failure::InvalidArgument(format!("There is no check named {:?}.", clean(name, 60)));
+        CHECKS.iter().find(|check| check.name == name).ok_or_else(unknown)
+    }
+
+    pub fn depth(&self) -> Depth {
+        if matches!(self.method, Method::Quick(_)) { Depth::Quick } else { Depth::Full }
+    }
+
+    pub fn listing(&self) -> examining::Check {
+        examining::Check { name: self.name.into(), title: self.title.into(), depth: self.depth() }
+    }
+
+    pub fn run(&self, image: &Image) -> Result<Finding> {
+        let finding = match self.method {
+            Method::Quick(run) => run(image),
+            Method::Full(run) => obstacle(image)?.map_or_else(|| run(image), |why| Ok(Finding::not_applicable(why)))?,
+        };
+        Ok(Finding { check: self.name.into(), title: self.title.into(), ..finding })
+    }
+}
+
+/// Decodes the most that any of these checks will ask for.
+pub fn prepare<'a>(image: &Image, checks: impl IntoIterator<Item = &'a Check>) -> Result<()> {
+    let most = checks.into_iter().filter_map(|check| (check.wants)(image)).max();
+    most.map_or(Ok(()), |want| image.pixels(want).map(drop))
+}
+
+fn tenths(value: f64) -> f64 {
+    (value * 10.0).round() / 10.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::Input;
+    use crate::codecs::{Codec, Header};
+    use crate::containers::Blocks;
+    use crate::pixels::{Raster, raster::noise};
+    use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+
+    static DECODINGS: AtomicU32 = AtomicU32::new(0);
+
+    /// Noise with the metadata, and so the thumbnail, of a camera's file.
+    struct Counting;
+
+    impl Codec for Counting {
+        fn header(&self, _: &[u8]) -> Result<Header> {
+            Ok(Header::still(200, 150, "RGB"))
+        }
+
+        fn decode(&self, _: &[u8], _: Want, _: &mut Vec<String>) -> Result<Raster> {
+            DECODINGS.fetch_add(1, SeqCst);
+            Ok(noise(200, 150, 3, &mut fastrand::Rng::with_seed(1)))
+        }
+
+        fn blocks(&self, _: &[u8]) -> Blocks {
+            crate::containers::jpeg::blocks(include_bytes!("../../../../fixtures/photo.jpg"))
+        }
+    }
+
+    #[test]
+    fn all_checks_share_one_decoding() {
+        let image = Image::open(Input::new(b"8BPS".into()), |_| Some(&Counting)).unwrap();
+        prepare(&image, CHECKS).unwrap();
+        assert!(CHECKS.iter().all(|check| check.run(&image).is_ok_and(|finding| finding.check == check.name)));
+        assert_eq!(DECODINGS.load(SeqCst), 1);
+    }
+}

@@ -1,0 +1,116 @@
+//! The `examining` interface: a file arrives in pieces, is opened once, and then answers any question.
+
+use super::{Component, Extras};
+use crate::api::examining::{self as api, Finding, ImageBorrow, Labels};
+use crate::api::metadata::{Exif, Facts, Tag};
+use crate::api::tiling::Share;
+use crate::api::{Input, PairFailure, Tile, diffing, hashing, matching, viewing};
+use crate::checks::{self, CHECKS, Check};
+use crate::error::{Result, of_input};
+use crate::file::{self, Image};
+use std::cell::RefCell;
+use std::marker::PhantomData;
+
+pub struct Arriving<E>(RefCell<Input>, PhantomData<E>);
+
+pub struct Opened<E>(Image, PhantomData<E>);
+
+impl<E: Extras> api::GuestFile for Arriving<E> {
+    fn new(length: u32, Labels { extension, content_type, max_pixels }: Labels) -> Self {
+        let bytes = Vec::with_capacity(length as usize);
+        Self(Input { bytes, extension, content_type, max_pixels, tiles: None }.into(), PhantomData)
+    }
+
+    fn append(&self, bytes: Vec<u8>) {
+        self.0.borrow_mut().bytes.extend_from_slice(&bytes);
+    }
+
+    fn has_all_metadata(&self) -> bool {
+        file::has_all_metadata(&self.0.borrow().bytes)
+    }
+
+    fn read_exif(&self) -> Result<Exif> {
+        file::read_exif(&self.0.borrow(), E::codec)
+    }
+
+    fn read_tags(&self) -> Result<Vec<Tag>> {
+        file::read_tags(&self.0.borrow(), E::codec)
+    }
+}
+
+impl<E: Extras> api::GuestImage for Opened<E> {
+    fn open(file: api::File, frame: u32) -> Result<api::Image> {
+        let input = file.into_inner::<Arriving<E>>().0.into_inner();
+        Ok(api::Image::new(Self(Image::open_frame(input, frame, E::codec)?, PhantomData)))
+    }
+
+    fn facts(&self) -> Facts {
+        self.0.facts()
+    }
+
+    fn may_have_credentials(&self) -> bool {
+        self.0.may_have_credentials()
+    }
+
+    fn prepare(&self, names: Vec<String>) -> Result<()> {
+        checks::prepare(&self.0, names.iter().map(|name| Check::named(name)).collect::<Result<Vec<_>>>()?)
+    }
+
+    fn run_check(&self, name: String) -> Result<Finding> {
+        Check::named(&name)?.run(&self.0)
+    }
+
+    fn hashes(&self, algorithms: Vec<String>) -> Result<hashing::Hashes> {
+        crate::hashing::compute(&self.0, &algorithms)
+    }
+
+    fn fingerprint(&self) -> Result<matching::Fingerprint> {
+        crate::matching::take_fingerprint(&self.0)
+    }
+
+    fn render(&self, options: viewing::ViewOptions) -> Result<viewing::View> {
+        crate::views::render(&self.0, options)
+    }
+
+    fn has_tiles(&self) -> bool {
+        self.0.has_tiles()
+    }
+
+    fn decode_tiles(&self, share: Share) -> Result<Vec<Tile>> {
+        self.0.decode_tiles(share)
+    }
+
+    fn keep_tiles(&self, share: Share) -> Result<()> {
+        self.0.decode_tiles(share).map(|tiles| self.add_tiles(tiles))
+    }
+
+    fn add_tiles(&self, tiles: Vec<Tile>) {
+        self.0.cache.tiles.borrow_mut().extend(tiles);
+    }
+}
+
+fn pair<'a, E: Extras>(a: &'a ImageBorrow, b: &'a ImageBorrow) -> Result<(&'a Image, &'a Image), PairFailure> {
+    let (a, b) = (&a.get::<Opened<E>>().0, &b.get::<Opened<E>>().0);
+    a.check_size().map_err(of_input(0))?;
+    b.check_size().map_err(of_input(1))?;
+    Ok((a, b))
+}
+
+impl<E: Extras> api::Guest for Component<E> {
+    type File = Arriving<E>;
+    type Image = Opened<E>;
+
+    fn list_checks() -> Vec<api::Check> {
+        CHECKS.iter().map(Check::listing).collect()
+    }
+
+    fn compare(a: ImageBorrow, b: ImageBorrow) -> Result<matching::Comparison, PairFailure> {
+        let (a, b) = pair::<E>(&a, &b)?;
+        crate::matching::compare(a, b)
+    }
+
+    fn diff(a: ImageBorrow, b: ImageBorrow, options: diffing::DiffOptions) -> Result<diffing::Difference, PairFailure> {
+        let (a, b) = pair::<E>(&a, &b)?;
+        crate::diff::diff(a, b, &options)
+    }
+}

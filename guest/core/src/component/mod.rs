@@ -1,0 +1,23 @@
+//! The exports of the `analysis` world, for any set of extra codecs.
+
+mod examining;
+mod released;
+
+use crate::codecs::Codec;
+use crate::containers::Format;
+use std::marker::PhantomData;
+
+/// The codecs that a component adds to the built-in ones.
+pub trait Extras: 'static {
+    fn codec(format: Format) -> Option<&'static dyn Codec>;
+}
+
+pub struct NoExtras;
+
+impl Extras for NoExtras {
+    fn codec(_: Format) -> Option<&'static dyn Codec> {
+        None
+    }
+}
+
+pub struct Component<E>(PhantomData<E>);

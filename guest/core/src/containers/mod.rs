@@ -1,0 +1,48 @@
+//! How files are put together: their format, and where their metadata and further content lie. No pixels are read.
+
+pub mod format;
+pub mod ifd;
+pub mod jpeg;
+pub mod photoshop;
+mod trailer;
+
+pub use format::Format;
+
+/// Metadata as the container holds it, not yet parsed.
+#[derive(Default)]
+pub struct Blocks {
+    pub exif: Option<Vec<u8>>,
+    pub xmp: Vec<Vec<u8>>,
+    /// IPTC IIM records.
+    pub iptc: Vec<u8>,
+    pub icc: Option<Vec<u8>>,
+    /// Text chunks and comments, as keyword and text.
+    pub texts: Vec<(String, String)>,
+}
+
+/// Whether the file is whole, and what it carries besides the image.
+#[derive(Default)]
+pub struct Layout {
+    /// False for formats whose end we do not look for.
+    pub checked: bool,
+    pub truncated: bool,
+    pub parts: Vec<Part>,
+}
+
+pub struct Part {
+    /// With its article: "a motion video".
+    pub name: &'static str,
+    pub offset: usize,
+    pub length: usize,
+    /// Lies after the image's end without being declared by the container.
+    pub is_trailer: bool,
+}
+
+impl Layout {
+    /// For an image that ends at `end`, or is cut short if there is none.
+    pub fn ending_at(bytes: &[u8], end: Option<usize>) -> Self {
+        let end = end.filter(|&end| end <= bytes.len());
+        let parts = end.map(|end| trailer::parts(bytes, end..bytes.len())).unwrap_or_default();
+        Self { checked: true, truncated: end.is_none(), parts }
+    }
+}

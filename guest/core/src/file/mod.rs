@@ -1,0 +1,183 @@
+//! An opened file: its format, header and metadata, and its pixels on request.
+
+mod labels;
+mod pixels;
+mod unopened;
+
+pub use labels::{label_warnings, wrong_labels};
+pub use unopened::{has_all_metadata, read_exif, read_tags};
+
+use crate::api::metadata::Facts;
+use crate::api::{Failure, Input, Region, Size};
+use crate::codecs::{self, Codec, ExtraCodecs, Header};
+use crate::containers::{Blocks, Format, Layout};
+use crate::error::{Result, malformed};
+use crate::metadata::Entry;
+use crate::metadata::exif::ExifData;
+use crate::metadata::xmp::Xmp;
+use crate::pixels::Orientation;
+use crate::pixels::geometry::Affine;
+use std::cell::{OnceCell, RefCell};
+
+const DEFAULT_MAX_PIXELS: u64 = 256_000_000;
+
+pub struct Image {
+    pub input: Input,
+    pub format: Format,
+    pub header: Header,
+    pub blocks: Blocks,
+    codec: &'static dyn Codec,
+    exif: OnceCell<ExifData>,
+    xmp: OnceCell<Xmp>,
+    layout: OnceCell<Layout>,
+    entries: OnceCell<Vec<Entry>>,
+    pub cache: pixels::Cache,
+    decoder_warnings: RefCell<Vec<String>>,
+}
+
+/// The format and its codec, from the start of a file.
+pub fn identify(bytes: &[u8], extra: ExtraCodecs) -> Result<(Format, &'static dyn Codec)> {
+    let format = Format::sniff(bytes)?;
+    let codec = codecs::built_in(format).or_else(|| extra(format));
+    Ok((format, codec.ok_or_else(|| Failure::NeedsExtended(format.name().into()))?))
+}
+
+fn naming(format: Format) -> impl Fn(Failure) -> Failure {
+    move |failure| match failure {
+        Failure::Malformed(cause) => Failure::Malformed(format!("This {} file cannot be read: {cause}", format.name())),
+        other => other,
+    }
+}
+
+impl Image {
+    pub fn open(mut input: Input, extra: ExtraCodecs) -> Result<Self> {
+        let (format, codec) = identify(&input.bytes, extra)?;
+        let header = codec.header(&input.bytes).map_err(naming(format))?;
+        if header.size.pixels() == 0 {
+            return Err(naming(format)(malformed("it declares a width or height of zero")));
+        }
+        let blocks = codec.blocks(&input.bytes);
+        let (exif, xmp, layout, entries, decoder_warnings) = Default::default();
+        let cache = pixels::Cache::default();
+        cache.tiles.replace(input.tiles.take().unwrap_or_default());
+        Ok(Self { input, format, header, blocks, codec, exif, xmp, layout, entries, cache, decoder_warnings })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.input.bytes
+    }
+
+    pub fn exif(&self) -> &ExifData {
+        self.exif.get_or_init(|| ExifData::of(self.format, self.bytes(), &self.blocks))
+    }
+
+    pub fn xmp(&self) -> &Xmp {
+        self.xmp.get_or_init(|| Xmp::parse(&self.blocks.xmp))
+    }
+
+    pub fn layout(&self) -> &Layout {
+        self.layout.get_or_init(|| self.codec.layout(self.bytes()))
+    }
+
+    /// Every metadata entry.
+    pub fn entries(&self) -> &[Entry] {
+        self.entries.get_or_init(|| crate::metadata::entries(self.format, self.exif(), self.xmp(), &self.blocks))
+    }
+
+    /// Every manifest store is labelled `c2pa`, and a remote one is named in XMP. JPEG XL may compress its boxes.
+    pub fn may_have_credentials(&self) -> bool {
+        crate::bytes::contains(self.bytes(), b"c2pa")
+            || self.xmp().get("Provenance").is_some()
+            || self.format == Format::JpegXl
+    }
+
+    /// What turns the decoded pixels upright.
+    pub fn orientation(&self) -> Orientation {
+        let tagged =
+            || self.exif().uint(exif::Tag::Orientation).or_else(|| self.xmp().get("Orientation")?.parse().ok());
+        self.header.orientation.unwrap_or_else(|| Orientation::from_tag(tagged().unwrap_or(1)))
+    }
+
+    pub fn upright_size(&self) -> Size {
+        self.orientation().size(self.header.size)
+    }
+
+    /// From the pixels as stored to the upright image.
+    pub fn to_upright(&self) -> Affine {
+        Affine::of_orientation(self.orientation(), self.header.size, self.upright_size())
+    }
+
+    pub fn upright_region(&self, stored: Region) -> Option<Region> {
+        self.to_upright().bounds(stored, self.upright_size())
+    }
+
+    pub fn max_pixels(&self) -> u64 {
+        self.input.max_pixels.unwrap_or(DEFAULT_MAX_PIXELS)
+    }
+
+    pub fn check_size(&self) -> Result<()> {
+        if self.header.size.pixels() > self.max_pixels() {
+            Err(Failure::TooManyPixels(self.header.size))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// For callers that decode the pixels themselves.
+    pub fn note_damage(&self) {
+        self.decoder_warnings.borrow_mut().push(codecs::DAMAGED.into());
+    }
+
+    /// Whether some of the pixels decoded so far may be filler.
+    pub fn has_filler(&self) -> bool {
+        self.layout().truncated || !self.decoder_warnings.borrow().is_empty()
+    }
+
+    /// What a user should know about the file and about any pixels decoded so far.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = label_warnings(&self.input, self.format);
+        let layout = self.layout();
+        if layout.truncated {
+            warnings.push(
+                "The file is truncated: it ends before its end marker, and any missing pixels are filler.".into(),
+            );
+        }
+        for part in layout.parts.iter().filter(|part| part.is_trailer).take(4) {
+            warnings.push(format!(
+                "The image is followed by {} ({} bytes at offset {}).",
+                part.name, part.length, part.offset
+            ));
+        }
+        warnings.extend(self.decoder_warnings.borrow().first().cloned());
+        warnings
+    }
+
+    pub fn facts(&self) -> Facts {
+        let (size, upright) = (self.header.size, self.upright_size());
+        let mut warnings = self.warnings();
+        if self.check_size().is_err() {
+            warnings.push(format!(
+                "The image is over the limit of {} pixels, so its pixels will not be decoded.",
+                self.max_pixels()
+            ));
+        }
+        let is_mpo = self.format == Format::Jpeg && self.header.frames > 1;
+        Facts {
+            format: if is_mpo { "MPO" } else { self.format.name() }.into(),
+            width: size.width,
+            height: size.height,
+            mode: self.header.mode.into(),
+            frames: self.header.frames.max(1),
+            mime_type: self.format.mime_type().into(),
+            upright_width: upright.width,
+            upright_height: upright.height,
+            warnings,
+        }
+    }
+}
+
+/// The warnings of two images, each saying which image it is about.
+pub fn pair_warnings(a: Vec<String>, b: Vec<String>) -> Vec<String> {
+    let about = |which: &'static str| move |warning: String| format!("{which} image: {warning}");
+    a.into_iter().map(about("First")).chain(b.into_iter().map(about("Second"))).collect()
+}

@@ -1,0 +1,79 @@
+//! From features that look alike to the map that most of them agree with.
+
+use super::features::{Feature, LEVEL_STEP};
+use crate::pixels::geometry::Point;
+use std::f32::consts::PI;
+
+/// Two features that look alike.
+#[derive(Clone, Copy)]
+pub struct Pairing {
+    pub a: Feature,
+    pub b: Feature,
+    pub mirrored: bool,
+}
+
+impl Pairing {
+    /// The turn and scale that the two features' own directions and levels suggest, as a complex number.
+    fn turn(&self) -> Point {
+        let angle = self.b.angle - if self.mirrored { PI - self.a.angle } else { self.a.angle };
+        let scale = LEVEL_STEP.powi(i32::from(self.b.level) - i32::from(self.a.level));
+        [scale * angle.cos(), scale * angle.sin()]
+    }
+}
+
+/// A map, and the pairings that agree with it.
+pub struct Consensus {
+    pub map: crate::pixels::geometry::Affine,
+    pub inliers: Vec<Pairing>,
+}
+
+/// Finds the similarity that most pairings agree with, and takes those out of `pairings`.
+///
+/// Each of the first `seeds` pairings suggests a rough map by itself. Every pairing that roughly
+/// agrees with it makes an exact map of the two, which the others then vote on.
+pub fn consensus(pairings: &mut Vec<Pairing>, seeds: usize, least: usize) -> Option<Consensus> {
+    use crate::pixels::geometry::{Affine, distance_squared};
+    let turns: Vec<Point> = pairings.iter().map(Pairing::turn).collect();
+    let size = |turn: Point| distance_squared(turn, [0.0; 2]);
+    let fits = |map: Affine, p: &Pairing, slack: f32| {
+        distance_squared(map.apply(p.a.at), p.b.at) < (slack * LEVEL_STEP.powi(p.b.level.into()).sqrt()).powi(2)
+    };
+    let mut best: (usize, Option<(Affine, usize)>) = (least - 1, None);
+    for (i, seed) in pairings.iter().enumerate().take(seeds) {
+        if best.1.is_some_and(|(map, _)| fits(map, seed, 2.0)) {
+            continue;
+        }
+        let rough = Affine::similarity(seed.a.at, seed.b.at, turns[i], seed.mirrored);
+        let is_near = |(p, turn): &(&Pairing, &Point)| {
+            p.mirrored == seed.mirrored
+                && distance_squared(**turn, turns[i]) < 0.3 * size(turns[i])
+                && distance_squared(rough.apply(p.a.at), p.b.at) < 16.0 + 0.12 * distance_squared(p.b.at, seed.b.at)
+        };
+        let near: Vec<&Pairing> = pairings.iter().zip(&turns).filter(is_near).map(|(p, _)| p).collect();
+        for other in near.iter().filter(|p| distance_squared(p.a.at, seed.a.at) > 100.0).take(if near.len() > best.0 {
+            12
+        } else {
+            0
+        }) {
+            let Some(map) = Affine::fit_similarity(&[(seed.a.at, seed.b.at), (other.a.at, other.b.at)], seed.mirrored)
+            else {
+                continue;
+            };
+            let votes = near.iter().filter(|p| fits(map, p, 2.0)).count();
+            if votes > best.0 {
+                best = (votes, Some((map, i)));
+            }
+        }
+    }
+    let (mut map, seed) = best.1?;
+    let (mirrored, turn) = (pairings[seed].mirrored, turns[seed]);
+    let agrees = |map: Affine, p: &Pairing| {
+        p.mirrored == mirrored && fits(map, p, 2.0) && distance_squared(p.turn(), turn) < 0.6 * size(turn)
+    };
+    for _ in 0..2 {
+        let points: Vec<_> = pairings.iter().filter(|p| agrees(map, p)).map(|p| (p.a.at, p.b.at)).collect();
+        map = Affine::fit_similarity(&points, mirrored)?;
+    }
+    let inliers = pairings.extract_if(.., |p| agrees(map, p)).collect();
+    Some(Consensus { map, inliers })
+}

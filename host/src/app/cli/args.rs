@@ -1,0 +1,108 @@
+//! The command line. A tool's command takes that tool's own arguments.
+
+use crate::app::tools::{Address, compare, credentials, diff, duplicates, exif, facts, hashes, inspect, view};
+use crate::app::{neuroverify, settings};
+use clap::{Args, Parser, Subcommand};
+use std::path::PathBuf;
+
+/// What an image is, where it came from, whether it is a copy and what was changed.
+///
+/// An IMAGE is a path, or an http(s), file or data URL. Exit status: 0 done, 1 compare or diff
+/// found a difference, 2 failure.
+#[derive(Parser)]
+#[command(name = "image-forensics", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the tool's own result, one line for each input
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(flatten)]
+    pub flags: settings::Flags,
+}
+
+/// A tool that takes one image, run on several.
+#[derive(Args)]
+pub struct Each<A: Args> {
+    #[arg(required = true, value_name = "IMAGE", value_hint = clap::ValueHint::FilePath)]
+    pub images: Vec<Address>,
+    #[command(flatten)]
+    pub arguments: A,
+}
+
+#[derive(Args)]
+pub struct Detect {
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// [default: video for a video's extension, else image]
+    #[arg(long)]
+    pub media: Option<neuroverify::Kind>,
+    /// Frames of a video to sample, 1 to 100
+    #[arg(long, default_value_t = neuroverify::DEFAULT_FRAMES)]
+    pub max_frames: i64,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// Streamable HTTP at /mcp instead of stdio
+    #[arg(long)]
+    pub http: bool,
+    /// Address, with or without a port; any but loopback needs IMAGE_FORENSICS_TOKEN
+    #[arg(long, requires = "http", value_name = "ADDRESS")]
+    pub bind: Option<String>,
+    /// Further Host headers to accept, as behind a proxy
+    #[arg(long, requires = "http", value_delimiter = ',', value_name = "HOSTS")]
+    pub allowed_hosts: Vec<String>,
+    /// Further Origin headers to accept, such as https://app.example.com:443
+    #[arg(long, requires = "http", value_delimiter = ',', value_name = "ORIGINS")]
+    pub allowed_origins: Vec<String>,
+    /// Folders that tools may read, besides --allowed-dirs
+    #[arg(value_name = "DIR")]
+    pub folders: Vec<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Report the evidence about an image's history
+    Inspect(Each<inspect::Arguments>),
+    /// Format, size, mode and frames
+    Facts(Each<facts::Arguments>),
+    /// Camera, time, exposure and position
+    Exif(Each<exif::Arguments>),
+    /// SHA-256 and perceptual hashes
+    Hashes(Each<hashes::Arguments>),
+    /// Whether one image is a copy of the other
+    Compare(compare::Arguments),
+    /// What changed between two images, and where
+    Diff(diff::Arguments),
+    /// Verify Content Credentials (C2PA)
+    Credentials(Each<credentials::Arguments>),
+    /// Write a picture to look at
+    View(Each<view::Arguments>),
+    /// Group the copies in a folder tree, or search it for one image
+    Duplicates(duplicates::Arguments),
+    /// Upload to the paid NeuroVerify service for a deepfake risk level
+    Detect(Detect),
+    /// Run the MCP server
+    Serve(Serve),
+    /// The embedded WebAssembly components
+    #[command(subcommand)]
+    Component(ComponentCommand),
+    /// The C2PA trust lists
+    #[command(subcommand)]
+    Trust(TrustCommand),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum ComponentCommand {
+    /// Write the components and their WIT into a folder
+    Export { dir: PathBuf },
+}
+
+#[derive(Subcommand)]
+pub enum TrustCommand {
+    /// Download the lists and replace the installed ones
+    Update,
+}

@@ -1,0 +1,102 @@
+//! The command-line front.
+
+mod args;
+mod commands;
+mod export;
+
+use crate::app::mcp::{self, Server};
+use crate::app::neuroverify::{self, SystemClock};
+use crate::app::settings::{self, Settings};
+use crate::app::source::allowlist::Allowlist;
+use crate::app::{App, runtime};
+use crate::engine::text::printable;
+use anyhow::{Context, Result};
+use args::{Cli, Command, Serve};
+use clap::{CommandFactory, Parser};
+use std::io::Write;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::process::ExitCode;
+use std::sync::Arc;
+use tracing_subscriber::prelude::*;
+
+/// In the order in which one outranks another.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
+enum Status {
+    Done,
+    NeedsAttention,
+    Failed,
+}
+
+/// Runs the program on this process's arguments.
+///
+/// Call it before starting any thread: `--env-file` sets environment variables.
+pub fn main() -> ExitCode {
+    // Libraries' logs may hold headers and URLs, so only ours are shown.
+    let ours = tracing_subscriber::filter::Targets::new().with_target("image_forensics", tracing::Level::INFO);
+    let log = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .without_time()
+        .with_level(false);
+    tracing_subscriber::registry().with(log).with(ours).init();
+    let status = start().unwrap_or_else(|error| {
+        if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
+            return Status::Done;
+        }
+        complain(&format!("{error:#}"));
+        Status::Failed
+    });
+    ExitCode::from(status as u8)
+}
+
+fn complain(message: &str) {
+    let _ = writeln!(std::io::stderr(), "image-forensics: {}", printable(message, 8000));
+}
+
+fn start() -> Result<Status> {
+    let mut cli = Cli::parse();
+    if let Some(path) = &cli.flags.env_file {
+        settings::load_env_file(path)?;
+        cli = Cli::parse();
+    }
+    if let Command::Completions { shell } = cli.command {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Cli::command(), "image-forensics", &mut script);
+        return Ok(std::io::stdout().write_all(&script).map(|()| Status::Done)?);
+    }
+    let (settings, uploads) = (Settings::new(cli.flags)?, neuroverify::Config::from_env()?);
+    let upload_dirs = uploads.as_ref().map(|config| config.upload_dirs.clone()).unwrap_or_default();
+    let uploads = uploads.map(|config| neuroverify::Client::new(config, Arc::new(SystemClock)));
+    let Command::Serve(options) = cli.command else {
+        let app = App { uploads, ..App::new(settings, Allowlist::everything(), upload_dirs) };
+        // The process is about to end, and need not wait for compiled code to be unloaded.
+        let app = std::mem::ManuallyDrop::new(app);
+        return commands::Session { app: &app, json: cli.json, bars: Default::default() }.run(cli.command);
+    };
+    let readable = Allowlist::of(settings.allowed_dirs.iter().chain(&options.folders).chain(&upload_dirs))
+        .context("IMAGE_FORENSICS_ALLOWED_DIRS")?;
+    let app = App { uploads, ..App::new(settings, readable, upload_dirs) };
+    runtime().block_on(serve(app, options)).map(|()| Status::Done)
+}
+
+async fn serve(mut app: App, options: Serve) -> Result<()> {
+    if !options.http {
+        return Server::new(app)?.serve_stdio().await;
+    }
+    if app.settings.token.is_none() && app.uploads.take().is_some() {
+        tracing::warn!("The NeuroVerify tools are not offered over HTTP without IMAGE_FORENSICS_TOKEN.");
+    }
+    let on_port = |address: IpAddr| SocketAddr::new(address, app.settings.port);
+    let bind = match options.bind.as_deref() {
+        None | Some("localhost") => on_port(Ipv4Addr::LOCALHOST.into()),
+        Some(text) => text
+            .parse()
+            .or_else(|_| text.parse().map(on_port))
+            .context("--bind must be an IP address, with or without a port")?,
+    };
+    mcp::http::serve(
+        Server::new(app)?,
+        mcp::http::Options { bind, hosts: options.allowed_hosts, origins: options.allowed_origins },
+    )
+    .await
+}

@@ -1,0 +1,60 @@
+//! The program: everything that has authority, around the engine.
+
+pub mod cli;
+mod mcp;
+mod net;
+mod neuroverify;
+mod pages;
+mod policy;
+mod settings;
+mod source;
+mod terminal;
+mod tools;
+mod trust_update;
+
+use crate::Engine;
+use settings::Settings;
+use source::Sources;
+use source::allowlist::Allowlist;
+use source::output::Outputs;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use tokio::runtime::Runtime;
+
+/// What all calls share.
+pub struct App {
+    settings: Settings,
+    engine: Engine,
+    sources: Sources,
+    outputs: Outputs,
+    /// None unless NeuroVerify is set up and may be offered.
+    uploads: Option<neuroverify::Client>,
+    trust_failure: trust_update::LastFailure,
+}
+
+impl App {
+    fn new(settings: Settings, readable: Allowlist, upload_dirs: Vec<PathBuf>) -> Self {
+        Self {
+            engine: Engine::new(settings.engine.clone()),
+            sources: Sources::new(&settings, readable),
+            outputs: Outputs { folder: settings.output_dir.clone(), upload_dirs },
+            uploads: None,
+            trust_failure: Default::default(),
+            settings,
+        }
+    }
+}
+
+/// For the network and for MCP. A command on local files never starts it.
+fn runtime() -> &'static Runtime {
+    /// Every admitted call may hold a thread, and needs others for its reads and look-ups.
+    const BLOCKING_THREADS: usize = 2048;
+    static RUNTIME: OnceLock<Runtime> = OnceLock::new();
+    let build =
+        || tokio::runtime::Builder::new_multi_thread().max_blocking_threads(BLOCKING_THREADS).enable_all().build();
+    RUNTIME.get_or_init(|| build().expect("threads can be started"))
+}
+
+fn now() -> String {
+    chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+}

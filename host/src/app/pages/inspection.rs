@@ -1,0 +1,189 @@
+//! The page of `inspect --html`.
+
+use super::{document, file_name, image, row, text};
+use crate::app::tools::Meta;
+use crate::app::tools::credentials::{action_in_words, ingredient_in_words};
+use crate::app::tools::inspect::{SECTIONS, identity};
+use crate::engine::parallel;
+use crate::{
+    Credentials, Depth, Engine, Finding, Input, Inspection, Outcome, Region, Result, Size, View, ViewKind, ViewOptions,
+    Weight,
+};
+use maud::{Markup, html};
+
+/// As wide as the page is in print.
+const PICTURE_SIDE: u32 = 1200;
+
+/// What a word in the name of a piece of evidence means.
+const TERMS: [(&str, &str); 4] = [
+    (
+        "nfa",
+        "NFA, the number of false alarms, is how many traces this striking pure noise would show. The figure is its \
+         logarithm: -6 means one in a million such pictures.",
+    ),
+    ("correlation", "Correlation runs from 0, for no likeness, to 1, for the same pattern of light and dark."),
+    ("grid", "JPEG works in blocks of 8 x 8 pixels. The grid is where those blocks start, across and down."),
+    ("subsampling", "Subsampling says how much colour detail was kept: all of it at 4:4:4, a quarter at 4:2:0."),
+];
+
+/// A box on the picture.
+struct Mark<'a> {
+    /// "1", or "2a" and "2b" for a pair.
+    label: String,
+    region: Region,
+    finding: &'a Finding,
+    /// The first of its pair, if it is the second.
+    partner: Option<Region>,
+}
+
+fn marks(findings: &[Finding]) -> Vec<Mark<'_>> {
+    let (mut marks, mut number) = (Vec::new(), 0);
+    for finding in findings {
+        for regions in finding.regions.chunks(if finding.in_pairs { 2 } else { 1 }) {
+            number += 1;
+            for (place, &region) in regions.iter().enumerate() {
+                let label = format!("{number}{}", if finding.in_pairs { ["a", "b"][place] } else { "" });
+                marks.push(Mark { label, region, finding, partner: (place > 0).then(|| regions[0]) });
+            }
+        }
+    }
+    marks
+}
+
+fn weight_class(weight: Option<Weight>) -> &'static str {
+    match weight {
+        Some(Weight::Strong) => "strong",
+        Some(Weight::Weak) => "weak",
+        _ => "neutral",
+    }
+}
+
+/// Lines and labels keep their size however small the picture is shown, and have a white rim for gray print.
+fn overlay(marks: &[Mark], size: Size) -> Markup {
+    let centre = |region: Region| (region.x + region.width / 2, region.y + region.height / 2);
+    let percent = |at: u32, side: u32| 100.0 * f64::from(at) / f64::from(side);
+    html! {
+        svg viewBox={ "0 0 " (size.width) " " (size.height) } preserveAspectRatio="none" aria-hidden="true" {
+            @for is_rim in [true, false] {
+                @for Mark { region, partner, finding, .. } in marks {
+                    g class=(if is_rim { "rim" } else { weight_class(finding.weight) }) {
+                        rect x=(region.x) y=(region.y) width=(region.width) height=(region.height) {}
+                        @if let Some(((x1, y1), (x2, y2))) = partner.map(|partner| (centre(partner), centre(*region))) {
+                            line x1=(x1) y1=(y1) x2=(x2) y2=(y2) {}
+                        }
+                    }
+                }
+            }
+        }
+        @for Mark { label, region, finding, .. } in marks {
+            @let (left, top) = (percent(region.x, size.width), percent(region.y, size.height));
+            a.label href={ "#" (finding.check) } style=(format!("left:min({left:.2}%,100% - 2em);top:max(0%,{top:.2}% - 1.5em)")) {
+                (label)
+            }
+        }
+    }
+}
+
+fn history(credentials: &Credentials) -> Markup {
+    html! {
+        @if !credentials.actions.is_empty() {
+            h4 { "Recorded actions" }
+            ul { @for action in &credentials.actions { li { (text(action_in_words(action))) } } }
+        }
+        @if !credentials.ingredients.is_empty() {
+            h4 { "Ingredients" }
+            ol {
+                @for ingredient in &credentials.ingredients {
+                    li style={ "margin-left:" (ingredient.depth.clamp(1, 6) - 1) "em" } { (text(ingredient_in_words(ingredient))) }
+                }
+            }
+        }
+    }
+}
+
+fn card(finding: &Finding, marks: &[Mark], credentials: Option<&Credentials>) -> Markup {
+    let uses = |term: &str| finding.evidence.0.iter().any(|(name, _)| name.split('_').any(|word| word == term));
+    html! {
+        article id=(finding.check) class=(weight_class(finding.weight)) {
+            h3 { (text(&finding.title)) }
+            p { (text(&finding.summary)) }
+            table {
+                @for mark in marks.iter().filter(|mark| std::ptr::eq(mark.finding, finding)) {
+                    tr { th { "box " span.label { (mark.label) } } td { (mark.region) } }
+                }
+                @for (name, value) in &finding.evidence.0 { (row(&name.replace('_', " ").replace("nfa", "NFA"), value)) }
+            }
+            @if let Some(credentials) = credentials.filter(|_| finding.check == "content_credentials") { (history(credentials)) }
+            @for (_, meaning) in TERMS.iter().filter(|(term, _)| uses(term)) { p { small { (meaning) } } }
+            p { small { b { "Bear in mind: " } (text(finding.other_explanations.join(" "))) } }
+        }
+    }
+}
+
+fn findings(inspection: &Inspection, marks: &[Mark]) -> Markup {
+    let with =
+        |outcome, weight| inspection.findings.iter().filter(move |own| (own.outcome, own.weight) == (outcome, weight));
+    html! {
+        @for (weight, heading, meaning) in SECTIONS {
+            @if with(Outcome::Found, Some(weight)).next().is_some() { h2 { (heading) " " small { (meaning) } } }
+            @for finding in with(Outcome::Found, Some(weight)) { (card(finding, marks, inspection.credentials.as_ref())) }
+        }
+        @for (outcome, heading) in [(Outcome::NotFound, "Not found"), (Outcome::NotApplicable, "Not applicable")] {
+            @if with(outcome, None).next().is_some() {
+                h2 { (heading) }
+                table.quiet { @for finding in with(outcome, None) { (row(&finding.title, &finding.summary)) } }
+            }
+        }
+    }
+}
+
+fn figure(title: &str, view: &Result<View>) -> Markup {
+    html! {
+        @match view {
+            Ok(view) => figure {
+                (image(&view.picture, title))
+                figcaption { b { (title) ". " } (text(&view.how_to_read)) " " (text(&view.how_it_misleads)) }
+            },
+            Err(error) => p { small { (title) " cannot be shown: " (text(error)) } },
+        }
+    }
+}
+
+pub fn page(engine: &Engine, input: &Input, inspection: &Inspection, meta: &Meta) -> String {
+    let has_thumbnail = inspection
+        .findings
+        .iter()
+        .any(|own| own.check == "thumbnail_mismatch" && own.outcome != Outcome::NotApplicable);
+    let is_full = inspection.depth == Depth::Full;
+    let wanted = [
+        (ViewKind::Plain, "The image", true),
+        (ViewKind::Thumbnail, "The embedded thumbnail", has_thumbnail),
+        (ViewKind::Ela, "Error levels", is_full),
+        (ViewKind::Noise, "Noise", is_full),
+    ];
+    let wanted: Vec<_> = wanted.into_iter().filter(|(.., applies)| *applies).collect();
+    let views = parallel::map(engine.cores(), &wanted, |&(kind, ..)| {
+        engine.view(input, &ViewOptions { max_side: PICTURE_SIDE, ..ViewOptions::new(kind) })
+    });
+    let (name, marks) = (file_name(&meta.source), marks(&inspection.findings));
+    let strongest =
+        inspection.findings.first().and_then(|finding| finding.weight).filter(|&weight| weight == Weight::Strong);
+    let body = html! {
+        h1 { (text(name)) }
+        div.opening {
+            @match &views[0] {
+                Ok(view) => div.marked { (image(&view.picture, "The image")) (overlay(&marks, inspection.facts.upright_size())) },
+                failed => (figure("The image", failed)),
+            }
+            div {
+                p.headline.(weight_class(strongest)) { (text(&inspection.headline)) }
+                p { small { (text(inspection.summary.trim_start_matches(&inspection.headline).trim())) } }
+            }
+        }
+        (findings(inspection, &marks))
+        @if wanted.len() > 1 { h2 { "Pictures to look at" } }
+        @for ((_, title, _), view) in wanted.iter().zip(&views).skip(1) { (figure(title, view)) }
+    };
+    let about = html! { (row("File", identity(&inspection.facts))) (row("SHA-256", &inspection.sha256)) };
+    document(&format!("{name}: inspection report"), body, meta, about)
+}

@@ -1,0 +1,86 @@
+//! Self-contained HTML pages. They hold no script and load nothing, and maud escapes every value.
+
+pub mod copies;
+pub mod inspection;
+
+use super::tools::Meta;
+use crate::engine::text::{printable, shown_path};
+use crate::{Engine, Input, Picture, ScanCounts, ViewKind, ViewOptions};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use std::fmt::Display;
+
+const MAX_TEXT: usize = 8000;
+/// Twice what a card shows, for dense screens.
+const THUMBNAIL_SIDE: u32 = 360;
+
+/// A stranger's text, which must not reorder the line that it stands in.
+fn text(value: impl Display) -> String {
+    printable(&value.to_string(), MAX_TEXT)
+}
+
+/// The last part of a path or URL.
+fn file_name(source: &str) -> &str {
+    source
+        .trim_end_matches(['/', '\\'])
+        .rsplit(['/', '\\'])
+        .next()
+        .filter(|_| !source.starts_with("data:"))
+        .unwrap_or("Image")
+}
+
+fn row(name: &str, value: impl Display) -> Markup {
+    html! { tr { th { (text(name)) } td { (text(value)) } } }
+}
+
+fn known(name: &str, value: Option<impl Display>) -> Markup {
+    html! { @if let Some(value) = value { (row(name, value)) } }
+}
+
+fn image(picture: &Picture, alternative: &str) -> Markup {
+    let source = format!("data:{};base64,{}", picture.mime_type, BASE64_STANDARD.encode(&picture.bytes));
+    html! { img alt=(alternative) src=(source) width=(picture.size.width) height=(picture.size.height); }
+}
+
+fn thumbnail(engine: &Engine, input: &Input) -> Option<Picture> {
+    let options = ViewOptions { max_side: THUMBNAIL_SIDE, ..ViewOptions::new(ViewKind::Plain) };
+    engine.view(input, &options).ok().map(|view| view.picture)
+}
+
+fn skipped(scan: &ScanCounts) -> Markup {
+    html! {
+        @if !scan.skipped.is_empty() {
+            h2 { "Skipped" }
+            @for file in &scan.skipped { p { (shown_path(&file.path)) br; small { (text(&file.reason)) } } }
+        }
+    }
+}
+
+/// `about` is further rows for the table at the end.
+fn document(title: &str, body: Markup, meta: &Meta, about: Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+                title { (text(title)) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                (body)
+                h2 { "About this report" }
+                table {
+                    (row("Source", &meta.source))
+                    (known("Redirected to", meta.final_url.as_ref()))
+                    (about)
+                    @for warning in &meta.warnings { (row("Warning", warning)) }
+                    (row("Report made", &meta.retrieved_at))
+                    (row("Made by", concat!("image-forensics ", env!("CARGO_PKG_VERSION"))))
+                }
+            }
+        }
+    };
+    page.into_string() + "\n"
+}

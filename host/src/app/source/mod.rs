@@ -1,0 +1,109 @@
+//! From a URL, a path or a `data:` URL to an input.
+
+pub mod address;
+pub mod allowlist;
+mod fetch;
+pub mod locator;
+pub mod output;
+
+use super::settings::Settings;
+use crate::{Error, Input, Result};
+use allowlist::Allowlist;
+use locator::{Locator, Place};
+use url::Url;
+
+/// An input, and how to speak of it.
+pub struct Source {
+    pub input: Input,
+    /// The argument that it came from.
+    field: &'static str,
+    /// Safe to repeat.
+    pub shown: String,
+    /// Where a download ended up, if that is elsewhere.
+    pub final_url: Option<String>,
+    is_download: bool,
+}
+
+impl Source {
+    fn new(locator: &Locator, input: Input) -> Self {
+        Self { input, field: locator.field, shown: locator.shown.clone(), final_url: None, is_download: false }
+    }
+
+    fn blame(&self, mut error: Error) -> Error {
+        if self.is_download && error.details.is_unsupported {
+            error.message += &format!(" It came from {}", self.final_url.as_ref().unwrap_or(&self.shown));
+        }
+        error.about(self.field, Some(self.shown.clone())).with(|details| details.final_url = self.final_url.clone())
+    }
+
+    /// Any error is about this source.
+    pub fn analyse<T>(&self, work: impl FnOnce(&Input) -> Result<T>) -> Result<T> {
+        work(&self.input).map_err(|error| self.blame(error))
+    }
+}
+
+/// Says which of a call's sources an error is about, if it is about one.
+pub fn blame(sources: &[Source], error: Error) -> Error {
+    match error.details.input.and_then(|place| sources.get(place)) {
+        Some(source) => source.blame(error),
+        None => error,
+    }
+}
+
+pub struct Sources {
+    pub allowlist: Allowlist,
+    fetcher: fetch::Fetcher,
+    max_image_bytes: u64,
+}
+
+impl Sources {
+    pub fn new(settings: &Settings, allowlist: Allowlist) -> Self {
+        Self { allowlist, fetcher: fetch::Fetcher::new(settings), max_image_bytes: settings.max_image_bytes }
+    }
+
+    fn decode_data(&self, text: &str) -> Result<(Vec<u8>, String)> {
+        let url = data_url::DataUrl::process(text)
+            .map_err(|error| Error::invalid(format!("The data: URL is not valid: {error}.")))?;
+        let mut bytes = Vec::new();
+        let decoded = url.decode(|piece| {
+            bytes.extend_from_slice(piece);
+            if bytes.len() as u64 > self.max_image_bytes { Err(bytes.len() as u64) } else { Ok(()) }
+        });
+        match decoded {
+            Ok(_) => Ok((bytes, url.mime_type().to_string())),
+            Err(data_url::forgiving_base64::DecodeError::WriteError(seen)) => Err(Error::over_limit(
+                "The data: URL holds at least",
+                seen,
+                self.max_image_bytes,
+                "bytes",
+                "MAX_IMAGE_BYTES",
+            )),
+            Err(_) => Err(Error::invalid("The data: URL is not valid base64.")),
+        }
+    }
+
+    /// For anything but a web address.
+    pub fn open_local(&self, locator: &Locator) -> Result<Source> {
+        let input = match &locator.place {
+            Place::File(path) => {
+                let sidecar = |path: &_| Input::file(self.allowlist.open_if_there(path)?).ok();
+                Input::file(self.allowlist.open(path)?)?.located(path, sidecar)
+            }
+            Place::Data(text) => match self.decode_data(text)? {
+                // That is only the default of a URL that names no type.
+                (bytes, kind) if kind.starts_with("text/plain") => Input::bytes(bytes),
+                (bytes, kind) => Input::bytes(bytes).served_as(kind),
+            },
+            Place::Web(_) => return Err(Error::internal("a download was opened as a local file")),
+        };
+        Ok(Source::new(locator, input))
+    }
+
+    pub async fn download(&self, locator: &Locator, url: &Url) -> Result<Source> {
+        let download = self.fetcher.get(url).await?;
+        let mut input = Input::bytes(download.bytes);
+        (input.content_type, input.manifest_link) = (download.content_type, download.manifest_link);
+        let final_url = (download.url != *url).then(|| locator::shown_url(&download.url));
+        Ok(Source { final_url, is_download: true, ..Source::new(locator, input) })
+    }
+}

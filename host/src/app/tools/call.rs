@@ -1,0 +1,89 @@
+//! One call of a tool: what it may use, and how its front follows and stops it.
+
+use super::Address;
+use crate::app::policy::audit::Trail;
+use crate::app::source::Source;
+use crate::app::source::locator::{Locator, Place};
+use crate::app::source::output::{Destination, Kind};
+use crate::app::{App, runtime};
+use crate::{Engine, Error, Folder, Observer, Result};
+use std::path::Path;
+use std::sync::Arc;
+use tokio_util::sync::CancellationToken;
+
+type Progress = Box<dyn Fn(u64, u64, &str) + Send + Sync>;
+
+#[derive(Default)]
+pub struct Watch {
+    pub progress: Option<Progress>,
+    pub cancellation: CancellationToken,
+}
+
+impl Observer for Watch {
+    fn progress(&self, done: u64, total: u64, message: &str) {
+        self.progress.iter().for_each(|report| report(done, total, message));
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.cancellation.is_cancelled()
+    }
+}
+
+/// It runs on a thread of its own, which it may block.
+pub struct Call<'a> {
+    pub app: &'a App,
+    pub engine: Engine,
+    pub watch: Arc<Watch>,
+    /// Longer results are paged. The command line has no pages, and shows no picture inline.
+    pub page_bytes: Option<usize>,
+    /// What the audit log is told, if there is one.
+    pub trail: Option<Arc<Trail>>,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(app: &'a App, watch: Watch) -> Self {
+        let watch = Arc::new(watch);
+        Self { app, engine: app.engine.observed(watch.clone()), watch, page_bytes: None, trail: None }
+    }
+
+    /// Drops `work` if the call is cancelled.
+    pub fn wait<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        runtime().block_on(self.watch.cancellation.run_until_cancelled(work)).ok_or_else(Error::cancelled)
+    }
+
+    pub fn open_located(&self, locator: Locator) -> Result<Source> {
+        let opened = match &locator.place {
+            Place::Web(url) => self.wait(self.app.sources.download(&locator, url)).flatten(),
+            _ => self.app.sources.open_local(&locator),
+        };
+        let source = opened.map_err(|error| locator.blame(error))?;
+        self.trail.iter().for_each(|trail| trail.add_input(&source.input));
+        Ok(source)
+    }
+
+    pub fn open(&self, field: &'static str, address: &Address) -> Result<Source> {
+        self.open_located(address.locator(field)?)
+    }
+
+    /// Two downloads run side by side.
+    pub fn open_pair(&self, a: Locator, b: Locator) -> Result<[Source; 2]> {
+        if !matches!((&a.place, &b.place), (Place::Web(_), Place::Web(_))) {
+            return Ok([self.open_located(a)?, self.open_located(b)?]);
+        }
+        std::thread::scope(|scope| {
+            let (second, first) = (scope.spawn(|| self.open_located(b)), self.open_located(a));
+            Ok([first?, second.join().expect("opening does not panic")?])
+        })
+    }
+
+    pub fn open_folder(&self, field: &'static str, address: &Address) -> Result<Folder> {
+        let path = address.path();
+        self.app.sources.allowlist.folder(&path).map_err(|error| Locator::file(field, &path).blame(error))
+    }
+
+    /// Checks a place to write, before the work is done.
+    pub fn destination(&self, field: &'static str, path: &Path, kind: Kind, inputs: &[Source]) -> Result<Destination> {
+        let checked = self.app.outputs.destination(&self.app.sources.allowlist, path, kind, inputs);
+        checked.map_err(|error| Locator::file(field, path).blame(error))
+    }
+}

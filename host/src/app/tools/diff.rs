@@ -1,0 +1,115 @@
+//! `diff_images`.
+
+use super::{About, Address, Call, Effect, Reply, Row, arguments};
+use crate::app::source::output::{Destination, Kind};
+use crate::app::source::{Source, blame};
+use crate::app::terminal::{Page, Printable, in_words};
+use crate::engine::text::shown_path;
+use crate::{DiffOptions, Difference, Region, Result};
+
+pub const TOOL: Row<Arguments, Changes> = Row {
+    about: About {
+        name: "diff_images",
+        title: "Diff two images",
+        description: "What changed between two screenshots or versions of an image, and where. Gives `shifts` (inserted \
+            or removed rows, such as a header that grew), `regions` (what else differs, largest first, in the second \
+            image's pixels) and a picture: red is changed, yellow anti-aliasing, magenta opacity, green inserted rows, \
+            blue boxes and lines mark regions and removed rows. diff_pixels is pixelmatch's unaligned count, so one \
+            shift can make it large.",
+        effect: Effect::Writes,
+        has_picture: true,
+    },
+    run,
+};
+
+#[derive(Clone, clap::Args, serde::Deserialize, schemars::JsonSchema)]
+pub struct Arguments {
+    /// The image before: an http(s)://, file:// or data: URL, or an absolute path in an allowed folder.
+    #[arg(value_name = "IMAGE_A", help = "The image before")]
+    url_a: Address,
+    /// The image after, likewise.
+    #[arg(value_name = "IMAGE_B")]
+    url_b: Address,
+    /// Colour tolerance as in pixelmatch; smaller is more sensitive.
+    #[serde(default = "arguments::default_threshold")]
+    #[schemars(range(min = 0, max = 1))]
+    #[arg(long, default_value_t = arguments::default_threshold())]
+    threshold: f64,
+    /// Count anti-aliased pixels too.
+    #[serde(default)]
+    #[arg(long)]
+    include_aa: bool,
+    /// Areas of the second image to leave out, such as clocks and adverts.
+    #[serde(default)]
+    #[arg(long = "ignore", alias = "ignore-regions", value_parser = arguments::region, value_name = "X,Y,W,H")]
+    ignore_regions: Vec<Region>,
+    /// Recognise inserted or removed rows and a small offset of the whole image.
+    #[serde(default = "arguments::yes")]
+    #[arg(long = "no-align", action = clap::ArgAction::SetFalse, help = "Do not allow for what merely moved")]
+    align: bool,
+    /// Also write the full-size picture to this .png, in the output folder or an allowed folder. Only an earlier
+    /// picture of ours is ever replaced.
+    #[arg(
+        long = "output",
+        alias = "output-path",
+        short,
+        value_name = "FILE.png",
+        help = "Write the full-size diff picture"
+    )]
+    output_path: Option<Address>,
+}
+
+#[derive(serde::Serialize, schemars::JsonSchema)]
+pub struct Changes {
+    #[serde(flatten)]
+    difference: Difference,
+    output_path: Option<String>,
+}
+
+/// Diffs, and writes the full picture if there is a place for it.
+pub fn diff_into(
+    call: &Call,
+    pair: &[Source; 2],
+    options: DiffOptions,
+    place: Option<&Destination>,
+) -> Result<Difference> {
+    let options = DiffOptions { full_picture: place.is_some(), ..options };
+    let mut found = call.engine.diff(&pair[0].input, &pair[1].input, &options).map_err(|error| blame(pair, error))?;
+    if let Some((place, picture)) = place.zip(found.full_picture.take()) {
+        place.write(&picture.bytes)?;
+    }
+    Ok(found)
+}
+
+pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Changes>> {
+    let Arguments { url_a, url_b, threshold, include_aa, ignore_regions, align, output_path } = arguments;
+    let pair = call.open_pair(url_a.locator("url_a")?, url_b.locator("url_b")?)?;
+    let place = output_path.map(|path| call.destination("output_path", &path.path(), Kind::Png, &pair)).transpose()?;
+    let preview = call.page_bytes.is_some();
+    let options = DiffOptions { threshold, include_aa, ignore_regions, align, preview, ..DiffOptions::default() };
+    let mut difference = diff_into(call, &pair, options, place.as_ref())?;
+    let (picture, output_path) = (difference.preview.take(), place.map(|place| shown_path(&place.path)));
+    Ok(Reply { picture, ..Reply::about(&pair, difference.warnings.clone(), Changes { difference, output_path }) })
+}
+
+impl Printable for Changes {
+    fn print(&self, page: &mut Page) {
+        let found = &self.difference;
+        page.paragraph(&found.summary);
+        page.row(
+            "pixels",
+            format!("{} of {} differ ({} %)", found.diff_pixels, found.total_pixels, found.percent_diff),
+        );
+        for shift in &found.shifts {
+            page.row("shift", format!("{} px {} at y = {}", shift.height, in_words(shift.kind), shift.y));
+        }
+        for region in &found.regions {
+            page.row("region", format!("{}: {} px", region.area, region.pixels));
+        }
+        page.wrote(self.output_path.as_ref());
+    }
+
+    fn needs_attention(&self) -> bool {
+        self.difference.different
+    }
+}

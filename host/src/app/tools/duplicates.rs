@@ -1,0 +1,164 @@
+//! `find_duplicates`.
+
+use super::compare::likeness;
+use super::paging::{Cursor, fitting, json_length};
+use super::{About, Address, Call, Effect, Reply, Row};
+use crate::app::pages;
+use crate::app::source::blame;
+use crate::app::source::output::Kind;
+use crate::app::terminal::{Page, Printable};
+use crate::engine::text::{count, shown_path};
+use crate::{Duplicates, FoundFile, Group, Result, ScanCounts, Search};
+use std::path::PathBuf;
+
+pub const TOOL: Row<Arguments, Copies> = Row {
+    about: About {
+        name: "find_duplicates",
+        title: "Find duplicates",
+        description: "Finds reused pictures in a folder tree, even cropped, mirrored, framed, captioned or screenshotted. \
+            Without url: groups of copies, each with its best copy first. With url: the copies of that image, nearest \
+            first. No file is changed. The first scan reads every image; later ones only new and changed files.",
+        effect: Effect::Reads,
+        has_picture: false,
+    },
+    run,
+};
+
+#[derive(Clone, clap::Args, serde::Deserialize, schemars::JsonSchema)]
+pub struct Arguments {
+    /// Absolute path of an allowed folder.
+    #[arg(help = "The folder tree")]
+    directory: Address,
+    /// Optional image to search for: an http(s)://, file:// or data: URL, or an absolute path in an allowed folder.
+    #[arg(value_name = "IMAGE", help = "Search for this image")]
+    url: Option<Address>,
+    /// meta.pagination.next_cursor of the previous page, with the other arguments unchanged.
+    #[arg(skip)]
+    cursor: Option<String>,
+    /// Also write a self-contained page with thumbnails.
+    #[serde(skip)]
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
+
+#[derive(serde::Serialize, schemars::JsonSchema)]
+#[serde(untagged)]
+pub enum Found {
+    Groups(Duplicates),
+    Matches(Search),
+}
+
+#[derive(serde::Serialize, schemars::JsonSchema)]
+pub struct Copies {
+    #[serde(flatten)]
+    found: Found,
+    /// From the command line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    report_path: Option<String>,
+}
+
+/// The lists of the cursor.
+const ITEM: usize = 0;
+const FILE_IN_GROUP: usize = 1;
+const SKIPPED: usize = 2;
+
+/// A group is split only when it fills a page by itself; each part then starts with the best copy.
+fn turn_groups(cursor: &mut Cursor<3>, groups: &mut Vec<Group>, budget: usize) {
+    let [start, listed, _] = cursor.positions;
+    if let Some(group) = groups.get_mut(start) {
+        group.files.drain(1..listed.saturating_add(1).min(group.files.len()));
+        group.continued = listed > 0;
+        let others = fitting(&group.files[1..], budget.saturating_sub(2 * json_length(&group.files[0])));
+        if others + 1 < group.files.len() {
+            group.files.truncate(others + 1);
+            *groups = vec![groups.swap_remove(start)];
+            return cursor.advance(FILE_IN_GROUP, listed + others, true);
+        }
+    }
+    cursor.advance(FILE_IN_GROUP, 0, false);
+    cursor.turn(ITEM, groups, budget);
+}
+
+impl Found {
+    pub fn scan(&self) -> &ScanCounts {
+        let (Self::Groups(Duplicates { scan, .. }) | Self::Matches(Search { scan, .. })) = self;
+        scan
+    }
+
+    /// Cuts it down to one page, and returns the cursor of the next.
+    fn turn(&mut self, cursor: Option<&str>, page_bytes: usize) -> Result<Option<String>> {
+        let (budget, skipped_budget) = (page_bytes / 5 * 4, page_bytes / 5);
+        let (mut cursor, scan) = match self {
+            Self::Groups(Duplicates { groups, scan, .. }) => {
+                let mut cursor = Cursor::parse(cursor, &(&groups, &scan.skipped))?;
+                turn_groups(&mut cursor, groups, budget);
+                (cursor, scan)
+            }
+            Self::Matches(Search { matches, scan, .. }) => {
+                let mut cursor = Cursor::parse(cursor, &(&matches, &scan.skipped))?;
+                cursor.turn(ITEM, matches, budget);
+                (cursor, scan)
+            }
+        };
+        cursor.turn(SKIPPED, &mut scan.skipped, skipped_budget);
+        Ok(cursor.next())
+    }
+
+    pub fn summary(&self) -> String {
+        let found = match self {
+            Self::Groups(found) => count(found.group_count, "group"),
+            Self::Matches(found) => count(found.match_count, "matching file"),
+        };
+        format!("{found} among {}; {} skipped.", count(self.scan().scanned, "image"), self.scan().skipped_count)
+    }
+}
+
+pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Copies>> {
+    let wanted = Vec::from_iter(arguments.url.map(|url| call.open("url", &url)).transpose()?);
+    let folder = call.open_folder("directory", &arguments.directory)?;
+    let destination = arguments.html.map(|path| call.destination("html", &path, Kind::Html, &wanted)).transpose()?;
+    let directory = shown_path(&folder.given);
+    let (source, warnings, mut found) = match wanted.first() {
+        Some(source) => {
+            let found = call.engine.search(&folder, &source.input).map_err(|error| blame(&wanted, error))?;
+            (format!("{} vs {directory}", source.shown), found.warnings.clone(), Found::Matches(found))
+        }
+        None => {
+            let found = call.engine.duplicates(&folder)?;
+            (directory, found.warnings.clone(), Found::Groups(found))
+        }
+    };
+    let next_cursor =
+        call.page_bytes.map(|bytes| found.turn(arguments.cursor.as_deref(), bytes)).transpose()?.flatten();
+    let report_path = destination.as_ref().map(|destination| shown_path(&destination.path));
+    let mut reply = Reply::new(source, warnings, Copies { found, report_path });
+    reply.meta.pagination.next_cursor = next_cursor;
+    if let Some(destination) = destination {
+        destination.write(pages::copies::page(&call.engine, &reply.data.found, &reply.meta).as_bytes())?;
+    }
+    Ok(reply)
+}
+
+/// How a file matches, in a few words.
+pub fn relation(file: &FoundFile) -> String {
+    let via = file.link.via.as_ref().map(|via| format!(", through {via}")).unwrap_or_default();
+    likeness(&file.link.likeness) + &via
+}
+
+impl Printable for Copies {
+    fn print(&self, page: &mut Page) {
+        let entry = |page: &mut Page, file: &FoundFile, note: &str| {
+            page.entry(&shown_path(&file.path), &format!("{} x {}, {note}", file.width, file.height));
+        };
+        match &self.found {
+            Found::Matches(found) => found.matches.iter().for_each(|file| entry(page, file, &relation(file))),
+            Found::Groups(found) => {
+                for (group, number) in found.groups.iter().zip(1..) {
+                    entry(page.heading(&format!("Group {number}")), &group.files[0], "best copy");
+                    group.files[1..].iter().for_each(|file| entry(page, file, &relation(file)));
+                }
+            }
+        }
+        page.skipped(self.found.scan()).blank().paragraph(&self.found.summary()).wrote(self.report_path.as_ref());
+    }
+}

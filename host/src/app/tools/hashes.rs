@@ -1,0 +1,45 @@
+//! `image_hashes`.
+
+use super::{About, Address, Call, Effect, Reply, Row};
+use crate::app::terminal::{Page, Printable};
+use crate::{Algorithm, Hashes, Result};
+
+pub const TOOL: Row<Arguments, Hashes> = Row {
+    about: About {
+        name: "image_hashes",
+        title: "Image hashes",
+        description: "SHA-256 of the file and the perceptual hash `phash`, equal to Python ImageHash's, for storing or \
+            looking up. To tell whether two images are the same picture, use compare_images, which also finds crops \
+            and mirrors.",
+        effect: Effect::Reads,
+        has_picture: false,
+    },
+    run,
+};
+
+#[derive(Clone, clap::Args, serde::Deserialize, schemars::JsonSchema)]
+pub struct Arguments {
+    /// The image: an http(s)://, file:// or data: URL, or an absolute path in an allowed folder.
+    #[arg(skip)]
+    pub url: Address,
+    /// Hashes to add to sha256 and phash.
+    #[serde(default)]
+    #[arg(long, short, value_delimiter = ',')]
+    algorithms: Vec<Algorithm>,
+}
+
+pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Hashes>> {
+    let source = call.open("url", &arguments.url)?;
+    let hashes = source.analyse(|input| call.engine.hashes(input, &arguments.algorithms))?;
+    Ok(Reply::about(&[source], hashes.warnings.clone(), hashes))
+}
+
+impl Printable for Hashes {
+    fn print(&self, page: &mut Page) {
+        page.row("sha256", &self.sha256).row("phash", &self.phash);
+        for (algorithm, hash) in &self.others {
+            page.row(algorithm.name(), hash);
+        }
+        page.known("pdq quality", self.pdq_quality);
+    }
+}

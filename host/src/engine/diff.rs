@@ -1,0 +1,237 @@
+//! What changed between two images, pixel by pixel.
+
+use super::error::{Error, Result};
+use super::sandbox::Lane;
+use super::sandbox::api::diffing as api;
+use super::sandbox::lift::{Lift, ensure, lift_enum, lift_record};
+use super::text::count;
+use super::{Engine, input::Input};
+use crate::{Picture, Region, Size};
+use serde::{Deserialize, Serialize};
+
+/// The largest diff picture that the sandbox may hand back.
+const MAX_PICTURE_BYTES: usize = 512 << 20;
+/// pixelmatch's.
+pub const DEFAULT_THRESHOLD: f64 = 0.1;
+
+/// Start from `DiffOptions::default()`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DiffOptions {
+    /// 0 to 1, as in pixelmatch. Smaller is more sensitive.
+    pub threshold: f64,
+    /// Count pixels that look like anti-aliasing too.
+    pub include_aa: bool,
+    /// Areas of the second image to leave out. At most 1000.
+    pub ignore_regions: Vec<Region>,
+    /// Allow for what merely moved.
+    pub align: bool,
+    /// Stretch unequal images to the smaller width and height instead of counting the extra area.
+    pub stretch: bool,
+    /// Make the full-size picture.
+    pub full_picture: bool,
+    /// Make the preview.
+    pub preview: bool,
+}
+
+impl Default for DiffOptions {
+    fn default() -> Self {
+        Self {
+            threshold: DEFAULT_THRESHOLD,
+            include_aa: false,
+            ignore_regions: Vec::new(),
+            align: true,
+            stretch: false,
+            full_picture: false,
+            preview: false,
+        }
+    }
+}
+
+/// A cluster of changed pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct ChangedRegion {
+    /// In the second image.
+    #[serde(flatten)]
+    pub area: Region,
+    /// How many in it changed.
+    pub pixels: u64,
+}
+
+/// Which image has a band.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ShiftKind {
+    /// Only the second.
+    Inserted,
+    /// Only the first.
+    Removed,
+}
+
+/// A band of rows that only one image has.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Shift {
+    /// Which one.
+    pub kind: ShiftKind,
+    /// Where the band starts, or would start, in the second image.
+    pub y: u32,
+    /// The same in the first.
+    pub y_a: u32,
+    /// Rows.
+    pub height: u32,
+}
+
+/// How far the second image's content lies from the first's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Offset {
+    /// To the right.
+    pub x: i32,
+    /// Down.
+    pub y: i32,
+}
+
+/// What changed, and where.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Difference {
+    /// The change in words.
+    pub summary: String,
+    /// Whether there is any.
+    pub different: bool,
+    /// pixelmatch 6's count without alignment, plus the pixels that only one image has.
+    pub diff_pixels: u64,
+    /// The pixels that at least one image has.
+    pub total_pixels: u64,
+    /// To four decimals.
+    pub percent_diff: f64,
+    /// Pixels that look alike on white but differ in opacity.
+    pub alpha_pixels: u64,
+    /// Of the first image, upright.
+    pub size_a: Size,
+    /// Of the second image, upright.
+    pub size_b: Size,
+    /// What differs once what moved is allowed for, most pixels first. At most 50.
+    pub regions: Vec<ChangedRegion>,
+    /// Before the list was cut.
+    pub region_count: u32,
+    /// From the top. At most 50.
+    pub shifts: Vec<Shift>,
+    /// Before the list was cut.
+    pub shift_count: u32,
+    /// A small move of the whole image.
+    pub offset: Option<Offset>,
+    /// The parts of a long page that the preview shows.
+    pub picture_shows: Vec<Region>,
+    /// The area that was compared.
+    #[serde(skip)]
+    pub size: Size,
+    /// A PNG, if it was asked for.
+    #[serde(skip)]
+    pub full_picture: Option<Picture>,
+    /// The same, small enough for an MCP client, if it was asked for.
+    #[serde(skip)]
+    pub preview: Option<Picture>,
+    /// What a user should know about the input.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+lift_enum!(api::ShiftKind => ShiftKind { Inserted, Removed });
+lift_record!(api::ChangedRegion => ChangedRegion { area, pixels });
+lift_record!(api::Shift => Shift { kind, y, y_a, height });
+lift_record!(api::Offset => Offset { x, y });
+
+impl Lift<Difference> for api::Difference {
+    fn lift(self) -> Result<Difference> {
+        let found = Difference {
+            summary: String::new(),
+            different: self.diff_pixels > 0 || self.alpha_pixels > 0,
+            diff_pixels: self.diff_pixels,
+            total_pixels: self.total_pixels,
+            percent_diff: (1e6 * self.diff_pixels as f64 / self.total_pixels.max(1) as f64).round() / 1e4,
+            alpha_pixels: self.alpha_pixels,
+            size_a: self.size_a.lift()?,
+            size_b: self.size_b.lift()?,
+            regions: self.regions.lift()?,
+            region_count: self.region_count,
+            shifts: self.shifts.lift()?,
+            shift_count: self.shift_count,
+            offset: self.offset.lift()?,
+            picture_shows: self.preview_regions.lift()?,
+            size: self.size.lift()?,
+            full_picture: self.full_picture.lift()?,
+            preview: self.preview.lift()?,
+            warnings: self.warnings.lift()?,
+        };
+        ensure(found.diff_pixels <= found.total_pixels && found.regions.iter().all(|own| found.size.holds(&own.area)))?;
+        ensure(found.full_picture.iter().all(Picture::is_png) && found.preview.iter().all(Picture::fits_inline))?;
+        Ok(Difference { summary: summary(&found), ..found })
+    }
+}
+
+fn what_moved(found: &Difference) -> Option<String> {
+    match (found.offset, &found.shifts[..]) {
+        (Some(offset), _) => Some(format!("The whole image moved {} px right and {} px down.", offset.x, offset.y)),
+        (None, []) => None,
+        (None, [shift]) => {
+            let (what, way) = if shift.kind == ShiftKind::Inserted { ("inserted", "down") } else { ("removed", "up") };
+            Some(format!("{} {what} at y = {} moved what follows {way}.", count(shift.height, "row"), shift.y))
+        }
+        (None, _) => Some(format!("{} bands of rows were inserted or removed.", found.shift_count)),
+    }
+}
+
+fn what_changed(found: &Difference, is_aligned: bool) -> String {
+    match found.regions.first() {
+        Some(largest) => {
+            let lead = if is_aligned { "Apart from that, " } else { "" };
+            let which = if found.region_count > 1 { "; the largest is" } else { ":" };
+            format!("{lead}{} changed{which} {}.", count(found.region_count, "region"), largest.area)
+        }
+        None if is_aligned => "Nothing else differs.".into(),
+        None => "No pixel differs by more than the threshold.".into(),
+    }
+}
+
+fn summary(found: &Difference) -> String {
+    let resized =
+        (found.size_a != found.size_b).then(|| format!("The size changed from {} to {}.", found.size_a, found.size_b));
+    let moved = what_moved(found);
+    let changed = what_changed(found, moved.is_some());
+    let opacity =
+        (found.alpha_pixels > 0).then(|| format!("Opacity alone differs in {}.", count(found.alpha_pixels, "pixel")));
+    [resized, moved, Some(changed), opacity].into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+impl Engine {
+    /// What changed from `a` to `b`, and where.
+    pub fn diff(&self, a: &Input, b: &Input, options: &DiffOptions) -> Result<Difference> {
+        if !(0.0..=1.0).contains(&options.threshold) {
+            let given = Some(options.threshold.to_string());
+            return Err(Error::invalid("The threshold must be from 0 to 1.").about("threshold", given));
+        }
+        let request = api::DiffOptions {
+            threshold: options.threshold,
+            include_aa: options.include_aa,
+            ignore_regions: options.ignore_regions.iter().copied().map(Into::into).collect(),
+            align: options.align,
+            stretch: options.stretch,
+            full_picture: options.full_picture,
+            preview: options.preview,
+        };
+        self.analyse(Lane::Decoding, |session| {
+            let [a, b] = session.open_pair([a, b])?;
+            session.store.set_hostcall_fuel(MAX_PICTURE_BYTES);
+            Ok(session.examining().call_diff(&mut *session.store, a, b, &request)??.lift()?)
+        })
+    }
+}

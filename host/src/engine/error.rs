@@ -1,0 +1,145 @@
+//! The errors of the public contract.
+
+use serde::Serialize;
+use std::fmt::{self, Display};
+
+/// With our [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The kind of an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[non_exhaustive]
+pub enum Code {
+    /// A bad argument, an unsupported format, a refused path or address, or something over a limit.
+    InvalidInput,
+    /// A download failed.
+    UpstreamError,
+    /// Try again later.
+    RateLimited,
+    /// A download or an analysis ran out of time.
+    Timeout,
+    /// A known format that cannot be read.
+    ParseError,
+    /// Denied, or approval not given.
+    PolicyDenied,
+    /// Our fault.
+    InternalError,
+    /// The observer stopped the call.
+    Cancelled,
+}
+
+/// A limit, which is a count or a number of seconds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Number {
+    /// Bytes, pixels or the like.
+    Whole(u64),
+    /// Seconds.
+    Real(f64),
+}
+
+/// What a program may want to know of an error. Most fields are absent from most errors.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Details {
+    /// The limit that was passed.
+    pub limit: Option<Number>,
+    /// The value that passed it.
+    pub seen: Option<u64>,
+    /// The setting that changes it.
+    pub setting: Option<&'static str>,
+    /// The argument at fault.
+    pub field: Option<String>,
+    /// What was given for it.
+    pub value: Option<String>,
+    /// Which of a call's inputs is at fault, from 0.
+    #[serde(skip)]
+    pub input: Option<usize>,
+    /// The file is of no format that we decode.
+    #[serde(skip)]
+    pub is_unsupported: bool,
+    /// The HTTP status of a failed download.
+    pub status: Option<u16>,
+    /// How long to wait.
+    pub retry_after_seconds: Option<u64>,
+    /// Where a download ended up.
+    pub final_url: Option<String>,
+    /// A file whose name differs from the missing one's only in spacing or case.
+    pub near_match: Option<String>,
+    /// The folders that may be read.
+    pub allowed_dirs: Option<Vec<String>>,
+    /// The folder that may be written.
+    pub output_dir: Option<String>,
+    /// The policy's reason for a denial.
+    pub reason: Option<String>,
+}
+
+/// Why a call gave no result. The engine stays usable after any of these.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Error {
+    /// Its kind.
+    pub code: Code,
+    /// For a person.
+    pub message: String,
+    /// For a program.
+    pub details: Box<Details>,
+}
+
+impl Error {
+    pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), details: Box::default() }
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(Code::InvalidInput, message)
+    }
+
+    pub(crate) fn internal(cause: impl Display) -> Self {
+        Self::new(Code::InternalError, format!("Internal error: {cause:#}"))
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        Self::new(Code::Cancelled, "The call was cancelled.")
+    }
+
+    /// `seen` of `unit` is over the `limit` that `setting` changes.
+    pub(crate) fn over_limit(what: &str, seen: u64, limit: u64, unit: &str, setting: &'static str) -> Self {
+        Self::invalid(format!("{what} {seen} {unit}, over the limit of {limit} ({setting}).")).with(|details| {
+            (details.limit, details.seen, details.setting) = (Some(Number::Whole(limit)), Some(seen), Some(setting))
+        })
+    }
+
+    pub(crate) fn timeout(what: &str, limit: std::time::Duration) -> Self {
+        let seconds = limit.as_secs_f64();
+        Self::new(Code::Timeout, format!("The {what} took more than {seconds} seconds (REQUEST_TIMEOUT)."))
+            .with(|details| (details.limit, details.setting) = (Some(Number::Real(seconds)), Some("REQUEST_TIMEOUT")))
+    }
+
+    pub(crate) fn with(mut self, add: impl FnOnce(&mut Details)) -> Self {
+        add(&mut self.details);
+        self
+    }
+
+    /// Says which argument it is about, unless that has been said.
+    pub(crate) fn about(self, field: &str, value: Option<String>) -> Self {
+        match self.details.field {
+            Some(_) => self,
+            None => self.with(|details| (details.field, details.value) = (Some(field.into()), value)),
+        }
+    }
+
+    /// Whether the bytes themselves cause it, so that no other try or setting would help.
+    pub fn is_permanent(&self) -> bool {
+        self.code == Code::ParseError || self.details.is_unsupported
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,195 @@
+//! Fingerprints and verdicts kept in SQLite, so that nothing is read or matched twice.
+//!
+//! It only answers about files that a scan has just listed, so it cannot reveal others.
+
+use crate::Fingerprint;
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Result, TransactionBehavior, params};
+use std::collections::HashMap;
+use std::path::Path;
+
+/// Part of the file's name, so that releases with different formats can run side by side.
+/// Raise it when the schema, the fingerprint or the meaning of a verdict changes.
+const FORMAT: u32 = 1;
+
+const SCHEMA: &str = "
+    CREATE TABLE IF NOT EXISTS images (id INTEGER PRIMARY KEY AUTOINCREMENT, sha256 TEXT NOT NULL UNIQUE,
+        width INTEGER NOT NULL, height INTEGER NOT NULL, picture_pixels INTEGER NOT NULL, jpeg_quality INTEGER);
+    CREATE TABLE IF NOT EXISTS keys (image INTEGER PRIMARY KEY REFERENCES images ON DELETE CASCADE, features BLOB NOT NULL, picture BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS prints (image INTEGER PRIMARY KEY REFERENCES images ON DELETE CASCADE, data BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, image INTEGER REFERENCES images, problem TEXT) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS files_by_image ON files (image);
+    CREATE TABLE IF NOT EXISTS verdicts (a INTEGER REFERENCES images ON DELETE CASCADE, b INTEGER REFERENCES images ON DELETE CASCADE,
+        likeness TEXT NOT NULL, PRIMARY KEY (a, b)) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS verdicts_by_b ON verdicts (b);
+    CREATE TABLE IF NOT EXISTS groupings (folder BLOB PRIMARY KEY, state TEXT NOT NULL, links TEXT NOT NULL);
+";
+
+pub type ImageId = i64;
+
+#[derive(Clone, Copy)]
+pub struct Image {
+    pub id: ImageId,
+    pub width: u32,
+    pub height: u32,
+    pub picture_pixels: i64,
+    pub jpeg_quality: Option<u8>,
+}
+
+/// A file's stamp when it was read, and its image or why it has none.
+pub type Known = (String, std::result::Result<Image, String>);
+
+pub struct Database(Connection);
+
+fn to_bytes(keys: &[u64]) -> Vec<u8> {
+    keys.iter().flat_map(|key| key.to_le_bytes()).collect()
+}
+
+fn to_keys(bytes: &[u8]) -> Vec<u64> {
+    bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect()
+}
+
+pub fn is_damage(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+}
+
+impl Database {
+    /// Without a cache folder it lasts for one call.
+    pub fn open(cache: Option<&Path>) -> Result<Self> {
+        let connection =
+            Connection::open(cache.map_or(Default::default(), |cache| cache.join(format!("index-v{FORMAT}.sqlite"))))?;
+        connection.busy_timeout(std::time::Duration::from_secs(60))?;
+        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;")?;
+        if connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? != FORMAT {
+            // Changing the journal mode does not wait for another process that is doing the same.
+            let _lock = cache.and_then(|cache| std::fs::File::open(cache).ok()).inspect(|folder| _ = folder.lock());
+            connection.execute_batch(&format!(
+                "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT;"
+            ))?;
+        }
+        Ok(Self(connection))
+    }
+
+    pub fn remove(cache: &Path) {
+        for suffix in ["", "-wal", "-shm"] {
+            let _ = std::fs::remove_file(cache.join(format!("index-v{FORMAT}.sqlite{suffix}")));
+        }
+    }
+
+    /// By path. `folder` ends with a separator.
+    pub fn files_below(&self, folder: &[u8]) -> Result<HashMap<Vec<u8>, Known>> {
+        let sql = "SELECT path, stamp, problem, id, width, height, picture_pixels, jpeg_quality FROM files LEFT JOIN images ON image = id WHERE path > ? AND path < ?";
+        let mut query = self.0.prepare(sql)?;
+        let rows = query.query_map([folder, &[folder, &[0xff; 4]].concat()], |row| {
+            let found = match row.get(3)? {
+                Some(id) => Ok(Image {
+                    id,
+                    width: row.get(4)?,
+                    height: row.get(5)?,
+                    picture_pixels: row.get(6)?,
+                    jpeg_quality: row.get(7)?,
+                }),
+                None => Err(row.get(2)?),
+            };
+            Ok((row.get(0)?, (row.get(1)?, found)))
+        })?;
+        rows.collect()
+    }
+
+    pub fn add_image(&mut self, path: &[u8], stamp: &str, sha256: &str, print: &Fingerprint) -> Result<Image> {
+        let change = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let (size, picture_pixels) = (print.size, print.picture_pixels as i64);
+        change.prepare_cached("INSERT OR IGNORE INTO images VALUES (NULL, ?, ?, ?, ?, ?)")?.execute(params![
+            sha256,
+            size.width,
+            size.height,
+            picture_pixels,
+            print.jpeg_quality
+        ])?;
+        let id =
+            change.prepare_cached("SELECT id FROM images WHERE sha256 = ?")?.query_row([sha256], |row| row.get(0))?;
+        change.prepare_cached("INSERT OR IGNORE INTO keys VALUES (?, ?, ?)")?.execute(params![
+            id,
+            to_bytes(&print.feature_keys),
+            to_bytes(&print.picture_keys)
+        ])?;
+        change.prepare_cached("INSERT OR IGNORE INTO prints VALUES (?, ?)")?.execute(params![id, print.data])?;
+        change.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, NULL)")?.execute(params![path, stamp, id])?;
+        change.commit()?;
+        Ok(Image { id, width: size.width, height: size.height, picture_pixels, jpeg_quality: print.jpeg_quality })
+    }
+
+    pub fn add_problem(&self, path: &[u8], stamp: &str, problem: &str) -> Result<()> {
+        self.0
+            .prepare_cached("REPLACE INTO files VALUES (?, ?, NULL, ?)")?
+            .execute(params![path, stamp, problem])
+            .map(drop)
+    }
+
+    /// Forgets these files, and whatever no file refers to any more.
+    pub fn forget<'a>(&mut self, paths: impl Iterator<Item = &'a Vec<u8>>) -> Result<()> {
+        let change = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        for path in paths {
+            change.prepare_cached("DELETE FROM files WHERE path = ?")?.execute([path])?;
+        }
+        change.execute("DELETE FROM images WHERE NOT EXISTS (SELECT 1 FROM files WHERE image = id)", [])?;
+        change.commit()
+    }
+
+    pub fn id_of(&self, sha256: &str) -> Result<Option<ImageId>> {
+        self.0.query_row("SELECT id FROM images WHERE sha256 = ?", [sha256], |row| row.get(0)).optional()
+    }
+
+    /// Shows `visit` each image's place in `images`, its feature keys and its picture keys.
+    pub fn keys(&self, images: &[ImageId], mut visit: impl FnMut(usize, &[u64], &[u64])) -> Result<()> {
+        let snapshot = self.0.unchecked_transaction()?;
+        let mut query = snapshot.prepare("SELECT features, picture FROM keys WHERE image = ?")?;
+        for (place, id) in images.iter().enumerate() {
+            let found = query
+                .query_row([id], |row| Ok((to_keys(row.get_ref(0)?.as_bytes()?), to_keys(row.get_ref(1)?.as_bytes()?))))
+                .optional()?;
+            let (features, picture) = found.unwrap_or_default();
+            visit(place, &features, &picture);
+        }
+        Ok(())
+    }
+
+    /// None if another process has just forgotten the image.
+    pub fn print(&self, image: ImageId) -> Result<Option<Vec<u8>>> {
+        self.0
+            .prepare_cached("SELECT data FROM prints WHERE image = ?")?
+            .query_row([image], |row| row.get(0))
+            .optional()
+    }
+
+    pub fn verdict(&self, a: ImageId, b: ImageId) -> Result<Option<Vec<u8>>> {
+        self.0
+            .prepare_cached("SELECT likeness FROM verdicts WHERE a = ? AND b = ?")?
+            .query_row([a, b], |row| Ok(row.get(0).unwrap_or_default()))
+            .optional()
+    }
+
+    pub fn add_verdicts(&mut self, verdicts: impl Iterator<Item = (ImageId, ImageId, Vec<u8>)>) -> Result<()> {
+        let change = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        for verdict in verdicts {
+            change
+                .prepare_cached(
+                    "REPLACE INTO verdicts SELECT a.id, b.id, ?3 FROM images a, images b WHERE a.id = ?1 AND b.id = ?2",
+                )?
+                .execute(verdict)?;
+        }
+        change.commit()
+    }
+
+    /// The links that were found when the folder was last in this state.
+    pub fn grouping(&self, folder: &[u8], state: &str) -> Result<Option<Vec<u8>>> {
+        self.0
+            .query_row("SELECT links FROM groupings WHERE folder = ? AND state = ?", params![folder, state], |row| {
+                Ok(row.get(0).unwrap_or_default())
+            })
+            .optional()
+    }
+
+    pub fn set_grouping(&self, folder: &[u8], state: &str, links: &[u8]) -> Result<()> {
+        self.0.execute("REPLACE INTO groupings VALUES (?, ?, ?)", params![folder, state, links]).map(drop)
+    }
+}

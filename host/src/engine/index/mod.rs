@@ -1,0 +1,182 @@
+//! The search index of a folder: its files, their fingerprints, and which of them are copies.
+
+mod candidates;
+mod database;
+mod folder;
+mod matching;
+mod walk;
+
+pub use database::{Image, ImageId};
+pub use folder::{Folder, ScanCounts, Skipped, open_file, unopened};
+pub use walk::Listed;
+
+use super::error::{Code, Error, Result};
+use super::sandbox::{self, Lane};
+use super::{Engine, input::Input, parallel};
+use database::Database;
+use sha2::{Digest, Sha256};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+/// A folder as it is now.
+pub struct Scan<'a> {
+    engine: &'a Engine,
+    folder: &'a Folder,
+    database: Mutex<Database>,
+    /// Its real path and a separator, which start the key of every file in it.
+    key: Vec<u8>,
+    pub files: Vec<(Listed, Image)>,
+    pub skipped: Vec<(PathBuf, String)>,
+    /// The distinct images, in the order of their first files.
+    images: Vec<ImageId>,
+    /// Files that were read for this scan.
+    pub read: usize,
+    pub warnings: Vec<String>,
+}
+
+fn open_database(cache: Option<&Path>) -> Result<(Database, Option<String>)> {
+    let Some(cache) = cache else { return Ok((Database::open(None).map_err(Error::internal)?, None)) };
+    let _ = sandbox::create_private_dir(&cache.join("index"));
+    let open = || Database::open(Some(&cache.join("index")));
+    let opened = open().or_else(|error| {
+        if database::is_damage(&error) {
+            Database::remove(&cache.join("index"));
+        }
+        open()
+    });
+    match opened {
+        Ok(database) => Ok((database, None)),
+        Err(error) => {
+            let warning = format!(
+                "The index in IMAGE_FORENSICS_CACHE_DIR cannot be used ({error}), so every scan reads every file."
+            );
+            Ok((Database::open(None).map_err(Error::internal)?, Some(warning)))
+        }
+    }
+}
+
+impl<'a> Scan<'a> {
+    /// Lists the folder and reads what is new or changed. Each file is saved as it is finished.
+    pub fn of(engine: &'a Engine, folder: &'a Folder) -> Result<Self> {
+        let listing = walk::Listing::of(&folder.dir).map_err(unopened)?;
+        let (database, warning) = open_database(engine.config.cache_dir.as_deref())?;
+        let (key, warnings) =
+            (folder.real.join("").into_os_string().into_encoded_bytes(), warning.into_iter().collect());
+        let mut scan = Self {
+            engine,
+            folder,
+            database: database.into(),
+            key,
+            files: Vec::new(),
+            skipped: listing.skipped,
+            images: Vec::new(),
+            read: 0,
+            warnings,
+        };
+        scan.update(listing.files)?;
+        scan.files.sort_by(|a, b| a.0.path.cmp(&b.0.path));
+        scan.skipped.sort();
+        let mut seen = std::collections::HashSet::new();
+        scan.images = scan.files.iter().map(|(_, image)| image.id).filter(|&id| seen.insert(id)).collect();
+        Ok(scan)
+    }
+
+    fn with_database<T>(&self, work: impl FnOnce(&mut Database) -> rusqlite::Result<T>) -> Result<T> {
+        work(&mut self.database.lock().expect("no holder panics")).map_err(|error| {
+            if database::is_damage(&error) {
+                self.engine.config.cache_dir.iter().for_each(|cache| Database::remove(&cache.join("index")));
+                return Error::internal("the index was damaged and has been removed; call again to rebuild it");
+            }
+            Error::internal(format_args!("the index failed: {error}"))
+        })
+    }
+
+    fn key_of(&self, file: &Listed) -> Vec<u8> {
+        [&self.key, file.path.as_os_str().as_encoded_bytes()].concat()
+    }
+
+    /// A later version may be able to read what this one cannot.
+    fn problem_stamp(file: &Listed) -> String {
+        format!("{} {}", file.stamp, sandbox::EXTENDED.digest)
+    }
+
+    fn read_file(&self, file: &Listed) -> Result<Result<Image, String>> {
+        let read = || {
+            let input = Input::file(open_file(&self.folder.dir, &file.path).map_err(unopened)?)?;
+            Ok::<_, Error>((self.engine.fingerprint_in(Lane::Analysis, &input)?, input))
+        };
+        let key = self.key_of(file);
+        match read() {
+            Ok((print, input)) => self
+                .with_database(|database| {
+                    database.add_image(&key, &file.stamp, input.sha256().unwrap_or_default(), &print)
+                })
+                .map(Ok),
+            Err(error) if error.code == Code::Cancelled => Err(error),
+            Err(error) if error.is_permanent() => {
+                self.with_database(|database| database.add_problem(&key, &Self::problem_stamp(file), &error.message))?;
+                Ok(Err(error.message))
+            }
+            Err(error) => Ok(Err(error.message)),
+        }
+    }
+
+    fn update(&mut self, listed: Vec<Listed>) -> Result<()> {
+        let mut known = self.with_database(|database| database.files_below(&self.key))?;
+        let (mut outcomes, mut fresh) = (Vec::new(), Vec::new());
+        for file in listed {
+            match known.remove(&self.key_of(&file)) {
+                Some((stamp, found))
+                    if stamp == if found.is_ok() { file.stamp.clone() } else { Self::problem_stamp(&file) } =>
+                {
+                    outcomes.push((file, found))
+                }
+                _ => fresh.push(file),
+            }
+        }
+        self.read = fresh.len();
+        let mut found = Vec::new();
+        parallel::in_order(
+            2 * self.engine.cores(),
+            &fresh,
+            |file| self.read_file(file),
+            |_, outcome| {
+                found.push(outcome?);
+                self.engine.observer.progress(found.len() as u64, self.read as u64, "Reading images");
+                Ok::<_, Error>(())
+            },
+        )?;
+        outcomes.extend(fresh.into_iter().zip(found));
+        if self.read + known.len() > 0 {
+            self.with_database(|database| database.forget(known.keys()))?;
+        }
+        for (file, found) in outcomes {
+            match found {
+                Ok(image) => self.files.push((file, image)),
+                Err(problem) => self.skipped.push((file.path, problem)),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn counts(&self) -> ScanCounts {
+        let skipped =
+            |(path, reason): &(PathBuf, String)| Skipped { path: self.folder.given.join(path), reason: reason.clone() };
+        ScanCounts {
+            scanned: self.files.len(),
+            newly_read: self.read,
+            skipped_count: self.skipped.len(),
+            skipped: self.skipped.iter().map(skipped).collect(),
+        }
+    }
+
+    /// Changes whenever the results could.
+    pub fn state(&self) -> String {
+        let mut digest = Sha256::new();
+        for (file, image) in &self.files {
+            digest.update(file.path.as_os_str().as_encoded_bytes());
+            digest.update(image.id.to_le_bytes());
+        }
+        hex::encode(digest.finalize())
+    }
+}

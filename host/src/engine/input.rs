@@ -1,0 +1,177 @@
+//! A file to analyse. The host only moves its bytes.
+
+use super::error::{Error, Result};
+use sha2::{Digest, Sha256};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// Small enough to stay in the processor's cache between reading, hashing and copying.
+const PIECE_BYTES: u64 = 256 << 10;
+
+enum Store {
+    Bytes(Vec<u8>),
+    /// Read only once a sandbox is free, and in pieces, so that the host holds no copy.
+    File(Mutex<File>),
+}
+
+struct Content {
+    store: Store,
+    length: u64,
+    sha256: OnceLock<String>,
+}
+
+/// Bytes or an open file, with what is known about them. Clones share the content.
+#[derive(Clone)]
+pub struct Input {
+    content: Arc<Content>,
+    pub(crate) extension: Option<String>,
+    pub(crate) content_type: Option<String>,
+    pub(crate) frame: u32,
+    pub(crate) sidecar: Option<Box<Input>>,
+    pub(crate) manifest_link: Option<String>,
+}
+
+fn unreadable(error: io::Error) -> Error {
+    Error::invalid(format!("The file cannot be read: {error}."))
+}
+
+fn changed() -> Error {
+    Error::invalid("The file changed while it was being analysed.")
+}
+
+impl Input {
+    fn new(store: Store, length: u64) -> Self {
+        let content = Content { store, length, sha256: OnceLock::new() }.into();
+        Self { content, extension: None, content_type: None, frame: 0, sidecar: None, manifest_link: None }
+    }
+
+    /// A file that is in memory.
+    pub fn bytes(bytes: impl Into<Vec<u8>>) -> Self {
+        let bytes = bytes.into();
+        let length = bytes.len() as u64;
+        Self::new(Store::Bytes(bytes), length)
+    }
+
+    /// An open, regular file.
+    pub fn file(file: File) -> Result<Self> {
+        match file.metadata().map_err(unreadable)? {
+            metadata if metadata.is_file() => Ok(Self::new(Store::File(file.into()), metadata.len())),
+            _ => Err(unreadable(io::Error::other("it is not a regular file"))),
+        }
+    }
+
+    /// The file at any path, with the `.c2pa` sidecar beside it if there is one.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let open = |path: &Path| {
+            // Opening a named pipe would wait for a writer.
+            let is_file = path.metadata().map_err(unreadable)?.is_file();
+            let file = if is_file { File::open(path) } else { Err(io::Error::other("it is not a regular file")) };
+            Self::file(file.map_err(unreadable)?)
+        };
+        Ok(open(path.as_ref())?.located(path.as_ref(), |sidecar| open(sidecar).ok()))
+    }
+
+    /// With the name and the sidecar that go with this path: `photo.jpg.c2pa`, or else `photo.c2pa`.
+    pub(crate) fn located(self, path: &Path, open: impl Fn(&Path) -> Option<Self>) -> Self {
+        let beside = [path.with_added_extension("c2pa"), path.with_extension("c2pa")];
+        let sidecar = beside.iter().filter(|sidecar| *sidecar != path).find_map(|sidecar| open(sidecar));
+        Self { sidecar: sidecar.map(Box::new), ..self.named(path) }
+    }
+
+    /// With its name, whose extension is held against the bytes.
+    pub fn named(self, name: impl AsRef<Path>) -> Self {
+        // What follows the dot in "Screenshot 10.15.22" is no extension.
+        let is_extension = |text: &String| text.len() <= 5 && text.starts_with(char::is_alphabetic);
+        let extension = name.as_ref().extension().map(|text| text.to_string_lossy().into_owned());
+        Self { extension: extension.filter(is_extension), ..self }
+    }
+
+    /// With the media type that it was served with, which is held against the bytes.
+    pub fn served_as(self, content_type: impl Into<String>) -> Self {
+        Self { content_type: Some(content_type.into()), ..self }
+    }
+
+    /// With Content Credentials that are stored beside it.
+    pub fn with_sidecar(self, sidecar: Self) -> Self {
+        Self { sidecar: Some(sidecar.into()), ..self }
+    }
+
+    /// Another frame or page of the same file, counting from 0.
+    pub fn frame(self, frame: u32) -> Self {
+        Self { frame, ..self }
+    }
+
+    /// In bytes.
+    pub fn length(&self) -> u64 {
+        self.content.length
+    }
+
+    /// Of the bytes that were analysed, once a call has read all of them.
+    pub fn sha256(&self) -> Option<&str> {
+        self.content.sha256.get().map(String::as_str)
+    }
+
+    pub(crate) fn is_in_memory(&self) -> bool {
+        matches!(self.content.store, Store::Bytes(_))
+    }
+
+    /// What there is of `length` bytes from `start`. `buffer` is where a file's bytes are put.
+    pub(crate) fn read<'a>(&'a self, start: u64, length: u64, buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+        let start = start.min(self.length());
+        let length = length.min(self.length() - start) as usize;
+        match &self.content.store {
+            Store::Bytes(bytes) => Ok(&bytes[start as usize..][..length]),
+            Store::File(file) => {
+                let mut file = file.lock().expect("no holder panics");
+                buffer.resize(length, 0);
+                match file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(buffer)) {
+                    Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(changed()),
+                    read => read.map(|()| &buffer[..]).map_err(unreadable),
+                }
+            }
+        }
+    }
+
+    /// Hands over the whole file. One that is read twice must not have changed.
+    pub(crate) fn stream<E: From<Error>>(&self, mut take: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+        let (mut digest, mut buffer) = (Sha256::new(), Vec::new());
+        let is_settled = self.is_in_memory() && self.sha256().is_some();
+        for start in (0..self.length()).step_by(PIECE_BYTES as usize) {
+            let piece = self.read(start, PIECE_BYTES, &mut buffer)?;
+            digest.update(if is_settled { &[] } else { piece });
+            take(piece)?;
+        }
+        let digest = hex::encode(digest.finalize());
+        if is_settled || *self.content.sha256.get_or_init(|| digest.clone()) == digest {
+            Ok(())
+        } else {
+            Err(changed().into())
+        }
+    }
+
+    pub(crate) fn is_file(&self, other: &same_file::Handle) -> bool {
+        let Store::File(file) = &self.content.store else { return false };
+        let own = file.lock().expect("no holder panics").try_clone().and_then(same_file::Handle::from_file);
+        own.is_ok_and(|own| own == *other)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_changes_between_two_readings_is_refused() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "abc").unwrap();
+        let input = Input::open(&file).unwrap();
+        let read = || input.stream(|_| Ok::<_, Error>(())).map_err(|error| error.message);
+        assert_eq!((read(), &input.sha256().unwrap()[..8]), (Ok(()), "ba7816bf"));
+        for content in ["abd", "a"] {
+            std::fs::write(&file, content).unwrap();
+            assert_eq!(read(), Err(changed().message));
+        }
+    }
+}

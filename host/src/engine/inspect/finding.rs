@@ -1,0 +1,157 @@
+//! What one check found.
+
+use crate::Region;
+use crate::engine::error::{Error, Result};
+use crate::engine::sandbox::api::{examining, inspection};
+use crate::engine::sandbox::lift::{Lift, lift_enum, lift_record};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// Whether a check found its trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It did.
+    Found,
+    /// It looked and found nothing, which proves nothing.
+    NotFound,
+    /// It could not look; the summary says why.
+    NotApplicable,
+}
+
+/// A weight ranks evidence. There is no overall score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Weight {
+    /// Under 1 in 100 honest files show it.
+    Strong,
+    /// Honest files often show it.
+    Weak,
+    /// A plain fact, such as the JPEG quality.
+    Neutral,
+}
+
+/// A measurement, or a quotation from the file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[serde(untagged)]
+pub enum EvidenceValue {
+    /// May be the file's own text.
+    Text(String),
+    /// A count or the like.
+    Whole(i64),
+    /// Finite.
+    Real(f64),
+    /// Yes or no.
+    Flag(bool),
+}
+
+impl fmt::Display for EvidenceValue {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Text(text) => text.fmt(f),
+            Self::Whole(number) => number.fmt(f),
+            Self::Real(number) => number.fmt(f),
+            Self::Flag(flag) => f.write_str(if *flag { "yes" } else { "no" }),
+        }
+    }
+}
+
+/// Named values, in the order that a reader wants them. It serialises as a map.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Evidence(pub Vec<(String, EvidenceValue)>);
+
+impl Evidence {
+    /// The value of this name.
+    pub fn get(&self, name: &str) -> Option<&EvidenceValue> {
+        self.0.iter().find(|(own, _)| own == name).map(|(_, value)| value)
+    }
+}
+
+impl Serialize for Evidence {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
+}
+
+/// Evidence, with its innocent explanations.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Finding {
+    /// Such as `copy_move`.
+    pub check: String,
+    /// The same in plain words.
+    pub title: String,
+    /// Whether it found anything.
+    #[serde(rename = "result")]
+    pub outcome: Outcome,
+    /// When it did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weight: Option<Weight>,
+    /// Our own sentence.
+    pub summary: String,
+    /// What was measured or read.
+    #[cfg_attr(feature = "app", schemars(with = "std::collections::BTreeMap<String, String>"))]
+    pub evidence: Evidence,
+    /// Where.
+    pub regions: Vec<Region>,
+    /// Whether each two regions belong together, as a copy and its source do.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_pairs: bool,
+    /// Innocent causes of the same evidence.
+    pub other_explanations: Vec<String>,
+}
+
+impl Finding {
+    pub(crate) fn new(check: &str, title: &str, outcome: Outcome, summary: &str) -> Self {
+        Self {
+            check: check.into(),
+            title: title.into(),
+            outcome,
+            weight: None,
+            summary: summary.into(),
+            evidence: Evidence::default(),
+            regions: Vec::new(),
+            in_pairs: false,
+            other_explanations: Vec::new(),
+        }
+    }
+
+    pub(crate) fn failed(check: &str, title: &str, error: &Error) -> Self {
+        Self::new(check, title, Outcome::NotApplicable, &format!("This check could not be run. {error}"))
+    }
+
+    /// Strong ones first, and those that found nothing last.
+    pub(crate) fn rank(&self) -> (Outcome, Option<Weight>) {
+        (self.outcome, self.weight)
+    }
+}
+
+lift_enum!(inspection::Outcome => Outcome { Found, NotFound, NotApplicable });
+lift_enum!(examining::Weight => Weight { Strong, Weak, Neutral });
+lift_record!(examining::Finding => Finding {
+    check, title, outcome, weight, summary, evidence, regions, in_pairs, other_explanations,
+});
+
+impl Lift<(String, EvidenceValue)> for inspection::Evidence {
+    fn lift(self) -> Result<(String, EvidenceValue)> {
+        let value = match self.value {
+            inspection::Value::Text(text) => EvidenceValue::Text(text.lift()?),
+            inspection::Value::Number(number) if number.fract() == 0.0 => EvidenceValue::Whole(number as i64),
+            inspection::Value::Number(number) => EvidenceValue::Real(number.lift()?),
+            inspection::Value::Flag(flag) => EvidenceValue::Flag(flag),
+        };
+        Ok((self.name.lift()?, value))
+    }
+}
+
+impl Lift<Evidence> for Vec<inspection::Evidence> {
+    fn lift(self) -> Result<Evidence> {
+        Lift::<Vec<(String, EvidenceValue)>>::lift(self).map(Evidence)
+    }
+}

@@ -1,0 +1,123 @@
+//! The library: typed operations on bytes and files, run in the sandbox. It knows nothing of MCP or the terminal.
+
+mod compare;
+pub(crate) mod credentials;
+pub(crate) mod diff;
+mod duplicates;
+pub(crate) mod error;
+mod geometry;
+mod hashes;
+pub(crate) mod index;
+mod input;
+mod inspect;
+mod metadata;
+pub(crate) mod parallel;
+pub(crate) mod sandbox;
+mod session;
+pub(crate) mod text;
+pub(crate) mod view;
+
+/// What the crate exports.
+pub(crate) mod public {
+    pub use super::compare::{Comparison, Fingerprint, Match, Measurements, Transform, Verdict};
+    pub use super::credentials::{Action, Credentials, CredentialsFault, CredentialsState, Ingredient, Signer};
+    pub use super::diff::{ChangedRegion, DiffOptions, Difference, Offset, Shift, ShiftKind};
+    pub use super::duplicates::{Duplicates, FoundFile, Group, Link, Search};
+    pub use super::error::{Code, Details, Error, Number, Result};
+    pub use super::geometry::{Region, Size};
+    pub use super::hashes::{Algorithm, Hashes};
+    pub use super::index::{Folder, ScanCounts, Skipped};
+    pub use super::input::Input;
+    pub use super::inspect::{Depth, Evidence, EvidenceValue, Finding, Inspection, Outcome, Weight};
+    pub use super::metadata::{Exif, Facts, Gps, Tag};
+    pub use super::view::{Picture, View, ViewKind, ViewOptions};
+    pub use super::{Config, Engine, Observer};
+}
+
+use etcetera::BaseStrategy;
+use sandbox::Sandbox;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// An engine's folders and limits. Start from `Config::default()`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// Keeps compiled components and the search index. Without it each process compiles for some seconds.
+    pub cache_dir: Option<PathBuf>,
+    /// Holds the C2PA trust lists. Without it no signer is trusted.
+    pub trust_dir: Option<PathBuf>,
+    /// For one image's analysis.
+    pub timeout: Duration,
+    /// The largest file that is read.
+    pub max_file_bytes: u64,
+    /// The largest image that is decoded.
+    pub max_pixels: u64,
+    /// For all calls that run at one time.
+    pub max_memory_bytes: u64,
+}
+
+/// Our folder among the user's data, and among their caches.
+pub(crate) fn user_folders() -> Option<(PathBuf, PathBuf)> {
+    let user = etcetera::base_strategy::choose_native_strategy().ok()?;
+    Some((user.data_dir().join("image-forensics"), user.cache_dir().join("image-forensics")))
+}
+
+impl Default for Config {
+    /// The per-user folders and the limits of the command line.
+    fn default() -> Self {
+        let (data, cache_dir) = user_folders().unzip();
+        Self {
+            cache_dir,
+            trust_dir: data.map(|data| data.join("trust")),
+            timeout: Duration::from_secs(30),
+            max_file_bytes: 256 << 20,
+            max_pixels: 256_000_000,
+            max_memory_bytes: 3 << 30,
+        }
+    }
+}
+
+/// Follows the calls of an engine, and can stop them.
+pub trait Observer: Send + Sync {
+    /// Is told the steps done, the steps in all, and what is going on.
+    fn progress(&self, _done: u64, _total: u64, _message: &str) {}
+
+    /// Is asked every few milliseconds. Once it is true, the call ends with [`Code::Cancelled`](error::Code).
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+}
+
+impl Observer for () {}
+
+/// The sandbox, and every operation. Clones share one sandbox and its limits.
+#[derive(Clone)]
+pub struct Engine {
+    config: Arc<Config>,
+    sandbox: Arc<Sandbox>,
+    observer: Arc<dyn Observer>,
+}
+
+impl Engine {
+    /// Returns at once: a component is compiled, or read from the cache, when it is first needed.
+    pub fn new(config: Config) -> Self {
+        Self { sandbox: Sandbox::new(&config).into(), config: config.into(), observer: Arc::new(()) }
+    }
+
+    /// The same engine, with its calls followed by `observer`.
+    pub fn observed(&self, observer: Arc<dyn Observer>) -> Self {
+        Self { observer, ..self.clone() }
+    }
+
+    /// What it was made with.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// How many calls of one kind run at once.
+    pub fn cores(&self) -> usize {
+        self.sandbox.width
+    }
+}

@@ -1,0 +1,60 @@
+//! One memory budget that all running instances, and the host's copies for them, draw on.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use wasmtime::{ResourceLimiter, Result, bail};
+
+/// A 32-bit guest can address no more.
+const ADDRESS_SPACE: u64 = (1 << 32) - (1 << 16);
+pub const MAX_TABLE: usize = 100_000;
+
+#[derive(Clone, Copy)]
+pub enum Shortage {
+    /// The instance wanted this much, which is too much even with the budget to itself.
+    Own(u64),
+    /// Other instances hold what it needs.
+    Shared,
+}
+
+pub struct Limits {
+    cap: u64,
+    all: Arc<AtomicU64>,
+    pub own: u64,
+    pub shortage: Option<Shortage>,
+}
+
+impl Limits {
+    pub fn new(cap: u64, all: Arc<AtomicU64>) -> Self {
+        Self { cap, all, own: 0, shortage: None }
+    }
+
+    /// Takes bytes from the budget for as long as the instance lives.
+    pub fn reserve(&mut self, more: u64) -> Result<()> {
+        let fits = |all: u64| Some(all + more).filter(|&all| all <= self.cap);
+        if self.own + more > self.cap.min(ADDRESS_SPACE) {
+            self.shortage = Some(Shortage::Own(self.own + more));
+        } else if self.all.fetch_update(Relaxed, Relaxed, fits).is_err() {
+            self.shortage = Some(Shortage::Shared);
+        } else {
+            self.own += more;
+            return Ok(());
+        }
+        bail!("out of memory")
+    }
+}
+
+impl ResourceLimiter for Limits {
+    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> Result<bool> {
+        self.reserve((desired - current) as u64).map(|()| true)
+    }
+
+    fn table_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> Result<bool> {
+        Ok(desired <= MAX_TABLE)
+    }
+}
+
+impl Drop for Limits {
+    fn drop(&mut self) {
+        self.all.fetch_sub(self.own, Relaxed);
+    }
+}

@@ -1,0 +1,71 @@
+//! wasmtime, set up for our guests, with each component compiled once.
+
+use super::clock::Clock;
+use super::limits::{Limits, MAX_TABLE};
+use super::{Guest, PROVENANCE, cache, imports};
+use crate::engine::Config;
+use crate::engine::error::{Error, Result};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
+use wasmtime::component::InstancePre;
+use wasmtime::{Engine, PoolingAllocationConfig};
+
+/// Memory that stays mapped between calls saves a third of a large decode in page faults.
+const MAX_RESIDENT: u64 = 128 << 20;
+/// All idle slots together keep at most this share of the budget.
+const RESIDENT_SHARE: u64 = 6;
+
+type Compilation = Arc<OnceLock<Result<InstancePre<Limits>>>>;
+
+pub struct Runtime {
+    engine: Engine,
+    cache: Option<PathBuf>,
+    compiled: Mutex<HashMap<&'static str, Compilation>>,
+    pub clock: Clock,
+}
+
+fn settings() -> wasmtime::Config {
+    let mut settings = wasmtime::Config::new();
+    settings.epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
+    #[cfg(unix)]
+    settings.native_unwind_info(false);
+    if std::env::var_os("IMAGE_FORENSICS_PERF_MAP").is_some() {
+        settings.profiler(wasmtime::ProfilingStrategy::PerfMap);
+    }
+    settings
+}
+
+fn pooled(config: &Config, slots: usize) -> wasmtime::Result<Engine> {
+    let resident = MAX_RESIDENT.min(config.max_memory_bytes / RESIDENT_SHARE / slots as u64);
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_memories(slots as u32).total_tables(4 * slots as u32).table_elements(MAX_TABLE);
+    pool.linear_memory_keep_resident(resident as usize).pagemap_scan(wasmtime::Enabled::Auto);
+    Engine::new(settings().allocation_strategy(pool))
+}
+
+/// For a process whose address space is limited. The pool sets 4 GiB of addresses aside for each slot, which spares
+/// the guest its bounds checks; here memory is mapped as it grows, and moved if need be.
+fn on_demand() -> wasmtime::Result<Engine> {
+    const GUARD: u64 = 64 << 10;
+    const ROOM_TO_GROW: u64 = 256 << 20;
+    Engine::new(settings().memory_reservation(0).memory_reservation_for_growth(ROOM_TO_GROW).memory_guard_size(GUARD))
+}
+
+impl Runtime {
+    pub fn new(config: &Config, slots: usize) -> Result<Self> {
+        let engine = pooled(config, slots).or_else(|_| on_demand()).map_err(Error::internal)?;
+        let clock = Clock::new(engine.clone()).map_err(Error::internal)?;
+        Ok(Self { engine, cache: config.cache_dir.clone(), compiled: Mutex::default(), clock })
+    }
+
+    pub fn component(&self, guest: &'static Guest) -> Result<InstancePre<Limits>> {
+        let compilation = self.compiled.lock().expect("no holder panics").entry(guest.name).or_default().clone();
+        let compile = || {
+            let label = format!("{}-{}", guest.name, guest.digest);
+            let component = cache::component(&self.engine, self.cache.as_deref(), &label, guest.wasm)?;
+            imports::linker(&self.engine, &component, guest.name == PROVENANCE.name)?.instantiate_pre(&component)
+        };
+        compilation.get_or_init(|| compile().map_err(Error::internal)).clone()
+    }
+}

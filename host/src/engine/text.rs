@@ -1,0 +1,64 @@
+//! Text from a user, a file name or a server, made safe to show; and small helpers for our own sentences.
+
+use std::path::Path;
+use unicode_general_category::{GeneralCategory, get_general_category};
+
+/// Whether a character can steer a terminal, reorder a line, or hide words from a person that a model still reads.
+pub fn is_hidden(c: char) -> bool {
+    use GeneralCategory::{Control, Format, LineSeparator, ParagraphSeparator, Unassigned};
+    // Persian and Indic spelling and emoji need the two joiners. Variation selectors are marks, but their
+    // supplement can spell out whole bytes.
+    let (is_joiner, is_selector) = (matches!(c, '\u{200c}' | '\u{200d}'), ('\u{e0100}'..='\u{e01ef}').contains(&c));
+    let category = get_general_category(c);
+    is_selector || !is_joiner && matches!(category, Control | Format | LineSeparator | ParagraphSeparator | Unassigned)
+}
+
+/// On one line of about `limit` bytes at most, with hidden characters spelled out.
+pub fn printable(text: &str, limit: usize) -> String {
+    let mut out = String::new();
+    for c in text.chars() {
+        if out.len() >= limit {
+            out.push('…');
+            break;
+        } else if is_hidden(c) {
+            out.extend(c.escape_default());
+        } else {
+            out.push(c);
+        }
+    }
+    out
+}
+
+/// A path as results give it. One that has hidden characters, or is not UTF-8, becomes a `file://` URL: that is
+/// plain text, tells any two names apart, and opens the file wherever a path does.
+pub fn shown_path(path: &Path) -> String {
+    match path.to_str() {
+        Some(text) if !text.contains(is_hidden) => text.into(),
+        _ => std::path::absolute(path)
+            .ok()
+            .and_then(|path| url::Url::from_file_path(path).ok())
+            .map_or_else(|| printable(&path.to_string_lossy(), usize::MAX), String::from),
+    }
+}
+
+pub fn serialize_path<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&shown_path(path))
+}
+
+pub fn serialize_paths<S: serde::Serializer>(paths: &[std::path::PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(paths.iter().map(|path| shown_path(path)))
+}
+
+/// "1 row", "2 rows".
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = number.try_into().unwrap_or(u64::MAX);
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "a, b and c".
+pub fn listed<T: AsRef<str>>(items: &[T]) -> String {
+    match &items.iter().map(T::as_ref).collect::<Vec<_>>()[..] {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        few => few.concat(),
+    }
+}
