@@ -45,9 +45,19 @@ pub fn jpeg_with_exif(tags: &[Tag]) -> Vec<u8> {
 }
 
 pub fn xmp(properties: &str) -> String {
-    let namespaces = ["xmpMM", "stEvt", "Iptc4xmpExt", "TC260", "dcterms", "dc"]
-        .map(|prefix| format!("xmlns:{prefix}='urn:{prefix}'"))
-        .join(" ");
+    let namespaces = [
+        ("xmpMM", "ns.adobe.com/xap/1.0/mm/"),
+        ("stEvt", "ns.adobe.com/xap/1.0/sType/ResourceEvent#"),
+        ("Iptc4xmpExt", "iptc.org/std/Iptc4xmpExt/2008-02-29/"),
+        ("TC260", "www.tc260.org.cn/ns/AIGC/1.0/"),
+        ("dcterms", "purl.org/dc/terms/"),
+        ("dc", "purl.org/dc/elements/1.1/"),
+        // Prefixes are the writer's choice.
+        ("e", "ns.adobe.com/exif/1.0/"),
+        ("t", "ns.adobe.com/tiff/1.0/"),
+        ("tiff", "example.com/another"),
+    ];
+    let namespaces = namespaces.map(|(prefix, address)| format!("xmlns:{prefix}='http://{address}'")).join(" ");
     format!(
         "<x:xmpmeta xmlns:x='adobe:ns:meta/'><rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#'><rdf:Description {namespaces}>{properties}</rdf:Description></rdf:RDF></x:xmpmeta>"
     )
@@ -63,13 +73,21 @@ pub const GPS_IFD: u16 = 0x8825;
 
 pub enum Tag<'a> {
     Text(u16, &'a str),
+    Utf8(u16, &'a str),
     Long(u16, u32),
     Bytes(u16, &'a [u8]),
     Fractions(u16, &'a [[u32; 2]]),
     Directory(u16, &'a [Tag<'a>]),
+    /// The same, through a pointer of type 13.
+    Pointer(u16, &'a [Tag<'a>]),
 }
 
 pub fn tiff(tags: &[Tag]) -> Vec<u8> {
+    directory_behind(b"II*\0\x08\0\0\0", tags)
+}
+
+/// Its offsets count from the start of the header.
+pub fn directory_behind(header: &[u8], tags: &[Tag]) -> Vec<u8> {
     fn directory(out: &mut Vec<u8>, tags: &[Tag]) -> u32 {
         let start = out.len();
         out.extend((tags.len() as u16).to_le_bytes());
@@ -77,6 +95,8 @@ pub fn tiff(tags: &[Tag]) -> Vec<u8> {
         for (i, tag) in tags.iter().enumerate() {
             let (number, kind, unit, mut data): (u16, u16, usize, Vec<u8>) = match *tag {
                 Tag::Text(number, text) => (number, 2, 1, format!("{text}\0").into()),
+                Tag::Utf8(number, text) => (number, 129, 1, format!("{text}\0").into()),
+                Tag::Pointer(number, inner) => (number, 13, 4, directory(out, inner).to_le_bytes().into()),
                 Tag::Long(number, value) => (number, 4, 4, value.to_le_bytes().into()),
                 Tag::Bytes(number, data) => (number, 7, 1, data.into()),
                 Tag::Fractions(number, values) => {
@@ -97,7 +117,7 @@ pub fn tiff(tags: &[Tag]) -> Vec<u8> {
         }
         start as u32
     }
-    let mut out = b"II*\0\x08\0\0\0".to_vec();
+    let mut out = header.to_vec();
     directory(&mut out, tags);
     out
 }

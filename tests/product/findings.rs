@@ -98,6 +98,11 @@ fn generators_are_named_with_their_prompt_and_model() {
         ("SwarmUI", text("parameters", r#"{"sui_image_params":{"prompt":"a fox","model":"base-1"}}"#)),
         ("Fooocus", text("parameters", r#"{"prompt":"a fox","base_model":"base-1","version":"Fooocus v2"}"#)),
         (
+            "RuinedFooocus",
+            text("parameters", r#"{"Prompt":"a fox","base_model_name":"base-1","software":"RuinedFooocus"}"#),
+        ),
+        ("a fork of Fooocus", text("Comment", r#"{"Prompt":"a fox","Base Model":"base-1","Sampler":"euler"}"#)),
+        (
             "NovelAI",
             png_with(&[
                 text_chunk("Software", "NovelAI"),
@@ -124,4 +129,61 @@ fn generators_are_named_with_their_prompt_and_model() {
     ] {
         assert_eq!(server.finding(&scratch.file("a", file), "quick", "ai_metadata")["result"], result);
     }
+}
+
+#[test]
+fn what_cameras_do_by_themselves_casts_no_doubt() {
+    let (scratch, photo) = (Scratch::new(), pixels("photo.jpg"));
+    let dates = [Text(0x9003, "2014:09:16 14:05:12"), Text(0x9004, "2002:12:08 12:00:00")];
+    let day_of_the_year = [Fractions(7, &[[13, 1], [5, 1], [12, 1]]), Text(0x1d, "2014:09:259")];
+    let tighter = imageops::resize(&*imageops::crop_imm(&photo, 30, 20, 580, 436), 640, 480, imageops::Triangle);
+    let mut server = scratch.server();
+    for file in [
+        jpeg_with_exif(&[Directory(EXIF_IFD, &dates), Directory(GPS_IFD, &day_of_the_year)]),
+        reworked(&tighter),
+        [&bytes("photo.jpg")[..], b"\0\0\0\xe8\x2b\x80\0\0\xd6"].concat(),
+        bytes("formats/tiled.heic"),
+        bytes("formats/exif.avif"),
+    ] {
+        let report = server.call("inspect_image", json!({ "url": scratch.file("image", file), "depth": "full" }));
+        assert!(report["data"]["summary"].as_str().unwrap().starts_with("No strong finding. This is"), "{report}");
+        assert_eq!(report["meta"]["warnings"], json!([]));
+    }
+}
+
+#[test]
+fn a_preview_that_the_maker_note_records_is_named_and_compared() {
+    let scratch = Scratch::new();
+    let mut server = scratch.server();
+    for (shown, result) in [("other.jpg", "not_found"), ("photo.jpg", "found")] {
+        let preview = jpeg(&imageops::thumbnail(&pixels(shown), 320, 240), 80);
+        let camera = jpeg_with_exif(&[Directory(EXIF_IFD, &[Bytes(0x927c, &(preview.len() as u32).to_le_bytes())])]);
+        let url = scratch.file("a.jpg", [camera, preview].concat());
+        let summary = server.finding(&url, "quick", "embedded_data")["summary"].take();
+        assert_eq!(summary, "Besides the image, the file holds the camera's preview image.");
+        let expected = json!({ "result": result, "evidence": { "thumbnail_width": 320 } });
+        assert_has(&server.finding(&url, "quick", "thumbnail_mismatch"), expected);
+    }
+}
+
+#[test]
+fn photoshops_own_resources_are_a_trace_and_iptc_alone_is_none() {
+    let scratch = Scratch::new();
+    let mut server = scratch.server();
+    for (resource, result) in [(b"\x04\x0d", "found"), (b"\x04\x04", "not_found")] {
+        let block = [&b"Photoshop 3.0\08BIM"[..], resource, b"\0\0\0\0\0\x04\0\0\0\x1e"].concat();
+        let url = scratch.file("a.jpg", with_segment(&bytes("other.jpg"), 0xed, &block));
+        assert_eq!(server.finding(&url, "quick", "editing_software")["result"], result);
+    }
+}
+
+#[test]
+fn a_height_that_comes_after_the_scan_gives_the_same_picture() {
+    let (scratch, mut file) = (Scratch::new(), bytes("other.jpg"));
+    let height = file.windows(2).position(|marker| marker == b"\xff\xc0").unwrap() + 5;
+    let marker = [0xff, 0xdc, 0, 4, file[height], file[height + 1]];
+    file[height..height + 2].fill(0);
+    file.splice(file.len() - 2..file.len() - 2, marker);
+    let compared = scratch.server().on_pair("compare_images", &scratch.file("a.jpg", file), &fixture("other.jpg"));
+    assert_has(&compared, json!({ "data": { "match": { "verdict": "same_pixels" } }, "meta": { "warnings": [] } }));
 }

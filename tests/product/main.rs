@@ -1,5 +1,6 @@
 //! The shipped binary, driven as its users drive it.
 
+mod capture;
 mod command_line;
 mod copies;
 mod credentials;

@@ -83,7 +83,7 @@ fn tiles_text_and_sky_are_not_clones() {
 }
 
 #[test]
-fn views_are_bounded_explained_and_on_fixed_scales() {
+fn views_are_bounded_and_explained() {
     let scratch = Scratch::new();
     let mut server = scratch.server();
     let mut view = |arguments| {
@@ -109,8 +109,60 @@ fn views_are_bounded_explained_and_on_fixed_scales() {
         zoomed.width() == 128
             && zoomed.enumerate_pixels().all(|(x, y, pixel)| *pixel == source[(10 + x / 32, 30 + y / 32)])
     );
-    let clean = scratch.file("clean.png", png(RgbImage::from_pixel(64, 64, image::Rgb([128; 3]))));
-    assert!(["ela", "noise"].iter().all(|name| view(json!({ "url": clean, "view": name })).iter().all(|&v| v < 20)));
+}
+
+fn view(scratch: &Scratch, file: Vec<u8>, arguments: &[&str]) -> image::GrayImage {
+    let output = scratch.path(&format!("{}.png", arguments.concat()));
+    let ran = scratch.run(&[&["view", &scratch.file("input", file), "-o", &output], arguments].concat());
+    assert_eq!(ran.0, 0, "{ran:?}");
+    image::open(output).unwrap().to_luma8()
+}
+
+/// Of a rectangle given as shares of the sides.
+fn brightness(picture: &image::GrayImage, [x, y, width, height]: [f32; 4]) -> f32 {
+    let [across, down] = [picture.width(), picture.height()].map(|side| move |share: f32| (side as f32 * share) as u32);
+    let part = imageops::crop_imm(picture, across(x), down(y), across(width), down(height)).to_image();
+    part.iter().map(|&level| f32::from(level)).sum::<f32>() / part.len() as f32
+}
+
+const LEFT: [f32; 4] = [0.05, 0.5, 0.4, 0.4];
+const RIGHT: [f32; 4] = [0.55, 0.5, 0.4, 0.4];
+
+/// The photo, with its left half replaced by that of `changed`.
+fn half(changed: &RgbImage) -> Vec<u8> {
+    let mut photo = imageops::resize(&pixels("photo.jpg"), 576, 432, imageops::Lanczos3);
+    imageops::replace(&mut photo, &*imageops::crop_imm(changed, 0, 0, 288, 432), 0, 0);
+    png(photo)
+}
+
+fn resaved(quality: u8) -> RgbImage {
+    let fresh = imageops::resize(&pixels("photo.jpg"), 576, 432, imageops::Lanczos3);
+    image::load_from_memory(&jpeg(&fresh, quality)).unwrap().to_rgb8()
+}
+
+#[test]
+fn error_levels_are_scaled_to_be_seen_and_dark_where_that_quality_was_used() {
+    let scratch = Scratch::new();
+    let levels = view(&scratch, half(&resaved(70)), &["--view", "ela", "--quality", "70"]);
+    assert!(brightness(&levels, RIGHT) > 50.0 && brightness(&levels, LEFT) * 4.0 < brightness(&levels, RIGHT));
+    assert!(brightness(&view(&scratch, half(&resaved(70)), &["--view", "ela", "--gain", "1"]), RIGHT) < 10.0);
+    assert_eq!(scratch.run(&["view", "input", "--view", "ela", "--gain", "0"]).0, 2);
+}
+
+#[test]
+fn noise_is_dark_where_the_picture_was_smoothed() {
+    let noise = view(&Scratch::new(), half(&imageops::blur(&resaved(95), 2.0)), &["--view", "noise"]);
+    assert!(brightness(&noise, RIGHT) > 20.0 && brightness(&noise, LEFT) * 4.0 < brightness(&noise, RIGHT));
+}
+
+#[test]
+fn a_ghost_shows_in_the_panel_of_its_quality() {
+    let sheet = view(&Scratch::new(), half(&resaved(70)), &["--view", "ghost"]);
+    let in_panel = |panel: usize, [x, y, width, height]: [f32; 4]| {
+        brightness(&sheet, [(panel % 3) as f32 + x, (panel / 3) as f32 + y, width, height].map(|share| share / 3.0))
+    };
+    let (before, own, after) = (in_panel(2, LEFT), in_panel(3, LEFT), in_panel(4, LEFT));
+    assert!(own * 2.0 < before.min(after).min(in_panel(3, RIGHT)), "{before} {own} {after}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The core without its sandbox, for measuring what the sandbox costs. Only for trusted files.
 //!
-//! `native OPERATION FILE...` prints each file's fastest time in seconds, and the result.
+//! `native OPERATION FILE...` prints each file's fastest time in seconds, and the result. `ROUNDS` sets how often
+//! it is run.
 
 use image_forensics_core::api::Input;
 use image_forensics_core::checks::Check;
@@ -14,13 +15,18 @@ fn run(operation: &str, bytes: Vec<u8>) -> Result<String> {
     Ok(match operation {
         "phash" => format!("{:?}", hashing::compute(&image, &["phash".into()])?.values),
         "fingerprint" => format!("{:?}", matching::take_fingerprint(&image)?.size),
-        check => Check::named(check)?.run(&image)?.summary,
+        "tags" => image.entries().iter().map(|e| format!("\t{}:{}={:?}", e.group, e.name, e.value)).collect(),
+        checks => checks
+            .split(',')
+            .map(|check| Ok(format!("\t{:?}", Check::named(check)?.run(&image)?)))
+            .collect::<Result<_>>()?,
     })
 }
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let (operation, paths) = arguments.split_first().expect("usage: native phash|fingerprint|CHECK FILE...");
+    let (operation, paths) = arguments.split_first().expect("usage: native phash|fingerprint|tags|CHECK,... FILE...");
+    let rounds = std::env::var("ROUNDS").map_or(5, |rounds| rounds.parse().expect("ROUNDS is a number"));
     for path in paths {
         let bytes = std::fs::read(path).expect("the file can be read");
         let timed = |_| {
@@ -28,7 +34,7 @@ fn main() {
             let result = run(operation, bytes.clone()).unwrap_or_else(|failure| failure.to_string());
             (start.elapsed(), result)
         };
-        let (time, result) = (0..5).map(timed).min().expect("it ran");
+        let (time, result) = (0..rounds).map(timed).min().expect("it ran");
         println!("{} {result}", time.as_secs_f64());
     }
 }

@@ -126,6 +126,17 @@ pub struct Tag {
     pub value: String,
 }
 
+/// Every metadata entry.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Tags {
+    /// Up to 10,000, of 4 KB each.
+    pub tags: Vec<Tag>,
+    /// What is damaged, or was cut off at a limit.
+    pub warnings: Vec<String>,
+}
+
 lift_record!(api::Gps => Gps { latitude, longitude, altitude_meters });
 lift_record!(api::Tag => Tag { group, name, value });
 lift_record!(api::Exif => Exif {
@@ -158,12 +169,13 @@ impl Engine {
         })
     }
 
-    /// Every metadata entry, up to 10,000 of 4 KB each.
-    pub fn tags(&self, input: &Input) -> Result<Vec<Tag>> {
+    /// EXIF, maker notes, XMP, IPTC, the ICC header and texts.
+    pub fn tags(&self, input: &Input) -> Result<Tags> {
         self.analyse(Lane::Headers, |session| {
             let file = session.load(input)?;
             session.store.set_hostcall_fuel(MAX_TAG_BYTES);
-            Ok(lift_list(session.examining().file().call_read_tags(&mut *session.store, file)??, MAX_TAGS)?)
+            let read = session.examining().file().call_read_tags(&mut *session.store, file)??;
+            Ok(Tags { tags: lift_list(read.tags, MAX_TAGS)?, warnings: read.warnings.lift()? })
         })
     }
 }

@@ -1,5 +1,6 @@
 //! The library: typed operations on bytes and files, run in the sandbox. It knows nothing of MCP or the terminal.
 
+mod capture;
 mod compare;
 pub(crate) mod credentials;
 pub(crate) mod diff;
@@ -19,6 +20,7 @@ pub(crate) mod view;
 
 /// What the crate exports.
 pub(crate) mod public {
+    pub use super::capture::{Capture, CaptureSource, Position};
     pub use super::compare::{Comparison, Fingerprint, Match, Measurements, Transform, Verdict};
     pub use super::credentials::{Action, Credentials, CredentialsFault, CredentialsState, Ingredient, Signer};
     pub use super::diff::{ChangedRegion, DiffOptions, Difference, Offset, Shift, ShiftKind};
@@ -29,7 +31,7 @@ pub(crate) mod public {
     pub use super::index::{Folder, ScanCounts, Skipped};
     pub use super::input::Input;
     pub use super::inspect::{Depth, Evidence, EvidenceValue, Finding, Inspection, Outcome, Weight};
-    pub use super::metadata::{Exif, Facts, Gps, Tag};
+    pub use super::metadata::{Exif, Facts, Gps, Tag, Tags};
     pub use super::view::{Picture, View, ViewKind, ViewOptions};
     pub use super::{Config, Engine, Observer};
 }

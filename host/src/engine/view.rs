@@ -92,12 +92,16 @@ pub struct ViewOptions {
     pub max_side: u32,
     /// Always a PNG, of any length. Otherwise a PNG or JPEG under 700 KB as base64.
     pub png: bool,
+    /// For `ela` and `noise`: what the map is multiplied by, 1 to 100. None scales `ela` to its content.
+    pub gain: Option<u8>,
+    /// For `ela`: the JPEG quality that it saves at, 1 to 100. None is 90.
+    pub quality: Option<u8>,
 }
 
 impl ViewOptions {
     /// The whole image, as large as an MCP client accepts.
     pub fn new(kind: ViewKind) -> Self {
-        Self { kind, region: None, max_side: MAX_SIDE, png: false }
+        Self { kind, region: None, max_side: MAX_SIDE, png: false, gain: None, quality: None }
     }
 }
 
@@ -136,12 +140,13 @@ impl Engine {
             png: options.png,
             boxes: None,
         };
+        let tuning = api::examining::Tuning { gain: options.gain, quality: options.quality };
         let lane =
             if matches!(options.kind, ViewKind::Findings | ViewKind::Ghost) { Lane::Analysis } else { Lane::Decoding };
         let shown = self.analyse(lane, |session| {
             let image = session.open_for_pixels(input, false)?;
             session.store.set_hostcall_fuel(MAX_VIEW_BYTES);
-            Ok(session.images().call_render(&mut *session.store, image, &request)??)
+            Ok(session.images().call_render(&mut *session.store, image, &request, tuning)??)
         })?;
         let picture: Picture = shown.picture.lift()?;
         ensure(if options.png { picture.is_png() } else { picture.fits_inline() })?;

@@ -93,6 +93,11 @@ pub fn check(image: &Image) -> Finding {
         Some(identify(&[&entry]).unwrap_or_else(unknown))
     };
     let nothing = || {
+        if !image.listing().warnings.is_empty() {
+            return Finding::not_found(
+                "No generator's trace is in the metadata that could be read. Some of it could not: see the warnings.",
+            );
+        }
         Finding::not_found(
             "No generator's trace is in the metadata. That proves nothing: a screenshot or an upload removes it.",
         )

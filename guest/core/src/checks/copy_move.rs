@@ -18,9 +18,12 @@ fn describe(image: &Image, clones: &[clones::Duplicate]) -> Finding {
                 "No region is duplicated within the picture. Small or featureless copies are not found.",
             );
         }
-        1 => "Two regions show the same pixels, down to the finest detail. Nothing tells which is the original.".into(),
+        1 => {
+            "Two regions match in their fine detail, as a copy matches its source. Nothing tells which is the original."
+                .into()
+        }
         n => format!(
-            "{n} pairs of regions show the same pixels, down to the finest detail. Nothing tells which are the originals."
+            "{n} pairs of regions match in their fine detail, as a copy matches its source. Nothing tells which are the originals."
         ),
     };
     let innocent = [

@@ -5,8 +5,9 @@ use crate::file::Image;
 use exif::Tag;
 
 pub fn check(image: &Image) -> Finding {
-    let recorded =
-        |tag, name| image.exif().uint(tag).or_else(|| image.xmp().get(name)?.parse().ok()).filter(|&side| side > 0);
+    let recorded = |tag, name| {
+        image.exif().uint(tag).or_else(|| image.xmp().get("exif", name)?.parse().ok()).filter(|&side| side > 0)
+    };
     let Some((width, height)) =
         recorded(Tag::PixelXDimension, "ExifImageWidth").zip(recorded(Tag::PixelYDimension, "ExifImageHeight"))
     else {

@@ -77,6 +77,9 @@ const SOFTWARE_TAGS: &[(&str, &str)] = &[
     ("ImageEditingSoftware", "image_editing_software"),
     ("CreatorTool", "creator_tool"),
     ("OriginatingProgram", "originating_program"),
+    ("WriterName", "resource_block_writer"),
+    ("ReaderName", "resource_block_reader"),
+    ("Ducky", "segment"),
     ("HistorySoftwareAgent", "history_software"),
 ];
 
@@ -114,6 +117,11 @@ pub fn check(image: &Image) -> Finding {
             .any(|start| text.to_lowercase().starts_with(start))
     };
     mentions.extend(named(&("Comment", "comment")).into_iter().filter(|(_, text)| is_credit(text)));
+    // Versions before 6 do not write their name into it.
+    if entries.iter().any(|entry| entry.group == "Photoshop") && !entries.iter().any(|entry| entry.name == "WriterName")
+    {
+        mentions.push(("resource_block", "Photoshop's own settings"));
+    }
     mentions.sort_by_key(|(_, text)| editor_in(text).is_none());
     let mut editors: Vec<_> = mentions.iter().filter_map(|(_, text)| editor_in(text)).collect();
     editors.sort_unstable();

@@ -1,6 +1,7 @@
 //! What the file holds besides its picture.
 
 use super::Finding;
+use crate::containers::Role;
 use crate::file::Image;
 
 pub fn check(image: &Image) -> Finding {
@@ -11,11 +12,13 @@ pub fn check(image: &Image) -> Finding {
         .iter()
         .map(|part| (part.name, format!("{} bytes at offset {}", part.length, part.offset)))
         .collect();
-    for (property, name) in [("DepthImage", "a depth map"), ("ImageData", "a further image")] {
+    for (prefix, property, name) in
+        [("GDepth", "DepthImage", "a depth map"), ("GImage", "ImageData", "a further image")]
+    {
         parts.extend(
             image
                 .xmp()
-                .get(property)
+                .get(prefix, property)
                 .map(|data| (name, format!("about {} bytes in the XMP metadata", data.len() / 4 * 3))),
         );
     }
@@ -29,10 +32,16 @@ pub fn check(image: &Image) -> Finding {
     }
     let mut names: Vec<_> = parts.iter().take(LISTED).map(|part| part.0).collect();
     names.dedup();
-    let finding = Finding::neutral(
-        format!("Besides the image, the file holds {}.", names.join(", ")),
-        &["Phones and cameras add motion video, gain maps, depth maps, previews and notes of their own."],
-    );
+    let summary = format!("Besides the image, the file holds {}.", names.join(", "));
+    let finding = if layout.parts.iter().any(|part| part.role == Role::Foreign) {
+        Finding::weak(
+            summary,
+            &["Some apps store their own files in a picture, and recovery tools glue files together."],
+        )
+    } else {
+        let innocent = "Phones and cameras add motion video, gain maps, depth maps, previews and notes of their own.";
+        Finding::neutral(summary, &[innocent])
+    };
     let listed = parts.iter().take(LISTED).zip(1..);
     listed.fold(finding.number("parts", parts.len() as f64), |finding, ((name, place), n)| {
         finding.text(&format!("part_{n}"), Some(format!("{name}: {place}")))

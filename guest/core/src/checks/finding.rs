@@ -21,6 +21,7 @@ impl Finding {
             evidence: Vec::new(),
             regions: Vec::new(),
             in_pairs: false,
+            area: Vec::new(),
             other_explanations: Vec::new(),
         }
     }

@@ -1,7 +1,6 @@
 //! Regions whose JPEG grid disagrees with the rest of the picture.
 
 use super::{Finding, tenths};
-use crate::containers::Format;
 use crate::error::Result;
 use crate::file::Image;
 use crate::traces::grids::{self, Grids};
@@ -12,10 +11,11 @@ pub fn check(image: &Image) -> Result<Finding> {
     Ok(describe(image, &*image.derived(Grids::of)?))
 }
 
-fn describe(image: &Image, Grids { votes, overall }: &Grids) -> Finding {
+fn describe(image: &Image, Grids { votes, overall, native }: &Grids) -> Finding {
     let mut own: Vec<u8> = overall.iter().map(|grid| grid.origin).collect();
-    // A JPEG's own grid is not foreign even where it is too faint to be found overall.
-    own.extend((image.format == Format::Jpeg || own.is_empty()).then_some(0));
+    // The format's own grid is not foreign even where it is too faint to be found overall.
+    own.extend(native);
+    own.extend(own.is_empty().then_some(0));
     let found = grids::foreign(votes, &own);
     let Some(strongest) = found.first() else {
         return Finding::not_found(

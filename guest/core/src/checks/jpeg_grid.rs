@@ -10,16 +10,23 @@ pub fn check(image: &Image) -> Result<Finding> {
     Ok(describe(image, &*image.derived(Grids::of)?))
 }
 
-fn describe(image: &Image, Grids { overall, .. }: &Grids) -> Finding {
-    let shifted = overall.iter().find(|grid| grid.origin != 0);
-    let Some(grid) = shifted.or(overall.first()) else {
-        return Finding::not_found("The pixels show no JPEG grid. Resizing or a very high quality hides one.");
+fn describe(image: &Image, Grids { overall, native, .. }: &Grids) -> Finding {
+    let has_other_blocks = image.format != Format::Jpeg && !native.is_empty();
+    let mut telling = overall.iter().filter(|grid| !has_other_blocks || !native.contains(&grid.origin));
+    let shifted = telling.clone().find(|grid| grid.origin != 0);
+    let Some(grid) = shifted.or(telling.next()) else {
+        return Finding::not_found(match has_other_blocks {
+            true => {
+                "The pixels show no grid but that of the format's own blocks, which would hide an unshifted JPEG grid."
+            }
+            false => "The pixels show no JPEG grid. Resizing or a very high quality hides one.",
+        });
     };
     let (x, y) = (grid.origin % 8, grid.origin / 8);
     let finding = match shifted {
         Some(_) => Finding::weak(
             format!(
-                "The pixels carry a JPEG grid shifted by ({x}, {y}): the picture was cropped or moved after a JPEG compression."
+                "The pixels carry a JPEG grid shifted by ({x}, {y}), as if the picture was cropped or moved after a JPEG compression."
             ),
             &["Ordinary cropping, turning or taking a screenshot of a JPEG shifts its grid."],
         ),
@@ -27,7 +34,10 @@ fn describe(image: &Image, Grids { overall, .. }: &Grids) -> Finding {
             Finding::not_found("The only JPEG grid is the file's own, in its normal place.")
         }
         None => Finding::weak(
-            format!("This {} was JPEG-compressed in the past; the grid is in its normal place.", image.format.name()),
+            format!(
+                "This {} carries a block grid in its normal place, as it would if it had once been a JPEG.",
+                image.format.name()
+            ),
             &["Converting a JPEG to another format keeps its grid.", "Other lossy formats also work in blocks."],
         ),
     };

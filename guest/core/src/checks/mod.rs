@@ -11,7 +11,7 @@ mod format_mismatch;
 mod jpeg_compression;
 mod jpeg_grid;
 mod location;
-pub mod thumbnail_mismatch;
+mod thumbnail_mismatch;
 mod timestamps;
 mod truncation;
 

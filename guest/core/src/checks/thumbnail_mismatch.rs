@@ -1,99 +1,34 @@
-//! Whether the embedded thumbnail still shows the image.
+//! Whether the embedded thumbnail and preview still show the image.
 
 use super::Finding;
-use crate::api::{Input, Region, Size};
+use crate::api::{Region, Size};
 use crate::codecs::Want;
 use crate::file::Image;
-use crate::pixels::Correlation;
+use crate::pixels::Raster;
 use crate::pixels::geometry::{Affine, rounded};
-use crate::pixels::resize::shrink;
-use crate::pixels::{Orientation, Raster};
+use crate::pixels::resize::{scaled_size, shrink};
+use crate::traces::framing::{self, Fit};
 
-/// Both pictures are compared at this many samples a side, and locally in cells of `CELL`.
-const SIDE: usize = 40;
-const CELL: usize = 4;
+/// The longest side at which pictures are compared.
+const SIDE: usize = 320;
+/// Cameras' own thumbnails correlate above this.
 const ALIKE: f32 = 0.9;
+/// Under this the two are unrelated, and no part can be singled out.
+const RELATED: f32 = 0.6;
+/// In gray levels: a picture that varies less is blank.
+const MIN_DEVIATION: f32 = 4.0;
 
-/// The EXIF thumbnail as stored, if it is a whole image.
-pub fn decode(image: &Image) -> Option<Raster> {
-    let input =
-        Input { max_pixels: Some(image.max_pixels().min(16_000_000)), ..Input::new(image.exif().thumbnail.clone()?) };
-    let thumbnail = Image::open(input, |_| None).ok()?;
-    let pixels = thumbnail.decode(Want::Colour).ok()?;
-    (!thumbnail.has_filler()).then(|| pixels.on_white())
+#[derive(Clone, Copy, PartialEq)]
+enum Difference {
+    Mirrored,
+    Whole,
+    Part(Region),
 }
 
-/// The centre of `raster` that has the shape of `like`.
-fn centre(raster: &Raster, like: Size) -> Raster {
-    let scale = (raster.width as f64 / f64::from(like.width)).min(raster.height as f64 / f64::from(like.height));
-    let side = |like: u32, own: usize| ((f64::from(like) * scale).round() as usize).clamp(1, own);
-    let (width, height) = (side(like.width, raster.width), side(like.height, raster.height));
-    let (left, top) = ((raster.width - width) / 2, (raster.height - height) / 2);
-    raster.cropped(Region::between(left, top, left + width, top + height))
-}
-
-/// Without the even, dark or light bars along its edges.
-fn without_bars(raster: &Raster) -> Raster {
-    let bars = |raster: &Raster| {
-        let is_picture = |y: &usize| {
-            let mean = raster.row(*y).iter().map(|&v| usize::from(v)).sum::<usize>() / raster.width;
-            (12..244).contains(&mean)
-        };
-        (
-            (0..raster.height).find(is_picture).unwrap_or(0),
-            (0..raster.height).rfind(is_picture).map_or(raster.height, |y| y + 1),
-        )
-    };
-    let ((top, bottom), (left, right)) = (bars(raster), bars(&raster.clone().oriented(Orientation::from_tag(5))));
-    raster.cropped(Region::between(left, top, right, bottom))
-}
-
-struct Fit {
-    turn: Orientation,
-    correlation: Correlation,
-    /// The thumbnail and the image, `SIDE` a side; none if the image had to be cut to fit.
-    samples: Option<[Raster; 2]>,
-}
-
-/// Tries every turn, and each way that writers fit an image into a thumbnail's shape.
-fn best_fit(thumbnail: &Raster, main: &Raster) -> Option<Fit> {
-    let small = |raster: &Raster| shrink(raster, SIDE, SIDE);
-    let (whole, trimmed) = (small(main), small(&without_bars(thumbnail)));
-    let mut fits = Vec::new();
-    for turn in Orientation::all() {
-        let turned = thumbnail.clone().oriented(turn);
-        let framings = [
-            (small(&turned), whole.clone(), true),
-            (small(&centre(&turned, main.size())), whole.clone(), true),
-            (trimmed.clone().oriented(turn), whole.clone(), true),
-            (small(&turned), small(&centre(main, turned.size())), false),
-        ];
-        for (a, b, is_whole) in framings {
-            let mut correlation = Correlation::default();
-            a.data.iter().zip(&b.data).for_each(|(&a, &b)| correlation.add(a.into(), b.into()));
-            fits.push(Fit { turn, correlation, samples: is_whole.then_some([a, b]) });
-        }
-    }
-    // A symmetric picture fits its mirror image as well, which is no evidence of mirroring.
-    let merit = |fit: &Fit| fit.correlation.coefficient() - if fit.turn.is_mirrored() { 0.02 } else { 0.0 };
-    fits.into_iter().max_by(|a, b| merit(a).total_cmp(&merit(b)))
-}
-
-/// The box around cells that differ far more than a change of tone or a slight misfit explains.
-fn local_change(fit: &Fit) -> Option<Region> {
-    let [a, b] = fit.samples.as_ref()?;
-    let (means, deviations) = (fit.correlation.means(), fit.correlation.deviations());
-    let misfit = |x: usize, y: usize| {
-        let expected = (f32::from(b.row(y)[x]) - means[1]) * deviations[0] / deviations[1] + means[0];
-        let near = crate::pixels::geometry::around(y * SIDE + x, SIDE, SIDE).map(|i| f32::from(a.data[i]));
-        let (low, high) = near.fold((255f32, 0f32), |(low, high), v| (low.min(v), high.max(v)));
-        (low - expected).max(expected - high).max(0.0)
-    };
-    let cells = (1..SIDE - CELL).flat_map(|y| (1..SIDE - CELL).map(move |x| (x, y)));
-    let differs = |&(x, y): &(usize, usize)| {
-        (0..CELL * CELL).map(|i| misfit(x + i % CELL, y + i / CELL)).sum::<f32>() > 24.0 * (CELL * CELL) as f32
-    };
-    cells.filter(differs).map(|(x, y)| Region::between(x, y, x + CELL, y + CELL)).reduce(Region::union)
+struct Comparison {
+    difference: Option<Difference>,
+    correlation: f32,
+    preview: Size,
 }
 
 fn wanted(image: &Image) -> Want {
@@ -101,49 +36,62 @@ fn wanted(image: &Image) -> Want {
 }
 
 pub fn wants(image: &Image) -> Option<Want> {
-    image.exif().thumbnail.as_ref().map(|_| wanted(image))
+    (!image.previews().is_empty()).then(|| wanted(image))
+}
+
+fn small_luma(image: &Image) -> Option<Raster> {
+    let pixels = image.pixels(wanted(image)).ok().filter(|_| !image.has_filler())?;
+    let (width, height) = scaled_size(&pixels, (SIDE as f64 / pixels.width.max(pixels.height) as f64).min(1.0));
+    Some(shrink(&pixels, width, height).on_white().into_luma())
+}
+
+fn compare(image: &Image, picture: &Raster, preview: &Image) -> Option<Comparison> {
+    let Fit { turn, correlation, changed } = framing::fit(&small_luma(preview)?, picture);
+    let (likeness, upright) = (correlation.coefficient(), image.upright_size());
+    let onto_upright = Affine::of_orientation(image.orientation(), picture.size(), upright);
+    let difference = match changed.filter(|_| likeness > RELATED).and_then(|own| onto_upright.bounds(own, upright)) {
+        Some(region) if region.area() * 2 < upright.pixels() => Some(Difference::Part(region)),
+        region if region.is_some() || likeness < ALIKE => Some(Difference::Whole),
+        _ => (turn.is_mirrored() && !image.orientation().is_mirrored()).then_some(Difference::Mirrored),
+    };
+    let has_detail = correlation.deviations().iter().any(|&spread| spread > MIN_DEVIATION);
+    has_detail.then_some(Comparison { difference, correlation: likeness, preview: preview.header.size })
 }
 
 pub fn check(image: &Image) -> Finding {
-    let Some(thumbnail) = decode(image).map(Raster::into_luma) else {
-        return Finding::not_applicable("The file has no readable EXIF thumbnail.");
-    };
-    let main = image.pixels(wanted(image)).ok().filter(|_| !image.has_filler());
-    let Some(main) = main else {
+    const INNOCENT: [&str; 2] = [
+        "An editor cropped, turned or retouched the picture and kept the old thumbnail.",
+        "Some cameras make the thumbnail from another frame, before their own corrections, or without the date stamp.",
+    ];
+    let previews = image.previews();
+    if previews.is_empty() {
+        return Finding::not_applicable("The file has no readable thumbnail or preview.");
+    }
+    let Some(picture) = small_luma(image) else {
         return Finding::not_applicable(
             "The image's own pixels are damaged or over the limit, so there is nothing sound to compare.",
         );
     };
-    let width = main.width.min(320);
-    let main = shrink(&main, width, (main.height * width / main.width).clamp(1, main.height)).on_white().into_luma();
-    let Some(fit) =
-        best_fit(&thumbnail, &main).filter(|fit| fit.correlation.deviations().iter().any(|&spread| spread > 4.0))
+    let comparisons = previews.iter().filter_map(|preview| compare(image, &picture, preview));
+    let Some(Comparison { difference, correlation, preview }) =
+        comparisons.max_by_key(|own| (own.difference.is_some(), own.preview.pixels()))
     else {
-        return Finding::not_applicable("The image has too little detail to compare with its thumbnail.");
+        return Finding::not_applicable("The thumbnail is damaged, or has too little detail to compare.");
     };
-    let (likeness, upright) = (fit.correlation.coefficient(), image.upright_size());
-    let changed = local_change(&fit).filter(|_| likeness > 0.6);
-    let region = changed.and_then(|cells| {
-        Affine::of_orientation(image.orientation(), Size::new(SIDE, SIDE), upright).bounds(cells, upright)
-    });
-    let found = |summary| {
-        let innocent = [
-            "An editor cropped, turned or retouched the picture and kept the old thumbnail.",
-            "Some cameras make the thumbnail from another frame or before their own corrections.",
-        ];
-        Finding::weak(summary, &innocent).at(region)
-    };
-    let finding = if region.is_some_and(|region| region.area() * 2 < upright.pixels()) {
-        found("Part of the image differs from the embedded thumbnail.")
-    } else if likeness < ALIKE || region.is_some() {
-        found("The embedded thumbnail shows a different picture or framing than the image.")
-    } else if fit.turn.is_mirrored() && !image.orientation().is_mirrored() {
-        found("The image is a mirror image of its embedded thumbnail.")
-    } else {
-        Finding::not_found("The embedded thumbnail shows the same picture.")
+    let finding = match difference {
+        Some(Difference::Part(region)) => {
+            Finding::weak("Part of the image differs from the embedded thumbnail.", &INNOCENT).at([region])
+        }
+        Some(Difference::Whole) => {
+            Finding::weak("The embedded thumbnail shows a different picture or framing than the image.", &INNOCENT)
+        }
+        Some(Difference::Mirrored) => {
+            Finding::weak("The image is a mirror image of its embedded thumbnail.", &INNOCENT)
+        }
+        None => Finding::not_found("The embedded thumbnail shows the same picture."),
     };
     finding
-        .number("correlation", rounded(likeness, 3))
-        .number("thumbnail_width", thumbnail.width as f64)
-        .number("thumbnail_height", thumbnail.height as f64)
+        .number("correlation", rounded(correlation, 3))
+        .number("thumbnail_width", f64::from(preview.width))
+        .number("thumbnail_height", f64::from(preview.height))
 }

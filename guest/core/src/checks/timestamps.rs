@@ -2,136 +2,129 @@
 
 use super::Finding;
 use crate::file::Image;
+use crate::metadata::capture::ANDROID_CONSTANT;
 use crate::metadata::named;
+use crate::metadata::time::Stamp;
+use chrono::{Datelike, TimeDelta};
 use exif::Tag;
 
-const MINUTE: i64 = 60;
-const HOUR: i64 = 60 * MINUTE;
+/// A camera writes its three dates from one clock, but a long exposure and its processing may lie between them.
+const SAME_CLOCK: TimeDelta = TimeDelta::minutes(2);
+/// Time zones reach from 12 hours behind UTC to 14 ahead.
+const ANY_ZONE: TimeDelta = TimeDelta::hours(26);
+/// The clock of a camera that has its time zone set may drift by this much.
+const DRIFT: TimeDelta = TimeDelta::minutes(30);
 
-struct Stamp {
-    text: String,
-    /// As the clock read, in seconds from an arbitrary day. None for an impossible date.
-    clock: Option<i64>,
-    /// Seconds ahead of UTC.
-    zone: Option<i64>,
+struct Dates {
+    taken: Option<Stamp>,
+    digitised: Option<Stamp>,
+    modified: Option<Stamp>,
+    gps: Option<Stamp>,
+    xmp_taken: Option<Stamp>,
+    xmp_created: Option<Stamp>,
+    xmp_modified: Option<Stamp>,
 }
 
-impl Stamp {
-    /// EXIF's and ISO 8601's forms. A text without a time of day is no stamp.
-    fn parse(text: String) -> Option<Self> {
-        let numbers: Vec<i64> =
-            text.get(..19)?.split(|c: char| !c.is_ascii_digit()).map(|n| n.parse().ok()).collect::<Option<_>>()?;
-        let [year, month, day, hour, minute, second] = numbers[..] else { return None };
-        let days_before = |month: i64| {
-            let (year, month) = if month < 3 { (year - 1, month + 12) } else { (year, month) };
-            year * 365 + year / 4 - year / 100 + year / 400 + (153 * (month - 3) + 2) / 5
+/// Firmware gets this date wrong in many ways, such as the day of the year for that of the month, or zeros or the
+/// start of 1970 or 1980 for no fix. None of them says anything about the picture.
+fn gps_time(image: &Image) -> Option<Stamp> {
+    let [hour, minute, second] = image.exif().numbers(Tag::GPSTimeStamp)[..] else { return None };
+    let date = named::date(image.exif(), Tag::GPSDateStamp).filter(|_| (hour + minute + second).is_finite())?;
+    let stamp = Stamp::parse(&format!("{date} {:02}:{:02}:{:02}Z", hour as u8, minute as u8, second as u8))?;
+    stamp.clock.is_some_and(|clock| clock.year() > 1980).then_some(stamp)
+}
+
+impl Dates {
+    fn of(image: &Image) -> Self {
+        let with_time = |text: &str| Stamp::parse(text).filter(|stamp| stamp.has_time);
+        let in_exif = |tag, offset| {
+            let date = named::date(image.exif(), tag).filter(|date| date != ANDROID_CONSTANT)?;
+            with_time(
+                &(date + &image.exif().text(offset).filter(|text| text.starts_with(['+', '-'])).unwrap_or_default()),
+            )
         };
-        let is_real = (1..=12).contains(&month)
-            && (1..=days_before(month + 1) - days_before(month)).contains(&day)
-            && hour <= 24
-            && minute < 60
-            && second <= 60;
-        let clock = is_real.then(|| (days_before(month) + day) * 24 * HOUR + hour * HOUR + minute * MINUTE + second);
-        let rest = text[19..].trim_start_matches(|c: char| c == '.' || c == ' ' || c.is_ascii_digit());
-        let offset = |sign: i64| {
-            let (hours, minutes) = rest[1..].split_once(':')?;
-            Some(sign * (i64::from(hours.parse::<u8>().ok()?) * HOUR + i64::from(minutes.parse::<u8>().ok()?) * MINUTE))
+        // Editors copy Android's constant into XMP.
+        let in_xmp = |prefix, name| {
+            with_time(image.xmp().get(prefix, name).filter(|date| !date.starts_with("2002-12-08T12:00:00"))?)
         };
-        let zone = match rest.chars().next() {
-            Some('Z') => Some(0),
-            Some('+') => offset(1),
-            Some('-') => offset(-1),
-            _ => None,
-        };
-        Some(Self { text, clock, zone })
+        Self {
+            taken: in_exif(Tag::DateTimeOriginal, Tag::OffsetTimeOriginal),
+            digitised: in_exif(Tag::DateTimeDigitized, Tag::OffsetTimeDigitized),
+            modified: in_exif(Tag::DateTime, Tag::OffsetTime),
+            gps: gps_time(image),
+            xmp_taken: in_xmp("exif", "DateTimeOriginal").or_else(|| in_xmp("photoshop", "DateCreated")),
+            xmp_created: in_xmp("xmp", "CreateDate"),
+            xmp_modified: in_xmp("xmp", "ModifyDate"),
+        }
     }
 
-    /// Seconds from `earlier` to this, and whether both time zones are known.
-    fn since(&self, earlier: &Self) -> Option<(i64, bool)> {
-        let zones = self.zone.zip(earlier.zone).map(|(own, other)| own - other);
-        Some((self.clock? - earlier.clock? - zones.unwrap_or(0), zones.is_some()))
+    fn named(&self) -> impl Iterator<Item = (&'static str, &Stamp)> {
+        let all = [
+            ("taken", &self.taken),
+            ("digitised", &self.digitised),
+            ("modified", &self.modified),
+            ("gps_time", &self.gps),
+            ("xmp_taken", &self.xmp_taken),
+            ("xmp_created", &self.xmp_created),
+            ("xmp_modified", &self.xmp_modified),
+        ];
+        all.into_iter().filter_map(|(name, stamp)| Some((name, stamp.as_ref()?)))
+    }
+
+    fn contradictions(&self) -> Vec<String> {
+        let too_early = |later, earlier, slack: TimeDelta, [what, than]: [&str; 2]| {
+            let (gap, _) =
+                between(later, earlier).filter(|&(gap, zoned)| -gap > if zoned { SAME_CLOCK } else { slack })?;
+            Some(format!("The file was {what} {} before it was {than}.", span(gap)))
+        };
+        let is_far_from_gps = |&(gap, has_zone): &(TimeDelta, bool)| {
+            let (behind, ahead) = if has_zone { (DRIFT, DRIFT) } else { (TimeDelta::hours(13), TimeDelta::hours(15)) };
+            gap < -behind || gap > ahead
+        };
+        let faults = [
+            self.named().any(|(_, stamp)| stamp.clock.is_none()).then(|| "A recorded date does not exist.".into()),
+            too_early(&self.digitised, &self.taken, SAME_CLOCK, ["digitised", "taken"]),
+            too_early(&self.modified, &self.taken, SAME_CLOCK, ["modified", "taken"]),
+            too_early(&self.xmp_modified, &self.xmp_created, ANY_ZONE, ["modified", "created"]),
+            between(&self.taken, &self.gps).filter(is_far_from_gps).map(|(gap, _)| {
+                format!("The time taken is {} from GPS time, which its time zone cannot explain.", span(gap))
+            }),
+            between(&self.xmp_taken, &self.taken)
+                .filter(|(gap, _)| gap.abs() > ANY_ZONE)
+                .map(|(gap, _)| format!("EXIF and XMP put the time taken {} apart.", span(gap))),
+        ];
+        faults.into_iter().flatten().collect()
     }
 }
 
-fn span(seconds: i64) -> String {
-    match seconds.abs() {
-        s if s < 2 * HOUR => format!("{} minutes", s / MINUTE),
-        s if s < 48 * HOUR => format!("{} hours", s / HOUR),
-        s => format!("{} days", s / (24 * HOUR)),
+fn between(later: &Option<Stamp>, earlier: &Option<Stamp>) -> Option<(TimeDelta, bool)> {
+    later.as_ref()?.since(earlier.as_ref()?)
+}
+
+fn span(gap: TimeDelta) -> String {
+    match gap.abs() {
+        gap if gap.num_hours() < 2 => format!("{} minutes", gap.num_minutes()),
+        gap if gap.num_days() < 2 => format!("{} hours", gap.num_hours()),
+        gap => format!("{} days", gap.num_days()),
     }
 }
 
 pub fn check(image: &Image) -> Finding {
-    let exif = image.exif();
-    let tagged = |tag, offset| {
-        Stamp::parse(
-            named::date(exif, tag)? + &exif.text(offset).filter(|o| o.starts_with(['+', '-'])).unwrap_or_default(),
-        )
-    };
-    let in_xmp = |name| Stamp::parse(image.xmp().get(name)?.into());
-    let gps = match exif.numbers(Tag::GPSTimeStamp)[..] {
-        [h, m, s] if (h + m + s).is_finite() => named::date(exif, Tag::GPSDateStamp)
-            .and_then(|date| Stamp::parse(format!("{date} {:02}:{:02}:{:02}Z", h as u8, m as u8, s as u8))),
-        _ => None,
-    };
-    let stamps = [
-        ("taken", tagged(Tag::DateTimeOriginal, Tag::OffsetTimeOriginal)),
-        ("digitised", tagged(Tag::DateTimeDigitized, Tag::OffsetTimeDigitized)),
-        ("modified", tagged(Tag::DateTime, Tag::OffsetTime)),
-        ("gps_time", gps),
-        ("xmp_taken", in_xmp("DateTimeOriginal").or_else(|| in_xmp("DateCreated"))),
-        ("xmp_created", in_xmp("CreateDate")),
-        ("xmp_modified", in_xmp("ModifyDate")),
+    const INNOCENT: [&str; 2] = [
+        "A clock was wrong or in another time zone, or the GPS fix was old.",
+        "Someone corrected a date in a photo library.",
     ];
-    let between = |later: usize, earlier: usize| stamps[later].1.as_ref()?.since(stamps[earlier].1.as_ref()?);
-    let mut faults = Vec::new();
-    if stamps.iter().any(|(_, stamp)| stamp.as_ref().is_some_and(|stamp| stamp.clock.is_none())) {
-        faults.push("A recorded date does not exist.".into());
-    }
-    // A camera writes its three dates from one clock; an editor's may be in any time zone.
-    for (later, earlier, what, slack) in
-        [(1, 0, "digitised", 2 * MINUTE), (2, 0, "modified", 2 * MINUTE), (6, 5, "modified", 26 * HOUR)]
-    {
-        if let Some((gap, _)) =
-            between(later, earlier).filter(|&(gap, zoned)| gap < -if zoned { 2 * MINUTE } else { slack })
-        {
-            faults.push(format!(
-                "The file was {what} {} before it was {}.",
-                span(gap),
-                if earlier == 0 { "taken" } else { "created" }
-            ));
-        }
-    }
-    // Time zones reach from 12 hours behind UTC to 14 ahead, and a GPS fix may be a little old.
-    let is_impossible = |&(gap, zoned): &(i64, bool)| {
-        if zoned { gap.abs() > HOUR / 2 } else { !(-13 * HOUR..15 * HOUR).contains(&gap) }
+    const AGREE: &str = "The dates do not contradict each other.";
+    let dates = Dates::of(image);
+    let faults = dates.contradictions();
+    let finding = if !faults.is_empty() {
+        Finding::weak(faults.join(" "), &INNOCENT)
+    } else if dates.named().count() < 2 {
+        Finding::not_applicable("The file has fewer than two dates to compare.")
+    } else if let Some((gap, _)) = between(&dates.modified, &dates.taken).filter(|(gap, _)| *gap > SAME_CLOCK) {
+        Finding::not_found(format!("{AGREE} The file was last modified {} after it was taken.", span(gap)))
+    } else {
+        Finding::not_found(AGREE)
     };
-    faults.extend(
-        between(0, 3).filter(is_impossible).map(|(gap, _)| {
-            format!("The time taken is {} from GPS time, which its time zone cannot explain.", span(gap))
-        }),
-    );
-    faults.extend(
-        between(4, 0)
-            .filter(|(gap, _)| gap.abs() > 26 * HOUR)
-            .map(|(gap, _)| format!("EXIF and XMP put the time taken {} apart.", span(gap))),
-    );
-    let finding = match stamps.iter().filter(|(_, stamp)| stamp.is_some()).count() {
-        _ if !faults.is_empty() => {
-            let innocent = [
-                "A clock was wrong or in another time zone, or the GPS fix was old.",
-                "Someone corrected a date in a photo library.",
-            ];
-            Finding::weak(faults.join(" "), &innocent)
-        }
-        0 | 1 => Finding::not_applicable("The file has fewer than two dates to compare."),
-        _ => match between(2, 0).filter(|(gap, _)| *gap > 2 * MINUTE) {
-            Some((gap, _)) => Finding::not_found(format!(
-                "The dates do not contradict each other. The file was last modified {} after it was taken.",
-                span(gap)
-            )),
-            None => Finding::not_found("The dates do not contradict each other."),
-        },
-    };
-    stamps.iter().fold(finding, |finding, (name, stamp)| finding.text(name, stamp.as_ref().map(|stamp| &stamp.text)))
+    dates.named().fold(finding, |finding, (name, stamp)| finding.text(name, Some(&stamp.text)))
 }

@@ -200,7 +200,7 @@ pub fn layout(bytes: &[u8]) -> Layout {
     let end = whole.last().map_or(0, |(_, content)| offset_of(content) + content.len());
     let is_cut = matches!(slice(bytes, end + 4, 4), Some(b"mdat" | b"meta" | b"moov")) && be32(bytes, end).is_some();
     let mut layout = Layout::ending_at(bytes, (!is_cut).then_some(end));
-    let part = |name, offset, length| Part { name, offset, length, is_trailer: false };
+    let part = |name, offset, length| Part { name, offset, length, role: crate::containers::Role::Expected };
     for (_, video) in whole.iter().filter(|(kind, content)| kind == b"mpvd" && up_to(content, 4, 4) == b"ftyp") {
         layout.parts.push(part("a motion video (MP4)", offset_of(video), video.len()));
     }

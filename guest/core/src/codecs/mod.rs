@@ -13,7 +13,7 @@ pub mod png;
 pub mod png_rows;
 pub mod psd;
 pub mod tiff;
-mod webp;
+pub mod webp;
 pub mod yuv;
 
 use crate::api::Size;

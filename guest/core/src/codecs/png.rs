@@ -117,11 +117,13 @@ impl Codec for Png {
 
     fn blocks(&self, bytes: &[u8]) -> Blocks {
         let mut blocks = Blocks::default();
-        let mut budget = MAX_INFLATED;
+        let (mut budget, mut damage) = (MAX_INFLATED, None);
         let mut inflate = |data: &[u8]| {
             let mut out = Vec::new();
             // What inflated before an error is still worth showing.
-            let _ = flate2::read::ZlibDecoder::new(data).take(budget).read_to_end(&mut out);
+            if flate2::read::ZlibDecoder::new(data).take(budget).read_to_end(&mut out).is_err() {
+                damage = Some("A compressed chunk is damaged");
+            }
             budget -= out.len() as u64;
             out
         };
@@ -141,7 +143,10 @@ impl Codec for Png {
                 _ => {}
             }
         }
-        blocks
+        Blocks {
+            damage: if budget == 0 { Some("The compressed chunks expand to over 16 MiB") } else { damage },
+            ..blocks
+        }
     }
 
     fn layout(&self, bytes: &[u8]) -> Layout {

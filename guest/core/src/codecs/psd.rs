@@ -123,7 +123,8 @@ impl Codec for Psd {
             xmp: resource(photoshop::XMP).into_iter().collect(),
             iptc: resource(photoshop::IPTC).unwrap_or_default(),
             icc: resource(photoshop::ICC),
-            texts: Vec::new(),
+            photoshop: Document::parse(bytes).map(|document| document.resources.into()).unwrap_or_default(),
+            ..Blocks::default()
         }
     }
 }

@@ -24,6 +24,10 @@ fn chunk<'a>(bytes: &'a [u8], wanted: &[u8]) -> Option<&'a [u8]> {
     chunks(bytes, 12).find(|(kind, ..)| *kind == wanted).map(|(_, data, _)| data)
 }
 
+pub fn is_lossless(bytes: &[u8]) -> bool {
+    chunk(bytes, b"VP8L").is_some()
+}
+
 /// A file of nothing but the pixel chunks of one picture. Editors leave the header's flags out of
 /// step with the metadata chunks, which the decoder would refuse.
 fn still(container: &[u8], start: usize, size_less_one: &[u8]) -> Vec<u8> {

@@ -2,12 +2,13 @@
 
 use super::{Component, Extras};
 use crate::api::examining::{self as api, Finding, ImageBorrow, Labels};
-use crate::api::metadata::{Exif, Facts, Tag};
+use crate::api::metadata::{Exif, Facts};
 use crate::api::tiling::Share;
 use crate::api::{Input, PairFailure, Tile, diffing, hashing, matching, viewing};
 use crate::checks::{self, CHECKS, Check};
 use crate::error::{Result, of_input};
 use crate::file::{self, Image};
+use crate::metadata::{capture::Clues, xmp::Xmp};
 use std::cell::RefCell;
 use std::marker::PhantomData;
 
@@ -33,7 +34,7 @@ impl<E: Extras> api::GuestFile for Arriving<E> {
         file::read_exif(&self.0.borrow(), E::codec)
     }
 
-    fn read_tags(&self) -> Result<Vec<Tag>> {
+    fn read_tags(&self) -> Result<api::Tags> {
         file::read_tags(&self.0.borrow(), E::codec)
     }
 }
@@ -46,6 +47,10 @@ impl<E: Extras> api::GuestImage for Opened<E> {
 
     fn facts(&self) -> Facts {
         self.0.facts()
+    }
+
+    fn capture(&self) -> api::Capture {
+        self.0.capture()
     }
 
     fn may_have_credentials(&self) -> bool {
@@ -68,8 +73,8 @@ impl<E: Extras> api::GuestImage for Opened<E> {
         crate::matching::take_fingerprint(&self.0)
     }
 
-    fn render(&self, options: viewing::ViewOptions) -> Result<viewing::View> {
-        crate::views::render(&self.0, options)
+    fn render(&self, options: viewing::ViewOptions, tuning: api::Tuning) -> Result<viewing::View> {
+        crate::views::render(&self.0, options, tuning)
     }
 
     fn has_tiles(&self) -> bool {
@@ -102,6 +107,10 @@ impl<E: Extras> api::Guest for Component<E> {
 
     fn list_checks() -> Vec<api::Check> {
         CHECKS.iter().map(Check::listing).collect()
+    }
+
+    fn signed_capture(properties: Vec<(String, String)>) -> api::Capture {
+        Clues { exif: &Default::default(), entries: &Xmp::of_named(&properties).entries() }.capture()
     }
 
     fn compare(a: ImageBorrow, b: ImageBorrow) -> Result<matching::Comparison, PairFailure> {

@@ -31,7 +31,7 @@ impl<E: Extras> metadata::Guest for Component<E> {
     }
 
     fn read_tags(image: Input) -> Result<Vec<metadata::Tag>> {
-        file::read_tags(&image, E::codec)
+        Ok(file::read_tags(&image, E::codec)?.tags)
     }
 }
 
@@ -65,7 +65,7 @@ impl<E: Extras> diffing::Guest for Component<E> {
 
 impl<E: Extras> viewing::Guest for Component<E> {
     fn render(image: Input, options: viewing::ViewOptions) -> Result<viewing::View> {
-        crate::views::render(&Image::open(image, E::codec)?, options)
+        crate::views::render(&Image::open(image, E::codec)?, options, examining::Tuning { gain: None, quality: None })
     }
 }
 

@@ -45,23 +45,32 @@ pub struct Reader<'a> {
     pub word: usize,
     /// Offset of the first directory.
     pub first: u64,
+    /// Added to the offset of every value. Only maker notes have one.
+    pub base: i64,
 }
 
 pub struct Entry<'a> {
     pub tag: u16,
     pub kind: u16,
     pub data: &'a [u8],
+    /// Of the data, in the reader's bytes.
+    pub offset: usize,
 }
 
 pub struct Directory<'a> {
     pub reader: Reader<'a>,
     pub entries: Vec<Entry<'a>>,
+    /// How many entries were left out, as they are cut off, of an unknown type, or point outside the file.
+    pub lost: usize,
     next: u64,
 }
 
+/// The type of text that Exif 3.0 adds.
+pub const UTF8: u16 = 129;
+
 fn unit(kind: u16) -> Option<usize> {
     match kind {
-        1 | 2 | 6 | 7 => Some(1),
+        1 | 2 | 6 | 7 | UTF8 => Some(1),
         3 | 8 => Some(2),
         4 | 9 | 11 | 13 => Some(4),
         5 | 10 | 12 | 16..=18 => Some(8),
@@ -71,7 +80,7 @@ fn unit(kind: u16) -> Option<usize> {
 
 impl<'a> Reader<'a> {
     pub fn new(bytes: &'a [u8]) -> Option<Self> {
-        let mut reader = Self { bytes, little_endian: bytes.starts_with(b"II"), word: 4, first: 0 };
+        let mut reader = Self { bytes, little_endian: bytes.starts_with(b"II"), word: 4, first: 0, base: 0 };
         if reader.uint(slice(bytes, 2, 2)?) == 43 {
             reader.word = 8;
         }
@@ -85,24 +94,53 @@ impl<'a> Reader<'a> {
         if self.little_endian { bytes.iter().rfold(0, push) } else { bytes.iter().fold(0, push) }
     }
 
-    /// Entries that point outside the file are left out.
+    /// Where a value's offset points, in `bytes`.
+    pub fn resolve(&self, offset: u64) -> Option<usize> {
+        offset.checked_add_signed(self.base)?.try_into().ok()
+    }
+
+    /// Where each entry of the directory at `offset` starts, whether the file is long enough or not.
+    fn entry_starts(self, offset: usize) -> Option<impl ExactSizeIterator<Item = usize>> {
+        let width = if self.word == 8 { 8 } else { 2 };
+        let count = u16::try_from(self.uint(slice(self.bytes, offset, width)?)).ok()?;
+        Some((0..usize::from(count)).map(move |number| offset + width + number * self.entry_size()))
+    }
+
+    fn entry_size(self) -> usize {
+        4 + 2 * self.word
+    }
+
+    /// An entry's tag, type and length in bytes, and the word that is its value or points to it.
+    fn fields(self, start: usize) -> Option<(u16, u16, usize, &'a [u8])> {
+        let raw = slice(self.bytes, start, self.entry_size())?;
+        let (tag, kind) = (self.uint(&raw[..2]) as u16, self.uint(&raw[2..4]) as u16);
+        let (count, value) = raw[4..].split_at(self.word);
+        Some((tag, kind, usize::try_from(self.uint(count)).ok()?.checked_mul(unit(kind)?)?, value))
+    }
+
+    fn entry(self, start: usize) -> Option<Entry<'a>> {
+        let (tag, kind, length, value) = self.fields(start)?;
+        let offset = if length <= self.word { start + 4 + self.word } else { self.resolve(self.uint(value))? };
+        Some(Entry { tag, kind, data: slice(self.bytes, offset, length)?, offset })
+    }
+
+    /// The offsets of the values that lie outside a directory, as written.
+    pub fn value_offsets(self, directory: usize) -> impl Iterator<Item = u64> {
+        let fields = self.entry_starts(directory).into_iter().flatten().filter_map(move |start| self.fields(start));
+        fields.filter(move |&(_, _, length, _)| length > self.word).map(move |(.., value)| self.uint(value))
+    }
+
     pub fn directory(self, offset: u64) -> Option<Directory<'a>> {
-        let (count, rest) =
-            self.bytes.get(offset.try_into().ok()?..)?.split_at_checked(if self.word == 8 { 8 } else { 2 })?;
-        let (count, size) = (usize::from(u16::try_from(self.uint(count)).ok()?), 4 + 2 * self.word);
-        let entry = |raw: &'a [u8]| {
-            let (tag, kind) = (self.uint(&raw[..2]) as u16, self.uint(&raw[2..4]) as u16);
-            let (count, value) = raw[4..].split_at(self.word);
-            let length = usize::try_from(self.uint(count)).ok()?.checked_mul(unit(kind)?)?;
-            let data = value.get(..length).or_else(|| slice(self.bytes, self.uint(value).try_into().ok()?, length))?;
-            Some(Entry { tag, kind, data })
-        };
-        let entries = rest.chunks_exact(size).take(count).filter_map(entry).collect();
-        Some(Directory {
-            reader: self,
-            entries,
-            next: slice(rest, count * size, self.word).map_or(0, |next| self.uint(next)),
-        })
+        let offset = offset.try_into().ok()?;
+        let starts = self.entry_starts(offset)?;
+        let count = starts.len();
+        let end = offset + if self.word == 8 { 8 } else { 2 } + count * self.entry_size();
+        // Cameras leave entries without a type where they have nothing to say.
+        let is_blank = |at: &usize| slice(self.bytes, at + 2, 2) == Some(&[0, 0]);
+        let (blank, used): (Vec<_>, Vec<_>) = starts.take_while(|&at| at < self.bytes.len()).partition(is_blank);
+        let entries: Vec<_> = used.into_iter().filter_map(|at| self.entry(at)).collect();
+        let next = slice(self.bytes, end, self.word).map_or(0, |next| self.uint(next));
+        Some(Directory { reader: self, lost: count - blank.len() - entries.len(), entries, next })
     }
 
     /// The chain of pages. Real directories do not overlap, so they cannot outgrow the file.
@@ -120,7 +158,7 @@ impl<'a> Reader<'a> {
 }
 
 impl<'a> Directory<'a> {
-    fn entry(&self, tag: u16) -> Option<&Entry<'a>> {
+    pub fn entry(&self, tag: u16) -> Option<&Entry<'a>> {
         self.entries.iter().find(|entry| entry.tag == tag)
     }
 

@@ -15,9 +15,13 @@ pub struct Blocks {
     pub xmp: Vec<Vec<u8>>,
     /// IPTC IIM records.
     pub iptc: Vec<u8>,
+    /// Photoshop's resource blocks.
+    pub photoshop: Vec<u8>,
     pub icc: Option<Vec<u8>>,
     /// Text chunks and comments, as keyword and text.
     pub texts: Vec<(String, String)>,
+    /// Why some of it could not be taken out.
+    pub damage: Option<&'static str>,
 }
 
 /// Whether the file is whole, and what it carries besides the image.
@@ -34,8 +38,19 @@ pub struct Part {
     pub name: &'static str,
     pub offset: usize,
     pub length: usize,
-    /// Lies after the image's end without being declared by the container.
-    pub is_trailer: bool,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// The camera's smaller copy of the picture.
+    Preview,
+    /// Declared by the container, or a camera's padding.
+    Expected,
+    /// Lies after the image's end without being declared.
+    Trailer,
+    /// The same for an archive, a document or a program, which no camera writes.
+    Foreign,
 }
 
 impl Layout {

@@ -2,19 +2,22 @@
 
 mod labels;
 mod pixels;
+mod previews;
 mod unopened;
 
 pub use labels::{label_warnings, wrong_labels};
 pub use unopened::{has_all_metadata, read_exif, read_tags};
 
+use crate::api::examining::Capture;
 use crate::api::metadata::Facts;
 use crate::api::{Failure, Input, Region, Size};
 use crate::codecs::{self, Codec, ExtraCodecs, Header};
-use crate::containers::{Blocks, Format, Layout};
+use crate::containers::{Blocks, Format, Layout, Role};
 use crate::error::{Result, malformed};
-use crate::metadata::Entry;
+use crate::metadata::capture::Clues;
 use crate::metadata::exif::ExifData;
 use crate::metadata::xmp::Xmp;
+use crate::metadata::{Entry, Listing};
 use crate::pixels::Orientation;
 use crate::pixels::geometry::Affine;
 use std::cell::{OnceCell, RefCell};
@@ -30,7 +33,7 @@ pub struct Image {
     exif: OnceCell<ExifData>,
     xmp: OnceCell<Xmp>,
     layout: OnceCell<Layout>,
-    entries: OnceCell<Vec<Entry>>,
+    listing: OnceCell<Listing>,
     pub cache: pixels::Cache,
     decoder_warnings: RefCell<Vec<String>>,
 }
@@ -57,10 +60,10 @@ impl Image {
             return Err(naming(format)(malformed("it declares a width or height of zero")));
         }
         let blocks = codec.blocks(&input.bytes);
-        let (exif, xmp, layout, entries, decoder_warnings) = Default::default();
+        let (exif, xmp, layout, listing, decoder_warnings) = Default::default();
         let cache = pixels::Cache::default();
         cache.tiles.replace(input.tiles.take().unwrap_or_default());
-        Ok(Self { input, format, header, blocks, codec, exif, xmp, layout, entries, cache, decoder_warnings })
+        Ok(Self { input, format, header, blocks, codec, exif, xmp, layout, listing, cache, decoder_warnings })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -79,22 +82,36 @@ impl Image {
         self.layout.get_or_init(|| self.codec.layout(self.bytes()))
     }
 
+    pub fn listing(&self) -> &Listing {
+        self.listing.get_or_init(|| Listing::of(self.format, self.bytes(), &self.blocks, self.exif(), self.xmp()))
+    }
+
     /// Every metadata entry.
     pub fn entries(&self) -> &[Entry] {
-        self.entries.get_or_init(|| crate::metadata::entries(self.format, self.exif(), self.xmp(), &self.blocks))
+        &self.listing().entries
+    }
+
+    pub fn clues(&self) -> Clues<'_> {
+        Clues { exif: self.exif(), entries: self.entries() }
+    }
+
+    pub fn capture(&self) -> Capture {
+        let mut capture = self.clues().capture();
+        capture.warnings.extend(self.listing().warnings.iter().cloned());
+        capture
     }
 
     /// Every manifest store is labelled `c2pa`, and a remote one is named in XMP. JPEG XL may compress its boxes.
     pub fn may_have_credentials(&self) -> bool {
         crate::bytes::contains(self.bytes(), b"c2pa")
-            || self.xmp().get("Provenance").is_some()
+            || self.xmp().properties.iter().any(|property| property.name == "Provenance")
             || self.format == Format::JpegXl
     }
 
     /// What turns the decoded pixels upright.
     pub fn orientation(&self) -> Orientation {
         let tagged =
-            || self.exif().uint(exif::Tag::Orientation).or_else(|| self.xmp().get("Orientation")?.parse().ok());
+            || self.exif().uint(exif::Tag::Orientation).or_else(|| self.xmp().get("tiff", "Orientation")?.parse().ok());
         self.header.orientation.unwrap_or_else(|| Orientation::from_tag(tagged().unwrap_or(1)))
     }
 
@@ -142,7 +159,7 @@ impl Image {
                 "The file is truncated: it ends before its end marker, and any missing pixels are filler.".into(),
             );
         }
-        for part in layout.parts.iter().filter(|part| part.is_trailer).take(4) {
+        for part in layout.parts.iter().filter(|part| matches!(part.role, Role::Trailer | Role::Foreign)).take(4) {
             warnings.push(format!(
                 "The image is followed by {} ({} bytes at offset {}).",
                 part.name, part.length, part.offset

@@ -1,12 +1,13 @@
 //! Metadata needs no readable header, so RAW files and damaged images give theirs.
 
 use super::{Image, identify, label_warnings};
-use crate::api::metadata::{Exif, Tag};
+use crate::api::examining::Tags;
+use crate::api::metadata::Exif;
 use crate::api::{Failure, Input};
 use crate::codecs::ExtraCodecs;
 use crate::containers::{Blocks, Format, jpeg::segments};
 use crate::error::Result;
-use crate::metadata::{self, exif::ExifData, named, xmp::Xmp};
+use crate::metadata::{Listing, exif::ExifData, named, xmp::Xmp};
 
 fn blocks(input: &Input, extra: ExtraCodecs) -> Result<(Format, Blocks, ExifData)> {
     let (format, codec) = identify(&input.bytes, extra)?;
@@ -30,7 +31,7 @@ pub fn read_exif(input: &Input, extra: ExtraCodecs) -> Result<Exif> {
     Ok(named::fields(&exif, label_warnings(input, format)))
 }
 
-pub fn read_tags(input: &Input, extra: ExtraCodecs) -> Result<Vec<Tag>> {
+pub fn read_tags(input: &Input, extra: ExtraCodecs) -> Result<Tags> {
     let (format, blocks, exif) = blocks(input, extra)?;
-    Ok(metadata::entries(format, &exif, &Xmp::parse(&blocks.xmp), &blocks).into_iter().map(Into::into).collect())
+    Ok(Listing::of(format, &input.bytes, &blocks, &exif, &Xmp::parse(&blocks.xmp)).into_tags())
 }

@@ -2,87 +2,116 @@
 
 use super::{Entry, binary, exif_names};
 use crate::bytes::{slice, split_at_nul, up_to};
-use crate::containers::Blocks;
-use crate::containers::Format;
-use crate::containers::ifd::{self, Reader};
+use crate::containers::ifd::{self, Directory, Reader};
+use crate::containers::{Blocks, Format};
 use exif::{Context, Field, In, Tag, Value};
+use std::ops::Range;
+
+/// The first directory is the image's and the second its thumbnail's. A TIFF has one more for each further page.
+const MAX_DIRECTORIES: usize = 8;
 
 #[derive(Default)]
 pub struct ExifData {
     pub fields: Vec<Field>,
-    /// Whether the file has an EXIF block at all.
-    pub present: bool,
     /// Why some of it could not be read.
-    pub damage: Option<String>,
+    pub damage: Option<&'static str>,
     pub thumbnail: Option<Vec<u8>>,
+    /// Its place in the `block`.
+    pub maker_note: Option<Range<usize>>,
     little_endian: bool,
+    /// Bytes that values may still take. Real ones do not overlap, so they cannot outgrow the block by much.
+    room: usize,
 }
 
-/// Containers put up to a few different prefixes before the TIFF header.
-fn tiff_within(block: &[u8]) -> Option<&[u8]> {
-    let start = up_to(block, 0, 64).windows(4).position(|w| matches!(w, b"II*\0" | b"MM\0*"))?;
-    Some(&block[start..])
+/// The TIFF structure that holds a file's EXIF. Containers put a few different prefixes before its header.
+pub fn block<'a>(format: Format, file: &'a [u8], blocks: &'a Blocks) -> Option<&'a [u8]> {
+    if format == Format::Tiff {
+        return Some(file);
+    }
+    let block = blocks.exif.as_ref()?;
+    Some(&block[up_to(block, 0, 64).windows(4).position(|start| matches!(start, b"II*\0" | b"MM\0*"))?..])
+}
+
+/// The directory that a tag points to, if it is such a tag.
+fn child_context(tag: Tag) -> Option<Context> {
+    match tag {
+        Tag::ExifIFDPointer => Some(Context::Exif),
+        Tag::GPSInfoIFDPointer => Some(Context::Gps),
+        Tag::InteropIFDPointer => Some(Context::Interop),
+        _ => None,
+    }
+}
+
+pub(super) fn value_of(&ifd::Entry { kind, data, .. }: &ifd::Entry, reader: Reader) -> Value {
+    let words = |size: usize| data.chunks_exact(size).map(move |word| reader.uint(word));
+    let pairs = || data.chunks_exact(8).map(|pair| (reader.uint(&pair[..4]) as u32, reader.uint(&pair[4..]) as u32));
+    match kind {
+        1 => Value::Byte(data.into()),
+        2 | ifd::UTF8 => Value::Ascii(vec![data.into()]),
+        3 => Value::Short(words(2).map(|word| word as u16).collect()),
+        4 | 13 => Value::Long(words(4).map(|word| word as u32).collect()),
+        5 => Value::Rational(pairs().map(Into::into).collect()),
+        6 => Value::SByte(data.iter().map(|&byte| byte as i8).collect()),
+        8 => Value::SShort(words(2).map(|word| word as i16).collect()),
+        9 => Value::SLong(words(4).map(|word| word as i32).collect()),
+        10 => Value::SRational(pairs().map(|(above, below)| (above as i32, below as i32).into()).collect()),
+        11 => Value::Float(words(4).map(|word| f32::from_bits(word as u32)).collect()),
+        12 => Value::Double(words(8).map(f64::from_bits).collect()),
+        16 | 18 => Value::Double(words(8).map(|word| word as f64).collect()),
+        _ => Value::Undefined(data.into(), 0),
+    }
 }
 
 impl ExifData {
     pub fn of(format: Format, file: &[u8], blocks: &Blocks) -> Self {
-        let tiff = match &blocks.exif {
-            _ if format == Format::Tiff => Some(file),
-            Some(block) => tiff_within(block),
-            None => return Self::default(),
-        };
-        let mut data = Self { present: true, ..Self::default() };
-        match tiff.and_then(Reader::new) {
-            Some(reader) if reader.word == 8 => data.read_big(reader),
-            Some(reader) => data.read(reader),
-            None => data.damage = Some("it has no TIFF header".into()),
+        match block(format, file, blocks).and_then(Reader::new) {
+            Some(reader) => Self::read(reader),
+            None => Self { damage: blocks.exif.is_some().then_some("it has no TIFF header"), ..Self::default() },
         }
-        data
     }
 
-    fn read(&mut self, reader: Reader) {
-        self.little_endian = reader.little_endian;
-        let mut tiff = reader.bytes.to_vec();
-        // Some RAW formats are TIFF under another magic number.
-        tiff[2..4].copy_from_slice(if reader.little_endian { b"*\0" } else { b"\0*" });
-        let parsed = exif::Reader::new().continue_on_error(true).read_raw(tiff).or_else(|error| {
-            error.distill_partial_result(|errors| {
-                // Neither of these loses a tag of the first image.
-                let harmless = |e: &String| e.contains("Limit the IFD count") || e.contains("next IFD");
-                self.damage = errors.iter().map(ToString::to_string).find(|e| !harmless(e));
-            })
-        });
-        match parsed {
-            Ok(exif) => self.fields = exif.fields().cloned().collect(),
-            Err(error) => self.damage = Some(error.to_string()),
+    fn read(reader: Reader) -> Self {
+        let room = reader.bytes.len().saturating_mul(2);
+        let mut data = Self { little_endian: reader.little_endian, room, ..Self::default() };
+        // A first directory that is cut short still has its first entries.
+        match reader.directory(reader.first).filter(|_| reader.first > 0) {
+            Some(first) => data.add(&first, Context::Tiff, In::PRIMARY),
+            None => data.damage = Some("its first directory lies outside it"),
         }
-        let number = |tag| Some(self.find(tag, In::THUMBNAIL)?.value.get_uint(0)? as usize);
+        for (page, number) in reader.pages().take(MAX_DIRECTORIES).zip(0..).skip(1) {
+            data.add(&page, Context::Tiff, In(number));
+        }
+        let number = |tag| Some(data.find(tag, In::THUMBNAIL)?.value.get_uint(0)? as usize);
         let place = number(Tag::JPEGInterchangeFormat).zip(number(Tag::JPEGInterchangeFormatLength));
-        self.thumbnail =
-            place.and_then(|(at, length)| slice(reader.bytes, at, length)).filter(|t| !t.is_empty()).map(Vec::from);
+        let thumbnail = place.and_then(|(at, length)| slice(reader.bytes, at, length));
+        Self { thumbnail: thumbnail.filter(|bytes| !bytes.is_empty()).map(Vec::from), ..data }
     }
 
-    /// kamadak-exif does not know BigTIFF.
-    fn read_big(&mut self, reader: Reader) {
-        self.little_endian = reader.little_endian;
-        let Some(first) = reader.pages().next() else { return };
-        let child = |pointer: Tag| reader.directory(first.uint(pointer.number())?);
-        let children = [(Context::Exif, child(Tag::ExifIFDPointer)), (Context::Gps, child(Tag::GPSInfoIFDPointer))];
-        let found = children.iter().filter_map(|(context, directory)| Some((*context, directory.as_ref()?)));
-        for (context, directory) in std::iter::once((Context::Tiff, &first)).chain(found) {
-            for &ifd::Entry { tag, kind, data } in &directory.entries {
-                let word = |bytes: &[u8]| reader.uint(bytes) as u32;
-                let pairs = data.chunks_exact(8).map(|pair| (word(&pair[..4]), word(&pair[4..])));
-                let value = match kind {
-                    1 => Value::Byte(data.into()),
-                    2 => Value::Ascii(vec![split_at_nul(data).0.into()]),
-                    3 | 4 | 16 => Value::Long(directory.uints(tag).map(|v| v as u32).collect()),
-                    5 => Value::Rational(pairs.map(Into::into).collect()),
-                    10 => Value::SRational(pairs.map(|(n, d)| (n as i32, d as i32).into()).collect()),
-                    _ => Value::Undefined(data.into(), 0),
-                };
-                self.fields.push(Field { tag: Tag(context, tag), ifd_num: In::PRIMARY, value });
+    fn add(&mut self, directory: &Directory, context: Context, ifd_num: In) {
+        // Writers often leave a stale link to a further directory, which loses nothing of the image's own.
+        if directory.lost > 0 && ifd_num == In::PRIMARY {
+            self.damage = Some("some of its entries are cut off or malformed");
+        }
+        for entry in &directory.entries {
+            let tag = Tag(context, entry.tag);
+            // An entry takes twelve bytes besides its value.
+            let Some(room) = self.room.checked_sub(12 + entry.data.len()) else {
+                self.damage = Some("its entries overlap");
+                return;
+            };
+            self.room = room;
+            if let Some(context) = child_context(tag) {
+                let start = directory.uint(entry.tag).filter(|_| matches!(entry.kind, 3 | 4 | 9 | 13 | 16 | 18));
+                match start.and_then(|start| directory.reader.directory(start)) {
+                    _ if start == Some(0) => {}
+                    Some(child) => self.add(&child, context, ifd_num),
+                    None => self.damage = Some("a pointer to one of its directories is wrong"),
+                }
+                continue;
+            } else if entry.tag == Tag::MakerNote.number() {
+                self.maker_note.get_or_insert(entry.offset..entry.offset + entry.data.len());
             }
+            self.fields.push(Field { tag, ifd_num, value: value_of(entry, directory.reader) });
         }
     }
 
@@ -178,25 +207,25 @@ impl ExifData {
     }
 }
 
-fn plain_text(bytes: &[u8]) -> String {
+pub(super) fn plain_text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(split_at_nul(bytes).0).trim().into()
 }
 
-fn utf16(bytes: &[u8], little_endian: bool) -> String {
+pub(super) fn utf16(bytes: &[u8], little_endian: bool) -> String {
     let unit = if little_endian { u16::from_le_bytes } else { u16::from_be_bytes };
     String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
         .trim_matches(['\0', '\u{feff}', ' '])
         .into()
 }
 
-fn number_text(value: f64) -> String {
+pub(super) fn number_text(value: f64) -> String {
     match format!("{value:.9e}").parse::<f64>() {
         Ok(rounded) if value.is_finite() => rounded.to_string(),
         _ => "undef".into(),
     }
 }
 
-fn numbers(value: &Value) -> Option<Vec<f64>> {
+pub(super) fn numbers(value: &Value) -> Option<Vec<f64>> {
     fn all<T: Copy + Into<f64>>(values: &[T]) -> Vec<f64> {
         values.iter().map(|&v| v.into()).collect()
     }

@@ -15,11 +15,13 @@ const NAMES: &str = "1:0 EnvelopeRecordVersion, 1:5 Destination, 1:20 FileFormat
     2:110 Credit, 2:115 Source, 2:116 CopyrightNotice, 2:118 Contact, 2:120 Caption-Abstract, 2:121 LocalCaption,
     2:122 Writer-Editor, 2:130 ImageType, 2:131 ImageOrientation, 2:135 LanguageIdentifier, 2:221 Prefs, 2:230 DocumentNotes";
 
-pub fn entries(mut bytes: &[u8]) -> Vec<Entry> {
+/// Also says whether a record was cut off.
+pub fn entries(mut bytes: &[u8]) -> (Vec<Entry>, bool) {
     let mut entries: Vec<Entry> = Vec::new();
     let mut is_utf8 = false;
     while let [0x1c, record, dataset, high @ ..0x80, low, rest @ ..] = bytes {
-        let Some((data, after)) = rest.split_at_checked(usize::from(*high) << 8 | usize::from(*low)) else { break };
+        let length = usize::from(*high) << 8 | usize::from(*low);
+        let Some((data, after)) = rest.split_at_checked(length) else { return (entries, true) };
         bytes = after;
         let name = look_up(NAMES, &format!("{record}:{dataset}"))
             .map_or_else(|| format!("IPTC_{record}_{dataset}"), String::from);
@@ -29,7 +31,7 @@ pub fn entries(mut bytes: &[u8]) -> Vec<Entry> {
             (1 | 2, 0) | (1, 20 | 22) => be16(data, 0).unwrap_or(0).to_string(),
             (2, 202) | (3.., _) => binary(data.len()),
             _ if is_utf8 => String::from_utf8_lossy(data).into(),
-            _ => data.iter().copied().map(char::from).collect(),
+            _ => yore::code_pages::CP1252.decode(data).into(),
         };
         let value = value.trim_end_matches('\0');
         match entries.last_mut().filter(|last| last.name == name) {
@@ -37,5 +39,5 @@ pub fn entries(mut bytes: &[u8]) -> Vec<Entry> {
             None => entries.push(Entry::new("IPTC", name, value)),
         }
     }
-    entries
+    (entries, false)
 }

@@ -1,16 +1,22 @@
-//! EXIF, XMP, IPTC, ICC and text entries.
+//! EXIF, maker notes, XMP, IPTC, ICC and text entries.
 
+pub mod capture;
 pub mod exif;
 mod exif_names;
 mod icc;
 pub mod iptc;
+pub mod makers;
 pub mod named;
+mod photoshop;
+pub mod time;
 pub mod xmp;
 
+use crate::api::examining::Tags;
 use crate::api::metadata::Tag;
-use crate::containers::Format;
+use crate::containers::{Blocks, Format};
 use crate::text::clean;
 
+/// What is handed out. The checks read all entries, and all of each.
 const MAX_TAGS: usize = 10_000;
 const MAX_VALUE: usize = 4096;
 
@@ -27,22 +33,37 @@ impl Entry {
     }
 }
 
-pub fn entries(
-    format: Format,
-    exif: &exif::ExifData,
-    xmp: &xmp::Xmp,
-    blocks: &crate::containers::Blocks,
-) -> Vec<Entry> {
-    let text_group = if format == Format::Png { "PNG" } else { "File" };
-    let texts = blocks.texts.iter().map(|(keyword, text)| Entry::new(text_group, capitalised(keyword), text));
-    let icc = blocks.icc.as_deref().map(icc::entries).unwrap_or_default();
-    exif.entries()
-        .chain(xmp.entries())
-        .chain(iptc::entries(&blocks.iptc))
-        .chain(icc)
-        .chain(texts)
-        .take(MAX_TAGS)
-        .collect()
+/// All of a file's metadata.
+pub struct Listing {
+    pub entries: Vec<Entry>,
+    /// What could not be read, and why.
+    pub warnings: Vec<String>,
+}
+
+impl Listing {
+    pub fn of(format: Format, file: &[u8], blocks: &Blocks, exif: &exif::ExifData, xmp: &xmp::Xmp) -> Self {
+        let text_group = if format == Format::Png { "PNG" } else { "File" };
+        let (iptc, is_iptc_cut) = iptc::entries(&blocks.iptc);
+        let mut entries: Vec<_> = exif.entries().collect();
+        entries.extend(exif::block(format, file, blocks).into_iter().flat_map(|tiff| makers::entries(tiff, exif)));
+        entries.extend(xmp.entries().into_iter().chain(iptc).chain(photoshop::entries(&blocks.photoshop)));
+        entries.extend(blocks.icc.iter().flat_map(|profile| icc::entries(profile)));
+        entries.extend(blocks.texts.iter().map(|(keyword, text)| Entry::new(text_group, capitalised(keyword), text)));
+        let faults = [blocks.damage, xmp.damage, is_iptc_cut.then_some("An IPTC record is cut off")];
+        let faults = faults.into_iter().flatten().map(|fault| format!("{fault}, so some metadata could not be read."));
+        Self { entries, warnings: named::damage_warning(exif).into_iter().chain(faults).collect() }
+    }
+
+    pub fn into_tags(self) -> Tags {
+        let (count, mut warnings) = (self.entries.len(), self.warnings);
+        if count > MAX_TAGS {
+            warnings.push(format!("The file has {count} metadata entries; only the first {MAX_TAGS} are listed."));
+        }
+        if self.entries.iter().any(|entry| entry.value.len() > MAX_VALUE) {
+            warnings.push(format!("Values of more than {MAX_VALUE} bytes are cut off, and end in \"…\"."));
+        }
+        Tags { tags: self.entries.into_iter().take(MAX_TAGS).map(Into::into).collect(), warnings }
+    }
 }
 
 impl From<Entry> for Tag {

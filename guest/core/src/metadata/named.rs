@@ -8,9 +8,15 @@ use exif::Tag;
 /// Text fields share one result, so each may be long only while the others are not.
 const TEXT_BUDGET: usize = 7000;
 
+pub const NO_FIX: &str = "The file records 0°, 0°, which devices write when they have no fix.";
+
+pub fn damage_warning(exif: &ExifData) -> Option<String> {
+    exif.damage.map(|damage| format!("The EXIF block is damaged ({damage}); what could be read is given."))
+}
+
 pub fn fields(exif: &ExifData, mut warnings: Vec<String>) -> Exif {
-    if let Some(damage) = &exif.damage {
-        warnings.push(format!("The EXIF block is damaged ({}); what could be read is given.", clean(damage, 100)));
+    if let Some(damage) = damage_warning(exif) {
+        warnings.push(damage);
     } else if exif.fields.is_empty() {
         warnings.push("No EXIF data was found. Most websites and messaging apps remove it.".into());
     }
@@ -26,7 +32,7 @@ pub fn fields(exif: &ExifData, mut warnings: Vec<String>) -> Exif {
         camera_model: text(exif.text(Tag::Model)),
         datetime_original: text(date(exif, Tag::DateTimeOriginal)),
         utc_offset: text(exif.text(Tag::OffsetTimeOriginal).filter(|offset| offset.contains(char::is_numeric))),
-        iso: exif.uint(Tag::PhotographicSensitivity),
+        iso: iso(exif),
         f_number: number(Tag::FNumber),
         exposure_time: number(Tag::ExposureTime),
         focal_length: number(Tag::FocalLength),
@@ -37,6 +43,14 @@ pub fn fields(exif: &ExifData, mut warnings: Vec<String>) -> Exif {
         lens_model: text(exif.text(Tag::LensModel)),
         warnings,
     }
+}
+
+/// The usual tag has 16 bits. A higher sensitivity fills it, and stands in one of three longer tags.
+fn iso(exif: &ExifData) -> Option<u32> {
+    let short = exif.uint(Tag::PhotographicSensitivity);
+    let long = [Tag::StandardOutputSensitivity, Tag::RecommendedExposureIndex, Tag::ISOSpeed];
+    let higher = || long.into_iter().filter_map(|tag| exif.uint(tag)).find(|&iso| iso > u16::MAX.into());
+    short.filter(|&iso| iso != u32::from(u16::MAX)).or_else(higher).or(short)
 }
 
 /// Blanks and zeros are EXIF's ways to write an unknown date.
@@ -71,7 +85,7 @@ pub fn gps(exif: &ExifData, warnings: &mut Vec<String>) -> Option<Gps> {
     let latitude = angle(Tag::GPSLatitude, Tag::GPSLatitudeRef, ['N', 'S'], 90.0);
     let position = latitude.zip(angle(Tag::GPSLongitude, Tag::GPSLongitudeRef, ['E', 'W'], 180.0));
     if position == Some((0.0, 0.0)) {
-        warnings.push("The file records 0°, 0°, which devices write when they have no fix.".into());
+        warnings.push(NO_FIX.into());
     }
     let is_below = matches!(exif.uint(Tag::GPSAltitudeRef), Some(1 | 3));
     let altitude_meters = finite(exif, Tag::GPSAltitude, warnings).map(|v| if is_below { 0.0 - v.abs() } else { v });

@@ -5,16 +5,46 @@ use roxmltree::{Document, Node};
 use std::collections::BTreeMap;
 
 const RDF: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
-const MAX_DEPTH: usize = 12;
+/// Lightroom's masks, the deepest real structures, nest about 16 elements.
+const MAX_DEPTH: usize = 32;
+const MAX_PATH: usize = 400;
 const MAX_PROPERTIES: usize = 50_000;
-const PREFIXES: &str =
-    "xap xmp, xapMM xmpMM, xapRights xmpRights, xapBJ xmpBJ, Iptc4xmpCore iptcCore, Iptc4xmpExt iptcExt,
-    MicrosoftPhoto microsoft";
+/// A prefix is the writer's choice, and only the namespace says what a property means. These have ExifTool's prefixes.
+const NAMESPACES: &str = "ns.adobe.com/xap/1.0 xmp, ns.adobe.com/xap/1.0/mm xmpMM, ns.adobe.com/xap/1.0/rights xmpRights,
+    ns.adobe.com/xap/1.0/bj xmpBJ, ns.adobe.com/tiff/1.0 tiff, ns.adobe.com/exif/1.0 exif, ns.adobe.com/exif/1.0/aux aux,
+    cipa.jp/exif/1.0 exifEX, ns.adobe.com/photoshop/1.0 photoshop, ns.adobe.com/camera-raw-settings/1.0 crs,
+    purl.org/dc/elements/1.1 dc, iptc.org/std/Iptc4xmpCore/1.0/xmlns iptcCore, iptc.org/std/Iptc4xmpExt/2008-02-29 iptcExt,
+    ns.microsoft.com/photo/1.0 microsoft, ns.adobe.com/pdf/1.3 pdf, ns.google.com/photos/1.0/image GImage,
+    ns.google.com/photos/1.0/depthmap GDepth";
 const NAMES: &str = "x:Xmptk XMPToolkit, exif:PixelXDimension ExifImageWidth, exif:PixelYDimension ExifImageHeight,
     exif:ISOSpeedRatings ISO, exif:ExposureBiasValue ExposureCompensation, exif:GPSTimeStamp GPSDateTime,
     exif:FocalLengthIn35mmFilm FocalLengthIn35mmFormat, tiff:ImageLength ImageHeight, photoshop:ICCProfile ICCProfileName,
     iptcExt:DigImageGUID DigitalImageGUID, crs:Temperature ColorTemperature, TC260:AIGC Aigc, GImage:Data ImageData,
-    GImage:Mime ImageMimeType, GDepth:Data DepthImage";
+    GImage:Mime ImageMimeType, GDepth:Data DepthImage, exifEX:BodySerialNumber SerialNumber,
+    exifEX:CameraOwnerName OwnerName";
+
+fn prefix_of(node: Node, namespace: &str) -> String {
+    let address = namespace.split_once("://").map_or(namespace, |(_, rest)| rest).trim_end_matches(['/', '#']);
+    let own = node.lookup_prefix(namespace).unwrap_or_default();
+    // A stranger to the table must not pass for one of its namespaces.
+    let is_taken = || NAMESPACES.split(',').any(|pair| pair.rsplit(' ').next() == Some(own));
+    look_up(NAMESPACES, address).map_or_else(|| format!("{own}{}", if is_taken() { "_1" } else { "" }), String::from)
+}
+
+/// Some writers do not escape the `&` in a caption, and one such would lose the whole packet.
+fn escape_bare_ampersands(xml: &str) -> String {
+    let starts_reference = |rest: &str| {
+        let name = rest.split_once(';').map_or("", |(name, _)| name);
+        let is_number = name.strip_prefix('#').is_some_and(|digits| digits.chars().all(|c| c.is_ascii_alphanumeric()));
+        is_number || matches!(name, "amp" | "lt" | "gt" | "quot" | "apos")
+    };
+    let mut pieces = xml.split('&');
+    let first = pieces.next();
+    first
+        .into_iter()
+        .chain(pieces.flat_map(|rest| [if starts_reference(rest) { "&" } else { "&amp;" }, rest]))
+        .collect()
+}
 
 pub struct Property {
     pub prefix: String,
@@ -27,6 +57,8 @@ pub struct Property {
 #[derive(Default)]
 pub struct Xmp {
     pub properties: Vec<Property>,
+    /// Why some of it could not be read.
+    pub damage: Option<&'static str>,
 }
 
 impl Xmp {
@@ -36,7 +68,11 @@ impl Xmp {
             let text = String::from_utf8_lossy(packet).replace(|c: char| c < ' ' && !c.is_whitespace(), "");
             // Packets come with padding and stray bytes around them.
             let xml = text.find('<').zip(text.rfind('>')).and_then(|(start, end)| text.get(start..=end));
-            let Some(Ok(document)) = xml.map(Document::parse) else { continue };
+            let Some(xml) = xml.map(escape_bare_ampersands) else { continue };
+            let Ok(document) = Document::parse(&xml) else {
+                xmp.damage = Some("An XMP packet is cut off or is not well-formed XML");
+                continue;
+            };
             let root = document.root_element();
             xmp.attributes(root, None, "", 0);
             let top = root.descendants().find(|node| node.has_tag_name((RDF, "RDF")));
@@ -45,12 +81,29 @@ impl Xmp {
         xmp
     }
 
-    fn push(&mut self, prefix: &str, name: String, value: &str, item: usize) {
-        if self.properties.len() < MAX_PROPERTIES {
-            let prefix = look_up(PREFIXES, prefix).unwrap_or(prefix);
-            let name = look_up(NAMES, &format!("{prefix}:{name}")).map_or(name, String::from);
-            self.properties.push(Property { prefix: prefix.into(), name, value: value.trim().into(), item });
+    /// Properties as signed assertions name them: `exif:DateTimeOriginal`, with the usual prefixes.
+    pub fn of_named(properties: &[(String, String)]) -> Self {
+        let mut xmp = Self::default();
+        for (name, value) in properties {
+            let (prefix, name) = name.split_once(':').unwrap_or_default();
+            // Early signers put every EXIF field under one prefix.
+            let prefix = match name {
+                "Make" | "Model" => "tiff",
+                "LensModel" | "BodySerialNumber" | "CameraOwnerName" => "exifEX",
+                _ => prefix,
+            };
+            xmp.push(prefix, name.into(), value, 0);
         }
+        xmp
+    }
+
+    fn push(&mut self, prefix: &str, name: String, value: &str, item: usize) {
+        if self.properties.len() >= MAX_PROPERTIES {
+            self.damage = Some("The XMP has more than 50,000 properties");
+            return;
+        }
+        let name = look_up(NAMES, &format!("{prefix}:{name}")).map_or(name, String::from);
+        self.properties.push(Property { prefix: prefix.into(), name, value: value.trim().into(), item });
     }
 
     fn attributes(&mut self, node: Node, prefix: Option<&str>, path: &str, item: usize) {
@@ -61,24 +114,25 @@ impl Xmp {
                 }
                 None | Some(RDF | roxmltree::NS_XML_URI) => {}
                 Some(uri) => {
-                    let prefix = prefix.or(node.lookup_prefix(uri)).unwrap_or_default();
-                    self.push(prefix, format!("{path}{}", capitalised(attribute.name())), attribute.value(), item);
+                    let prefix = prefix.map_or_else(|| prefix_of(node, uri), String::from);
+                    self.push(&prefix, format!("{path}{}", capitalised(attribute.name())), attribute.value(), item);
                 }
             }
         }
     }
 
     /// `prefix` and `path` are those of the property that `node` is part of.
-    fn visit<'a>(&mut self, node: Node<'a, '_>, prefix: Option<&'a str>, path: &str, item: usize, depth: usize) {
-        if !node.is_element() || depth > MAX_DEPTH || path.len() > 200 {
+    fn visit(&mut self, node: Node, prefix: Option<&str>, path: &str, item: usize, depth: usize) {
+        if !node.is_element() {
+            return;
+        } else if depth > MAX_DEPTH || path.len() > MAX_PATH {
+            self.damage = Some("The XMP is nested too deeply");
             return;
         }
         let uri = node.tag_name().namespace().unwrap_or_default();
-        let (prefix, path) = if uri == RDF {
-            (prefix, path.to_owned())
-        } else {
-            (prefix.or(node.lookup_prefix(uri)), format!("{path}{}", capitalised(node.tag_name().name())))
-        };
+        let own = (uri != RDF && prefix.is_none()).then(|| prefix_of(node, uri));
+        let prefix = prefix.or(own.as_deref());
+        let path = if uri == RDF { path.into() } else { format!("{path}{}", capitalised(node.tag_name().name())) };
         self.attributes(node, prefix, &path, item);
         if let Some(text) = node.text().filter(|text| !text.trim().is_empty() && !path.is_empty()) {
             self.push(prefix.unwrap_or_default(), path.clone(), text, item);
@@ -88,8 +142,9 @@ impl Xmp {
         }
     }
 
-    pub fn get(&self, name: &str) -> Option<&str> {
-        self.properties.iter().find(|p| p.name == name && !p.value.is_empty()).map(|p| p.value.as_str())
+    pub fn get(&self, prefix: &str, name: &str) -> Option<&str> {
+        let property = self.properties.iter().find(|p| p.name == name && p.prefix == prefix && !p.value.is_empty());
+        property.map(|property| property.value.as_str())
     }
 
     /// The items of a list are joined into one entry.

@@ -14,6 +14,15 @@ pub fn distance_squared(a: Point, b: Point) -> f32 {
 }
 
 impl Affine {
+    pub fn shift([x, y]: Point) -> Self {
+        Self([1.0, 0.0, x, 0.0, 1.0, y])
+    }
+
+    /// Stretches a part of one frame onto the whole of another.
+    pub fn stretch_region(Region { x, y, width, height }: Region, to: Size) -> Self {
+        Self::shift([-(x as f32), -(y as f32)]).then(Self::stretch(Size { width, height }, to))
+    }
+
     /// Stretches one frame onto another.
     pub fn stretch(from: Size, to: Size) -> Self {
         Self([to.width as f32 / from.width as f32, 0.0, 0.0, 0.0, to.height as f32 / from.height as f32, 0.0])

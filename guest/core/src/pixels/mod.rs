@@ -1,9 +1,11 @@
 //! Pixels in memory, and the arithmetic on them that every later layer shares.
 
 mod correlation;
+pub mod dct;
 pub mod draw;
 pub mod geometry;
 pub mod lanes;
+pub mod layout;
 pub mod luma;
 mod orientation;
 pub mod raster;

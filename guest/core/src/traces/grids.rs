@@ -4,6 +4,7 @@
 
 use super::votes::ABSTAIN;
 use crate::api::Region;
+use crate::containers::Format;
 use crate::error::Result;
 use crate::file::Image;
 use crate::pixels::Raster;
@@ -25,12 +26,30 @@ pub struct Grid {
 pub struct Grids {
     pub votes: Raster,
     pub overall: Vec<Grid>,
+    /// The origins that the file's own format may account for.
+    pub native: Vec<u8>,
+}
+
+fn native_origins(image: &Image) -> Vec<u8> {
+    /// HEVC, AV1, VP8 and JPEG XL all zero coefficients of blocks that start at multiples of this.
+    const LATTICE: u32 = 4;
+    // A picture that its container turns has its lattice start from the far edge.
+    let on_lattice = |at: u8, side: u32| [0, side % LATTICE].contains(&(u32::from(at) % LATTICE));
+    let size = image.header.size;
+    match image.format {
+        Format::Jpeg => vec![0],
+        Format::WebP if crate::codecs::webp::is_lossless(image.bytes()) => Vec::new(),
+        Format::Heif | Format::Avif | Format::WebP | Format::JpegXl => {
+            (0..64).filter(|origin| on_lattice(origin % 8, size.width) && on_lattice(origin / 8, size.height)).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 impl Grids {
     pub fn of(image: &Image) -> Result<Self> {
         let votes = super::votes::votes(&*image.luma()?);
-        Ok(Self { overall: overall(&votes), votes })
+        Ok(Self { overall: overall(&votes), votes, native: native_origins(image) })
     }
 }
 

@@ -41,6 +41,7 @@ const JSON_PROMPT: &[Source] = &[Json(&["positive_prompt", "prompt", "Prompt", "
 const JSON_MODEL: &[Source] = &[Json(&[
     "base_model",
     "Base Model",
+    "base_model_name",
     "model_name",
     "model_weights",
     "model",
@@ -53,9 +54,13 @@ const TOOL: &[&str] = &["Software", "CreatorTool", "Make", "HistorySoftwareAgent
 pub const SIGNATURES: &[Signature] = &[
     row("SwarmUI", &[], &["\"sui_image_params\""], JSON_PROMPT, JSON_MODEL),
     row("Fooocus", &[], &["Steps: ", "Version: Fooocus"], WEBUI_PROMPT, WEBUI_MODEL),
+    row("RuinedFooocus", &[], &["\"software\"", "\"RuinedFooocus\""], JSON_PROMPT, JSON_MODEL),
+    row("FooocusPlus", &[], &["\"FooocusPlus ", "{"], JSON_PROMPT, JSON_MODEL),
     row("Fooocus", &[], &["\"Fooocus v"], JSON_PROMPT, JSON_MODEL),
     row("Fooocus", &[], &["\"base_model\"", "\"sampler\"", "\"prompt\""], JSON_PROMPT, JSON_MODEL),
     row("Fooocus", &[], &["\"base_model\"", "\"negative_prompt\"", "\"performance\""], JSON_PROMPT, JSON_MODEL),
+    row("a fork of Fooocus", &[], &["\"Base Model\"", "\"Sampler\"", "\"Prompt\""], JSON_PROMPT, JSON_MODEL),
+    row("a fork of Fooocus", &[], &["\"base_model_name\"", "\"sampler_name\"", "\"seed\""], JSON_PROMPT, JSON_MODEL),
     row("SD.Next", &[], &["Steps: ", "App: SD.Next"], WEBUI_PROMPT, WEBUI_MODEL),
     row("Civitai", &[], &["Steps: ", "Civitai resources:"], WEBUI_PROMPT, WEBUI_MODEL),
     row("Forge (AUTOMATIC1111 family)", &[], &["Steps: ", "Sampler: ", "Version: neo"], WEBUI_PROMPT, WEBUI_MODEL),

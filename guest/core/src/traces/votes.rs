@@ -4,29 +4,11 @@
 //! of whichever of the 64 blocks that hold it has the most zeros.
 
 use crate::pixels::Raster;
-use std::f32::consts::{FRAC_1_SQRT_2, PI};
+use crate::pixels::dct::{gains, scaled as dct};
 use wide::{f32x4, i32x4};
 
 /// No vote: a tie, the image's border, or a block that is constant along an axis.
 pub const ABSTAIN: u8 = 0xff;
-
-/// An eight-point DCT whose outputs are too large by `gains` (Arai, Agui and Nakajima).
-#[inline(always)]
-fn dct(v: [f32x4; 8]) -> [f32x4; 8] {
-    let (s0, s1, s2, s3) = (v[0] + v[7], v[1] + v[6], v[2] + v[5], v[3] + v[4]);
-    let (d0, d1, d2, d3) = (v[0] - v[7], v[1] - v[6], v[2] - v[5], v[3] - v[4]);
-    let (outer, inner, slope) = (s0 + s3, s1 + s2, s0 - s3);
-    let bend = (s1 - s2 + slope) * FRAC_1_SQRT_2;
-    let (low, middle, high) = (d3 + d2, (d2 + d1) * FRAC_1_SQRT_2, d1 + d0);
-    let shared = (low - high) * 0.382_683_43;
-    let (p, q) = (low * 0.541_196_1 + shared, high * 1.306_563 + shared);
-    let (plus, minus) = (d0 + middle, d0 - middle);
-    [outer + inner, plus + q, slope + bend, minus - p, outer - inner, minus + p, slope - bend, plus - q]
-}
-
-fn gains() -> [f32; 8] {
-    std::array::from_fn(|k| if k == 0 { 8f32.sqrt() } else { 4.0 * (k as f32 * PI / 16.0).cos() })
-}
 
 /// Each pixel's vote: `x + 8 y` of the grid's origin, or `ABSTAIN`.
 pub fn votes(luma: &Raster) -> Raster {
@@ -98,21 +80,5 @@ fn highest(out: &mut [i16], lines: [&[i16]; 8]) {
     let [a, b, c, d, e, f, g, h] = lines.map(|line| &line[..out.len()]);
     for (i, to) in out.iter_mut().enumerate() {
         *to = a[i].max(b[i]).max(c[i].max(d[i])).max(e[i].max(f[i]).max(g[i].max(h[i])));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn fast_transform_is_the_dct() {
-        let samples = [12.0, 200.0, 31.0, 7.0, 99.0, 150.0, 0.0, 255.0];
-        for (k, (got, gain)) in dct(samples.map(f32x4::splat)).into_iter().zip(gains()).enumerate() {
-            let sum: f32 =
-                samples.iter().enumerate().map(|(n, v)| v * (PI * k as f32 * (2 * n + 1) as f32 / 16.0).cos()).sum();
-            let expected = sum * if k == 0 { 0.125f32.sqrt() } else { 0.5 };
-            assert!((got.to_array()[0] / gain - expected).abs() < 0.01, "coefficient {k}");
-        }
     }
 }

@@ -1,31 +1,76 @@
-//! Maps for the eye. Their scales are fixed, so a clean image gives a dark, even map.
+//! Maps for the eye.
 
+use crate::api::Region;
 use crate::codecs::{Want, jpeg};
+use crate::containers::jpeg::tables::standard_luma_table;
 use crate::error::Result;
 use crate::pixels::Raster;
+use crate::pixels::dct::{BLOCK, Transform};
+use crate::pixels::resize::{Filter, resize};
 use libjpeg_turbo_rs::Subsampling;
 
 pub const GHOST_QUALITIES: [u8; 9] = [55, 60, 65, 70, 75, 80, 85, 90, 95];
+pub const MAX_GAIN: u8 = 100;
+/// Rows that are saved again at a time. Whole blocks without subsampling do not depend on each other.
+const BAND: usize = 32 * BLOCK;
 
-/// Each sample's change when saved again as JPEG, times `gain`.
-fn change(pixels: &Raster, quality: u8, gain: u8) -> Result<Raster> {
-    let mut again = jpeg::samples(&jpeg::encode(pixels, quality, Subsampling::S444)?, Want::Colour, &mut Vec::new())?;
-    again.data.iter_mut().zip(&pixels.data).for_each(|(v, &before)| *v = v.abs_diff(before).saturating_mul(gain));
-    Ok(again)
+/// Each sample's change when saved again as JPEG.
+pub fn error_levels(mut pixels: Raster, quality: u8) -> Result<Raster> {
+    for top in (0..pixels.height).step_by(BAND) {
+        let mut band = pixels.cropped(Region::between(0, top, pixels.width, pixels.height.min(top + BAND)));
+        let again = jpeg::samples(&jpeg::encode(&band, quality, Subsampling::S444)?, Want::Colour, &mut Vec::new())?;
+        band.data.iter_mut().zip(again.data).for_each(|(before, after)| *before = before.abs_diff(after));
+        pixels.paste(&band, 0, top);
+    }
+    Ok(pixels)
 }
 
-pub fn error_levels(pixels: &Raster) -> Result<Raster> {
-    change(pixels, 90, 15)
+/// The gain that makes a map a dark gray on average, unless that would bleach its brightest twentieth.
+pub fn fitting_gain(map: &Raster) -> u8 {
+    const AVERAGE: u64 = 72;
+    let mut counts = [0u64; 256];
+    map.data.iter().for_each(|&level| counts[usize::from(level)] += 1);
+    let sum: u64 = counts.iter().zip(0..).map(|(count, level)| count * level).sum();
+    let (lit, mut brighter) = (map.data.len() as u64 - counts[0], 0);
+    let high = (1..=255).rev().find(|&level| {
+        brighter += counts[level];
+        brighter * 20 >= lit
+    });
+    let gain = (AVERAGE * map.data.len() as u64 / sum.max(1)).min(255 / high.unwrap_or(1) as u64);
+    gain.clamp(1, MAX_GAIN.into()) as u8
 }
 
-/// One panel of Farid's JPEG ghosts.
-pub fn ghost(luma: &Raster, quality: u8) -> Result<Raster> {
-    change(luma, quality, 40)
+pub fn amplified(mut map: Raster, gain: u8) -> Raster {
+    map.data.iter_mut().for_each(|level| *level = level.saturating_mul(gain));
+    map
+}
+
+/// Farid's JPEG ghosts, one panel for each quality, with a pixel for each block or for one in every few.
+///
+/// The change on saving again is the rounding of the block's coefficients, so nothing needs to be saved. As in the
+/// paper, each place is scaled by its own largest change.
+pub fn ghosts(luma: &Raster, max_side: usize) -> [Raster; GHOST_QUALITIES.len()] {
+    /// A root of a sum of squares. Keeps flat areas, which hardly change at any quality, from showing mere rounding.
+    const FLOOR: f32 = 4.0;
+    let (tables, transform) = (GHOST_QUALITIES.map(standard_luma_table), Transform::default());
+    let step = BLOCK * (luma.width.max(luma.height) / BLOCK / max_side).max(1);
+    let [columns, rows] = [luma.width, luma.height].map(|side| side / step);
+    let mut panels = GHOST_QUALITIES.map(|_| Raster::filled(columns.max(1), rows.max(1), 1, 0));
+    for at in 0..columns * rows {
+        let block = transform.block(luma, at % columns * step, at / columns * step);
+        let rounding = |(value, &step): (&f32, &u16)| {
+            (value - (value / f32::from(step)).round_ties_even() * f32::from(step)).powi(2)
+        };
+        let changes = tables.each_ref().map(|table| block.iter().zip(table).map(rounding).sum::<f32>().sqrt());
+        let largest = changes.iter().fold(FLOOR, |largest, &change| largest.max(change));
+        panels.iter_mut().zip(changes).for_each(|(panel, change)| panel.data[at] = (255.0 * change / largest) as u8);
+    }
+    // Single blocks are too uneven to read.
+    panels.map(|panel| resize(&panel, panel.width.div_ceil(2), panel.height.div_ceil(2), Filter::Triangle))
 }
 
 /// Each pixel's distance from the median of its neighbourhood, which leaves edges out.
 pub fn noise(luma: &Raster) -> Raster {
-    const GAIN: u8 = 24;
     let median = |a: u8, b: u8, c: u8| a.min(b).max(a.max(b).min(c));
     let mut out = Raster::filled(luma.width, luma.height, 1, 0);
     for y in 1..luma.height.saturating_sub(1) {
@@ -33,7 +78,7 @@ pub fn noise(luma: &Raster) -> Raster {
             [y - 1, y, y + 1].map(|y| luma.row(y).array_windows::<3>().map(|&[a, b, c]| median(a, b, c)));
         let medians = above.zip(own).zip(below).map(|((a, b), c)| median(a, b, c));
         for ((to, &v), median) in out.row_mut(y).iter_mut().zip(luma.row(y)).skip(1).zip(medians) {
-            *to = v.abs_diff(median).saturating_mul(GAIN);
+            *to = v.abs_diff(median);
         }
     }
     out

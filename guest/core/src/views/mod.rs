@@ -1,146 +1,189 @@
-//! Pictures for a person or a model to look at.
+//! Pictures for a person or a model to look at. A view is a row of the table, and a method of `Scene`.
 
 mod maps;
+mod marks;
 
+use crate::api::examining::Tuning;
 use crate::api::viewing::{View, ViewOptions};
 use crate::api::{Failure, Region};
-use crate::checks::{self, CHECKS};
 use crate::codecs::Want;
 use crate::codecs::encode::{self, MAX_SIDE};
 use crate::error::Result;
 use crate::file::Image;
-use crate::pixels::Raster;
-use crate::pixels::draw;
-use crate::pixels::geometry::Affine;
-use crate::pixels::resize::{Filter, resize, scaled_size};
+use crate::pixels::dct::BLOCK;
+use crate::pixels::layout::{fitted, panel_side, sheet, stretched};
+use crate::pixels::{Raster, draw};
 
-/// Each view's name, how to read it, and how it misleads.
-const VIEWS: [(&str, &str, &str); 6] = [
-    (
-        "plain",
-        "The image upright, with transparency on white. A region is enlarged without smoothing, so each square is one pixel.",
-        "A large image is reduced and may be recompressed for display: zoom with a region before judging fine detail. Colour profiles are not applied.",
-    ),
-    (
-        "findings",
-        "Red boxes mark the regions that the checks located. Copied regions come in pairs.",
-        "A box marks a statistical trace, not an intent, and its edges are approximate. No box does not mean no edit.",
-    ),
-    (
-        "thumbnail",
-        "The embedded thumbnail is on the left and the image on the right. Look for things that only one of them shows.",
-        "Thumbnails are small, often have black bars or other colours, and most editors replace them on saving.",
-    ),
-    (
-        "ela",
-        "Error levels: how much each pixel changes when saved again at JPEG quality 90, times 15. Compare like with like: edges with edges, flat areas with flat areas.",
-        "Edges, fine texture and saturated colours are always bright, and resaving evens everything out. Brightness is not evidence of editing.",
-    ),
-    (
-        "noise",
-        "Fine noise: each pixel's distance from the local median, times 24. Look for an area much smoother or grainier than similar surfaces nearby.",
-        "Noise varies with light, focus and texture, and phones smooth skies and faces by themselves. A difference is not evidence of editing.",
-    ),
-    (
-        "ghost",
-        "JPEG ghosts: the change on saving again at qualities 55 to 95 in steps of 5, left to right and then down, times 40. An area once saved at a panel's quality is darker there than in the panels on both sides.",
-        "Flat areas are dark in every panel, and everything darkens as the quality rises. A ghost only shows if the old grid still lines up.",
-    ),
+const DEFAULT_QUALITY: u8 = 90;
+/// Fixed, so that a smooth picture gives a dark map.
+const NOISE_GAIN: u8 = 24;
+
+struct Kind {
+    name: &'static str,
+    draw: fn(&mut Scene) -> Result<Raster>,
+    /// `{gain}` and `{quality}` stand for the values used.
+    how_to_read: &'static str,
+    how_it_misleads: &'static str,
+}
+
+const VIEWS: [Kind; 6] = [
+    Kind {
+        name: "plain",
+        draw: |scene| Ok(scene.shown(scene.colour()?, scene.side)),
+        how_to_read: "The image upright, with transparency on white. A region is enlarged without smoothing, so each \
+            square is one pixel.",
+        how_it_misleads: "A large image is reduced and may be recompressed for display: zoom with a region before \
+            judging fine detail.",
+    },
+    Kind {
+        name: "findings",
+        draw: marks::findings,
+        how_to_read: "Numbered red boxes mark what the checks located, and a tint the area that was detected. Copied \
+            regions come in pairs, such as 1a and 1b.",
+        how_it_misleads: "A box marks a statistical trace, not an intent, and its edges are approximate. No box does \
+            not mean no edit.",
+    },
+    Kind {
+        name: "thumbnail",
+        draw: |scene| scene.previews(),
+        how_to_read: "The embedded thumbnail is on the left, then any larger preview, and the image on the right. Look \
+            for things that only one of them shows.",
+        how_it_misleads: "Thumbnails are small, often have black bars or other colours, and most editors replace them \
+            on saving.",
+    },
+    Kind {
+        name: "ela",
+        draw: |scene| scene.error_levels(),
+        how_to_read: "Error levels: how much each pixel changes when saved again at JPEG quality {quality}, times \
+            {gain}. Compare like with like: edges with edges, flat areas with flat areas.",
+        how_it_misleads: "Edges, fine texture and saturated colours are always bright, and resaving evens everything \
+            out. Brightness is not evidence of editing.",
+    },
+    Kind {
+        name: "noise",
+        draw: |scene| scene.noise(),
+        how_to_read: "Fine noise: each pixel's distance from the local median, times {gain}. Look for an area much \
+            smoother or grainier than similar surfaces nearby.",
+        how_it_misleads: "Noise varies with light, focus and texture, and phones smooth skies and faces by themselves. \
+            A difference is not evidence of editing.",
+    },
+    Kind {
+        name: "ghost",
+        draw: |scene| scene.ghosts(),
+        how_to_read: "JPEG ghosts: the change on saving again at the quality that each panel names. An area once \
+            saved at a panel's quality is darker there than in the panels on both sides.",
+        how_it_misleads: "Flat areas look alike in every panel, and everything darkens as the quality rises. A ghost \
+            only shows if the old grid still lines up.",
+    },
 ];
 
-const GAP: usize = 8;
+/// What is being drawn, and what the drawing has to report.
+struct Scene<'a> {
+    image: &'a Image,
+    /// Of the upright image.
+    region: Region,
+    is_zoomed: bool,
+    side: usize,
+    tuning: Tuning,
+    boxes: Option<Vec<Region>>,
+}
 
-/// Reduced to `side`, or if `enlarge`, grown by a whole factor without smoothing.
-fn fitted(raster: Raster, side: usize, enlarge: bool) -> Raster {
-    let longest = raster.width.max(raster.height);
-    if longest > side {
-        let (width, height) = scaled_size(&raster, side as f64 / longest as f64);
-        return resize(&raster, width, height, Filter::Lanczos);
+impl Scene<'_> {
+    fn colour(&self) -> Result<Raster> {
+        self.image.decode(Want::Colour).map(Raster::on_white)
     }
-    let factor = if enlarge { (side / longest).min(32) } else { 1 };
-    let mut out = Raster::filled(raster.width * factor, raster.height * factor, raster.channels, 0);
-    for y in 0..out.height {
-        let pixels =
-            raster.row(y / factor).chunks_exact(raster.channels).flat_map(|pixel| std::iter::repeat_n(pixel, factor));
-        out.row_mut(y).iter_mut().zip(pixels.flatten()).for_each(|(to, &from)| *to = from);
+
+    /// The region, in the pixels as stored.
+    fn stored_region(&self) -> Region {
+        let size = self.image.header.size;
+        self.image.to_upright().inverse().bounds(self.region, size).unwrap_or(size.whole())
     }
-    out
+
+    fn cut(&self, stored: Raster) -> Raster {
+        if self.region.area() == stored.size().pixels() { stored } else { stored.cropped(self.stored_region()) }
+    }
+
+    fn upright(&self, cut: Raster, side: usize) -> Raster {
+        fitted(cut, side, self.is_zoomed).oriented(self.image.orientation())
+    }
+
+    fn shown(&self, stored: Raster, side: usize) -> Raster {
+        self.upright(self.cut(stored), side)
+    }
+
+    fn previews(&self) -> Result<Raster> {
+        let decode = |preview: &Image| preview.decode(Want::Colour).ok().filter(|_| !preview.has_filler());
+        let previews: Vec<_> = self.image.previews().iter().filter_map(decode).collect();
+        if previews.is_empty() {
+            return Err(Failure::InvalidArgument("The file has no readable thumbnail or preview.".into()));
+        }
+        let main = self.shown(self.colour()?, panel_side(self.side, previews.len() + 1));
+        let side = main.width.max(main.height);
+        let beside = |preview: Raster| stretched(&preview.on_white(), side).oriented(self.image.orientation());
+        let panels: Vec<_> = previews.into_iter().map(beside).chain([main]).map(|own| own.with_channels(3)).collect();
+        Ok(sheet(&panels, panels.len()))
+    }
+
+    fn error_levels(&mut self) -> Result<Raster> {
+        let quality = *self.tuning.quality.get_or_insert(DEFAULT_QUALITY);
+        let levels = self.cut(maps::error_levels(self.colour()?, quality)?);
+        let gain = *self.tuning.gain.get_or_insert_with(|| maps::fitting_gain(&levels));
+        Ok(self.upright(maps::amplified(levels, gain), self.side))
+    }
+
+    fn noise(&mut self) -> Result<Raster> {
+        let gain = *self.tuning.gain.get_or_insert(NOISE_GAIN);
+        Ok(self.shown(maps::amplified(maps::noise(&self.luma()?), gain), self.side))
+    }
+
+    fn luma(&self) -> Result<Raster> {
+        let has_alpha = self.image.header.mode.ends_with('A') || self.image.header.mode == "P";
+        Ok(self.image.decode(if has_alpha { Want::Colour } else { Want::Luma })?.on_white().into_luma())
+    }
+
+    fn ghosts(&self) -> Result<Raster> {
+        let [left, top, right, bottom] = self.stored_region().edges();
+        let on_grid = Region::between(left / BLOCK * BLOCK, top / BLOCK * BLOCK, right, bottom);
+        let luma = if self.is_zoomed { self.luma()?.cropped(on_grid) } else { self.luma()? };
+        let side = panel_side(self.side, 3);
+        let labelled = |(panel, quality): (&Raster, u8)| {
+            let mut panel = stretched(panel, side).oriented(self.image.orientation());
+            draw::label(&mut panel, [0, 0], &format!("quality {quality}"));
+            panel
+        };
+        let panels: Vec<_> = maps::ghosts(&luma, side).iter().zip(maps::GHOST_QUALITIES).map(labelled).collect();
+        Ok(sheet(&panels, 3))
+    }
 }
 
-/// Panels of equal channels in rows of `columns`, on white.
-fn sheet(panels: &[Raster], columns: usize) -> Raster {
-    let (width, height) =
-        panels.iter().fold((0, 0), |(w, h), panel| (w.max(panel.width + GAP), h.max(panel.height + GAP)));
-    let mut out =
-        Raster::filled(width * columns - GAP, height * panels.len().div_ceil(columns) - GAP, panels[0].channels, 255);
-    panels.iter().enumerate().for_each(|(i, panel)| out.paste(panel, i % columns * width, i / columns * height));
-    out
+fn check(tuning: Tuning) -> Result<Tuning> {
+    let is_fit = [tuning.gain, tuning.quality].iter().flatten().all(|value| (1..=100).contains(value));
+    if is_fit { Ok(tuning) } else { Err(Failure::InvalidArgument("Gain and quality run from 1 to 100.".into())) }
 }
 
-fn located(image: &Image) -> Result<Vec<Region>> {
-    checks::prepare(image, CHECKS)?;
-    let findings = CHECKS.iter().map(|check| check.run(image)).collect::<Result<Vec<_>>>()?;
-    Ok(findings.into_iter().flat_map(|finding| finding.regions).collect())
-}
-
-pub fn render(image: &Image, options: ViewOptions) -> Result<View> {
-    let invalid = |why: String| Failure::InvalidArgument(why);
-    let known = VIEWS.iter().find(|view| view.0 == options.view);
-    let &(name, how_to_read, how_it_misleads) =
-        known.ok_or_else(|| invalid(format!("The view must be one of {}.", VIEWS.map(|view| view.0).join(", "))))?;
-    let (size, side) = (image.upright_size(), (options.max_side as usize).clamp(16, MAX_SIDE));
-    let outside =
-        || invalid(format!("The region lies outside the image, which is {} x {} upright.", size.width, size.height));
-    let region = options.region.unwrap_or(size.whole()).intersection(size.whole()).ok_or_else(outside)?;
-    let zoomed = options.region.is_some();
-    let show = |stored: Raster, side: usize| {
-        let upright = stored.oriented(image.orientation());
-        fitted(if region == size.whole() { upright } else { upright.cropped(region) }, side, zoomed)
+pub fn render(image: &Image, options: ViewOptions, tuning: Tuning) -> Result<View> {
+    let unknown = || format!("The view must be one of {}.", VIEWS.each_ref().map(|view| view.name).join(", "));
+    let kind =
+        VIEWS.iter().find(|view| view.name == options.view).ok_or_else(unknown).map_err(Failure::InvalidArgument)?;
+    let size = image.upright_size();
+    let outside = || format!("The region lies outside the image, which is {} x {} upright.", size.width, size.height);
+    let region = options.region.unwrap_or(size.whole()).intersection(size.whole());
+    let mut scene = Scene {
+        image,
+        region: region.ok_or_else(outside).map_err(Failure::InvalidArgument)?,
+        is_zoomed: options.region.is_some(),
+        side: (options.max_side as usize).clamp(16, MAX_SIDE),
+        tuning: check(tuning)?,
+        boxes: options.boxes.filter(|_| kind.name == "findings"),
     };
-    let colour = || image.decode(Want::Colour).map(Raster::on_white);
-    let share = |parts: usize| (side.saturating_sub((parts - 1) * GAP) / parts).max(1);
-    let mut boxes = Vec::new();
-    let raster = match name {
-        "plain" => show(colour()?, side),
-        "ela" => show(maps::error_levels(&colour()?)?, side),
-        "noise" => show(maps::noise(&colour()?.into_luma()), side),
-        "ghost" => {
-            let luma = colour()?.into_luma();
-            let panels = maps::GHOST_QUALITIES.iter().map(|&quality| Ok(show(maps::ghost(&luma, quality)?, share(3))));
-            sheet(&panels.collect::<Result<Vec<_>>>()?, 3)
-        }
-        "thumbnail" => {
-            let thumbnail = checks::thumbnail_mismatch::decode(image)
-                .ok_or_else(|| invalid("The file has no readable EXIF thumbnail.".into()))?;
-            let (thumbnail, main) = (thumbnail.oriented(image.orientation()), show(colour()?, share(2)));
-            let (width, height) = scaled_size(
-                &thumbnail,
-                main.width.max(main.height) as f64 / thumbnail.width.max(thumbnail.height) as f64,
-            );
-            sheet(&[resize(&thumbnail, width, height, Filter::Triangle).with_channels(3), main.with_channels(3)], 2)
-        }
-        _ => {
-            boxes = options.boxes.map_or_else(|| located(image), Ok)?;
-            boxes = boxes.into_iter().filter_map(|area| area.intersection(size.whole())).take(100).collect();
-            let mut shown = show(colour()?, side).with_channels(3);
-            let (scale_x, scale_y) =
-                (shown.width as f32 / region.width as f32, shown.height as f32 / region.height as f32);
-            let onto = Affine([scale_x, 0.0, -scale_x * region.x as f32, 0.0, scale_y, -scale_y * region.y as f32]);
-            let within = shown.size();
-            for area in boxes.iter().filter_map(|&area| onto.bounds(area, within)) {
-                draw::frame(&mut shown, area.grown(4, within), 5, &[255; 3]);
-                draw::frame(&mut shown, area.grown(3, within), 3, &[230, 0, 0]);
-            }
-            shown
-        }
-    };
-    let picture = if options.png { encode::lossless(&raster) } else { encode::bounded(&raster, zoomed)? };
+    let raster = (kind.draw)(&mut scene)?;
+    let [gain, quality] = [scene.tuning.gain, scene.tuning.quality].map(|used| used.unwrap_or(0).to_string());
     Ok(View {
-        picture,
-        region,
-        boxes,
-        how_to_read: how_to_read.into(),
-        how_it_misleads: how_it_misleads.into(),
+        picture: if options.png { encode::lossless(&raster) } else { encode::bounded(&raster, scene.is_zoomed)? },
+        region: scene.region,
+        boxes: scene.boxes.unwrap_or_default(),
+        how_to_read: kind.how_to_read.replace("{gain}", &gain).replace("{quality}", &quality),
+        how_it_misleads: kind.how_it_misleads.into(),
         warnings: image.warnings(),
     })
 }

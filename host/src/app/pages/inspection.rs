@@ -3,16 +3,19 @@
 use super::{document, file_name, image, row, text};
 use crate::app::tools::Meta;
 use crate::app::tools::credentials::{action_in_words, ingredient_in_words};
-use crate::app::tools::inspect::{SECTIONS, identity};
+use crate::app::tools::inspect::{SECTIONS, capture_rows, identity};
 use crate::engine::parallel;
 use crate::{
-    Credentials, Depth, Engine, Finding, Input, Inspection, Outcome, Region, Result, Size, View, ViewKind, ViewOptions,
-    Weight,
+    Capture, Credentials, Depth, Engine, Finding, Input, Inspection, Outcome, Region, Result, Size, View, ViewKind,
+    ViewOptions, Weight,
 };
 use maud::{Markup, html};
 
 /// As wide as the page is in print.
 const PICTURE_SIDE: u32 = 1200;
+
+/// What a label covers of a picture on a phone. Labels nearer than this are set side by side.
+const LABEL_PERCENT: f64 = 8.0;
 
 /// What a word in the name of a piece of evidence means.
 const TERMS: [(&str, &str); 4] = [
@@ -59,11 +62,17 @@ fn weight_class(weight: Option<Weight>) -> &'static str {
 }
 
 /// Lines and labels keep their size however small the picture is shown, and have a white rim for gray print.
-fn overlay(marks: &[Mark], size: Size) -> Markup {
+fn overlay(findings: &[Finding], marks: &[Mark], size: Size) -> Markup {
+    let outline = |Region { x, y, width, height }: &Region| format!("M{x} {y}h{width}v{height}h-{width}z");
     let centre = |region: Region| (region.x + region.width / 2, region.y + region.height / 2);
     let percent = |at: u32, side: u32| 100.0 * f64::from(at) / f64::from(side);
+    let corner = |region: &Region| [percent(region.x, size.width), percent(region.y, size.height)];
+    let is_near = |a: &Region, b: &Region| corner(a).iter().zip(corner(b)).all(|(a, b)| (a - b).abs() < LABEL_PERCENT);
     html! {
         svg viewBox={ "0 0 " (size.width) " " (size.height) } preserveAspectRatio="none" aria-hidden="true" {
+            @for finding in findings.iter().filter(|finding| !finding.area.is_empty()) {
+                path.area.(weight_class(finding.weight)) d=(finding.area.iter().map(outline).collect::<String>()) {}
+            }
             @for is_rim in [true, false] {
                 @for Mark { region, partner, finding, .. } in marks {
                     g class=(if is_rim { "rim" } else { weight_class(finding.weight) }) {
@@ -75,12 +84,24 @@ fn overlay(marks: &[Mark], size: Size) -> Markup {
                 }
             }
         }
-        @for Mark { label, region, finding, .. } in marks {
-            @let (left, top) = (percent(region.x, size.width), percent(region.y, size.height));
-            a.label href={ "#" (finding.check) } style=(format!("left:min({left:.2}%,100% - 2em);top:max(0%,{top:.2}% - 1.5em)")) {
+        @for (place, Mark { label, region, finding, .. }) in marks.iter().enumerate() {
+            @let [left, top] = corner(region);
+            @let aside = 2 * marks[..place].iter().filter(|earlier| is_near(&earlier.region, region)).count();
+            a.label href={ "#" (finding.check) } style=(format!("left:min({left:.2}% + {aside}em,100% - 2em);top:max(0%,{top:.2}% - 1.5em)")) {
                 (label)
             }
         }
+    }
+}
+
+fn capture(capture: &Capture) -> Markup {
+    html! {
+        table.capture {
+            @for (label, value, source) in capture_rows(capture) {
+                tr { th { (label) } td { (text(value)) @if let Some(source) = source { " " small { (source) } } } }
+            }
+        }
+        @if let Some(note) = &capture.note { p { (note) } }
     }
 }
 
@@ -101,17 +122,34 @@ fn history(credentials: &Credentials) -> Markup {
     }
 }
 
+/// Splits a name such as `pair_2_scale` into the number of its box or pair, and the rest.
+fn numbered(name: &str) -> (Option<usize>, &str) {
+    let parts = name.strip_prefix("pair_").or(name.strip_prefix("region_")).and_then(|rest| rest.split_once('_'));
+    parts.and_then(|(number, rest)| Some((Some(number.parse().ok()?), rest))).unwrap_or((None, name))
+}
+
+/// The rows about one of a finding's boxes or pairs, or about none.
+fn evidence(finding: &Finding, number: Option<usize>) -> Markup {
+    html! {
+        @for ((own, name), value) in finding.evidence.0.iter().map(|(name, value)| (numbered(name), value)) {
+            @if own == number { (row(&name.replace('_', " ").replace("nfa", "NFA"), value)) }
+        }
+    }
+}
+
 fn card(finding: &Finding, marks: &[Mark], credentials: Option<&Credentials>) -> Markup {
+    let own: Vec<_> = marks.iter().filter(|mark| std::ptr::eq(mark.finding, finding)).collect();
     let uses = |term: &str| finding.evidence.0.iter().any(|(name, _)| name.split('_').any(|word| word == term));
     html! {
         article id=(finding.check) class=(weight_class(finding.weight)) {
             h3 { (text(&finding.title)) }
             p { (text(&finding.summary)) }
             table {
-                @for mark in marks.iter().filter(|mark| std::ptr::eq(mark.finding, finding)) {
-                    tr { th { "box " span.label { (mark.label) } } td { (mark.region) } }
+                (evidence(finding, None))
+                @for (group, number) in own.chunks(if finding.in_pairs { 2 } else { 1 }).zip(1..) {
+                    @for mark in group { tr { th { "box " span.label { (mark.label) } } td { (mark.region) } } }
+                    (evidence(finding, Some(number)))
                 }
-                @for (name, value) in &finding.evidence.0 { (row(&name.replace('_', " ").replace("nfa", "NFA"), value)) }
             }
             @if let Some(credentials) = credentials.filter(|_| finding.check == "content_credentials") { (history(credentials)) }
             @for (_, meaning) in TERMS.iter().filter(|(term, _)| uses(term)) { p { small { (meaning) } } }
@@ -172,11 +210,12 @@ pub fn page(engine: &Engine, input: &Input, inspection: &Inspection, meta: &Meta
         h1 { (text(name)) }
         div.opening {
             @match &views[0] {
-                Ok(view) => div.marked { (image(&view.picture, "The image")) (overlay(&marks, inspection.facts.upright_size())) },
+                Ok(view) => div.marked { (image(&view.picture, "The image")) (overlay(&inspection.findings, &marks, inspection.facts.upright_size())) },
                 failed => (figure("The image", failed)),
             }
             div {
                 p.headline.(weight_class(strongest)) { (text(&inspection.headline)) }
+                (capture(&inspection.capture))
                 p { small { (text(inspection.summary.trim_start_matches(&inspection.headline).trim())) } }
             }
         }

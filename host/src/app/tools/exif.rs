@@ -3,7 +3,7 @@
 use super::paging::{Cursor, json_length};
 use super::{About, Address, Call, Effect, Reply, Row};
 use crate::app::terminal::{Page, Printable};
-use crate::{Error, Exif, Result, Tag};
+use crate::{Error, Exif, Result, Tag, Tags};
 
 pub const TOOL: Row<Arguments, Metadata> = Row {
     about: About {
@@ -46,7 +46,10 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Metadata>> {
     let source = call.open("url", &arguments.url)?;
     let exif = source.analyse(|input| call.engine.exif(input))?;
     let wants_tags = arguments.all_tags || arguments.cursor.is_some();
-    let mut all_tags = wants_tags.then(|| source.analyse(|input| call.engine.tags(input))).transpose()?;
+    let listed = wants_tags.then(|| source.analyse(|input| call.engine.tags(input))).transpose()?;
+    let (mut all_tags, further) = listed.map(|Tags { tags, warnings }| (tags, warnings)).unzip();
+    let mut warnings = exif.warnings.clone();
+    warnings.extend(further.into_iter().flatten().filter(|warning| !exif.warnings.contains(warning)));
     // The audit log wants the digest of the whole file, of which only the start may have been read.
     if call.trail.is_some() && source.input.sha256().is_none() {
         source.analyse(|input| input.stream(|_| Ok::<_, Error>(())))?;
@@ -56,7 +59,7 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Metadata>> {
     if let Some((tags, page_bytes)) = all_tags.as_mut().zip(call.page_bytes) {
         cursor.turn(0, tags, page_bytes.saturating_sub(json_length(&exif)));
     }
-    let mut reply = Reply::about(&[source], exif.warnings.clone(), Metadata { exif, tag_count, all_tags });
+    let mut reply = Reply::about(&[source], warnings, Metadata { exif, tag_count, all_tags });
     reply.meta.pagination.next_cursor = cursor.next();
     Ok(reply)
 }

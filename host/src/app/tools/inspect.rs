@@ -3,17 +3,17 @@
 use super::{About, Address, Call, Effect, Reply, Row};
 use crate::app::pages;
 use crate::app::source::output::Kind;
-use crate::app::terminal::{Page, Printable, Tone};
+use crate::app::terminal::{Page, Printable, Tone, in_words};
 use crate::engine::text::shown_path;
-use crate::{Depth, Facts, Finding, Inspection, Outcome, Result, Weight};
+use crate::{Capture, Depth, Facts, Finding, Inspection, Outcome, Result, Weight};
 use std::path::PathBuf;
 
 pub const TOOL: Row<Arguments, Report> = Row {
     about: About {
         name: "inspect_image",
         title: "Inspect an image",
-        description: "Start here for \"is this image what it claims to be?\". Gives the facts, SHA-256 and one finding \
-            per check, the strongest first: Content Credentials, AI-generator metadata, editing software, timestamps, \
+        description: "Start here for \"is this image what it claims to be?\". Gives the camera, date and place, the \
+            facts, SHA-256 and one finding per check, the strongest first: Content Credentials, AI-generator metadata, editing software, timestamps, \
             location, thumbnail, size and format mismatches, JPEG quality, embedded data and truncation. \
             depth=\"full\" adds pixel checks that locate pasted and cloned regions. A weight is strong (under 1 in 100 \
             honest files show it), weak (honest files often do) or neutral (a plain fact). Findings are evidence with \
@@ -67,6 +67,33 @@ pub fn identity(facts: &Facts) -> String {
     format!("{}, {}, {}, {} bytes", facts.format, facts.upright_size(), facts.mode, facts.file_size_bytes)
 }
 
+/// "15 January 2024, 10:30:00 (UTC-03:00)".
+pub fn date_in_words(iso: &str) -> String {
+    use chrono::{DateTime, NaiveDate, NaiveDateTime};
+    let zoned = DateTime::parse_from_rfc3339(iso).map(|time| time.format("%-d %B %Y, %T (UTC%:z)").to_string());
+    let local = |_| iso.parse::<NaiveDateTime>().map(|time| time.format("%-d %B %Y, %T").to_string());
+    let day = |_| iso.parse::<NaiveDate>().map(|day| day.format("%-d %B %Y").to_string());
+    zoned.or_else(local).or_else(day).unwrap_or_else(|_| iso.into())
+}
+
+/// What is known, each with its label and the name of its source.
+pub fn capture_rows(capture: &Capture) -> Vec<(&'static str, String, Option<String>)> {
+    let position = capture.position.map(|own| format!("{own}{}", if own.is_place() { "" } else { " (no fix)" }));
+    let rows = [
+        ("Camera", "camera", capture.camera.clone()),
+        ("Taken", "taken", capture.taken.as_deref().map(date_in_words)),
+        ("Position", "position", position),
+        ("Map", "map_url", capture.map_url.clone()),
+        ("Place", "place", capture.place.clone()),
+        ("Lens", "lens", capture.lens.clone()),
+        ("Serial number", "serial_number", capture.serial_number.clone()),
+        ("Shutter count", "shutter_count", capture.shutter_count.map(|count| count.to_string())),
+        ("Owner", "owner", capture.owner.clone()),
+    ];
+    let source = |field: &str| capture.sources.get(field).map(in_words);
+    rows.into_iter().filter_map(|(label, field, value)| Some((label, value?, source(field)))).collect()
+}
+
 /// The headings of what was found, in the order that a reader wants them.
 pub const SECTIONS: [(Weight, &str, &str); 3] = [
     (Weight::Strong, "Strong", "under 1 in 100 honest files show this"),
@@ -95,8 +122,12 @@ fn print_finding(finding: &Finding, page: &mut Page) {
 
 impl Printable for Report {
     fn print(&self, page: &mut Page) {
-        let Inspection { summary, facts, sha256, findings, .. } = &self.inspection;
-        page.paragraph(summary).blank().row("file", identity(facts)).row("SHA-256", sha256);
+        let Inspection { summary, capture, facts, sha256, findings, .. } = &self.inspection;
+        page.paragraph(summary).blank();
+        for (label, value, source) in capture_rows(capture) {
+            page.row(&label.to_lowercase(), source.map_or(value.clone(), |source| format!("{value}  [{source}]")));
+        }
+        page.known("note", capture.note.as_ref()).row("file", identity(facts)).row("SHA-256", sha256);
         for (weight, heading, meaning) in SECTIONS {
             let mut chosen = findings.iter().filter(|finding| finding.weight == Some(weight)).peekable();
             if chosen.peek().is_some() {

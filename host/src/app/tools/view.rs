@@ -32,6 +32,14 @@ pub struct Arguments {
     /// Zoom into this part of the upright image, without smoothing.
     #[arg(long, value_parser = arguments::region, value_name = "X,Y,W,H")]
     region: Option<Region>,
+    /// For ela and noise: what the map is multiplied by. Without it, ela is scaled to its content.
+    #[schemars(range(min = 1, max = 100))]
+    #[arg(long, value_name = "1-100")]
+    gain: Option<u8>,
+    /// For ela: the JPEG quality that it saves at. Without it, 90.
+    #[schemars(range(min = 1, max = 100))]
+    #[arg(long, value_name = "1-100")]
+    quality: Option<u8>,
     /// [default: a new file in the output folder]
     #[serde(skip)]
     #[arg(long, short, value_name = "FILE.png")]
@@ -52,8 +60,13 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Shown>> {
     let fresh = || call.page_bytes.is_none().then(|| call.app.outputs.fresh_path(arguments.view.name()));
     let output = arguments.output.or_else(fresh);
     let destination = output.map(|path| call.destination("output", &path, Kind::Png, &sources)).transpose()?;
-    let options =
-        ViewOptions { region: arguments.region, png: destination.is_some(), ..ViewOptions::new(arguments.view) };
+    let options = ViewOptions {
+        region: arguments.region,
+        png: destination.is_some(),
+        gain: arguments.gain,
+        quality: arguments.quality,
+        ..ViewOptions::new(arguments.view)
+    };
     let view = sources[0].analyse(|input| call.engine.view(input, &options))?;
     destination.iter().try_for_each(|destination| destination.write(&view.picture.bytes))?;
     let (picture, output_path) = (Some(view.picture.clone()), destination.map(|written| shown_path(&written.path)));

@@ -3,7 +3,7 @@
 use crate::Region;
 use crate::engine::error::{Error, Result};
 use crate::engine::sandbox::api::{examining, inspection};
-use crate::engine::sandbox::lift::{Lift, lift_enum, lift_record};
+use crate::engine::sandbox::lift::{Lift, lift_enum, lift_list};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -103,6 +103,9 @@ pub struct Finding {
     /// Whether each two regions belong together, as a copy and its source do.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub in_pairs: bool,
+    /// The detected area itself, as many small rectangles. Empty if the check has only boxes.
+    #[serde(skip)]
+    pub area: Vec<Region>,
     /// Innocent causes of the same evidence.
     pub other_explanations: Vec<String>,
 }
@@ -118,6 +121,7 @@ impl Finding {
             evidence: Evidence::default(),
             regions: Vec::new(),
             in_pairs: false,
+            area: Vec::new(),
             other_explanations: Vec::new(),
         }
     }
@@ -134,9 +138,24 @@ impl Finding {
 
 lift_enum!(inspection::Outcome => Outcome { Found, NotFound, NotApplicable });
 lift_enum!(examining::Weight => Weight { Strong, Weak, Neutral });
-lift_record!(examining::Finding => Finding {
-    check, title, outcome, weight, summary, evidence, regions, in_pairs, other_explanations,
-});
+
+impl Lift<Finding> for examining::Finding {
+    fn lift(self) -> Result<Finding> {
+        const MAX_AREA: usize = 4000;
+        Ok(Finding {
+            check: self.check.lift()?,
+            title: self.title.lift()?,
+            outcome: self.outcome.lift()?,
+            weight: self.weight.lift()?,
+            summary: self.summary.lift()?,
+            evidence: self.evidence.lift()?,
+            regions: self.regions.lift()?,
+            in_pairs: self.in_pairs,
+            area: lift_list(self.area, MAX_AREA)?,
+            other_explanations: self.other_explanations.lift()?,
+        })
+    }
+}
 
 impl Lift<(String, EvidenceValue)> for inspection::Evidence {
     fn lift(self) -> Result<(String, EvidenceValue)> {

@@ -9,7 +9,7 @@ use super::credentials::{self, Credentials};
 use super::error::{Code, Error, Result};
 use super::text::listed;
 use super::{Engine, input::Input};
-use crate::Facts;
+use crate::{Capture, Facts};
 use run::Run;
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +33,8 @@ pub enum Depth {
 pub struct Inspection {
     /// Names the strong findings, or says that there are none.
     pub summary: String,
+    /// Camera, time and place.
+    pub capture: Capture,
     /// Which checks were run.
     pub depth: Depth,
     /// Format and size.
@@ -101,15 +103,18 @@ fn failure_warnings(failures: &[(String, Error)]) -> impl Iterator<Item = String
 impl Engine {
     /// Runs every check of this depth. One that fails is `not_applicable`, with a warning.
     pub fn inspect(&self, input: &Input, depth: Depth) -> Result<Inspection> {
-        let Run { facts, may_have_credentials, mut findings, mut failures, .. } = Run::of(self, input, depth)?;
+        let Run { facts, mut capture, may_have_credentials, mut findings, mut failures, .. } =
+            Run::of(self, input, depth)?;
         let mut facts = facts.ok_or_else(|| Error::internal("an opened image has no facts"))?;
         let has_trace = may_have_credentials || input.sidecar.is_some() || input.manifest_link.is_some();
         let verified = has_trace.then(|| self.verify(input));
         findings.insert(0, credentials::finding(verified.as_ref()));
         let mut warnings = std::mem::take(&mut facts.warnings);
+        warnings.append(&mut capture.warnings);
         match &verified {
             Some(Ok(found)) => {
                 credentials::add_declared_ai(&mut findings, found);
+                capture = self.with_signed(capture, found)?;
                 warnings.extend(found.warnings.iter().cloned());
             }
             Some(Err(error)) if error.code == Code::Cancelled => return Err(error.clone()),
@@ -121,6 +126,7 @@ impl Engine {
         let headline = headline(&findings);
         Ok(Inspection {
             summary: summary(&headline, &findings, depth, !failures.is_empty()),
+            capture,
             depth,
             facts,
             sha256: input.sha256().unwrap_or_default().into(),

@@ -9,7 +9,7 @@ use crate::engine::sandbox::Lane;
 use crate::engine::sandbox::api::examining;
 use crate::engine::sandbox::lift::{Lift, ensure, lift_enum, lift_record};
 use crate::engine::session::{Session, Step};
-use crate::{Engine, Facts, Input};
+use crate::{Capture, Engine, Facts, Input};
 use std::collections::VecDeque;
 use wasmtime::component::ResourceAny;
 
@@ -37,6 +37,7 @@ enum Doing {
 #[derive(Default)]
 pub struct Run {
     pub facts: Option<Facts>,
+    pub capture: Capture,
     pub may_have_credentials: bool,
     pub findings: Vec<Finding>,
     /// The titles of the checks that failed, and why.
@@ -65,6 +66,7 @@ impl Run {
             let checks: Vec<Check> = session.examining().call_list_checks(&mut *session.store)?.lift()?;
             self.waiting = checks.into_iter().filter(|check| check.depth <= depth).collect();
             self.may_have_credentials = images.call_may_have_credentials(&mut *session.store, image)?;
+            self.capture = images.call_capture(&mut *session.store, image)?.lift()?;
             self.facts = Some(Facts::of(images.call_facts(&mut *session.store, image)?, input)?);
         }
         Ok(image)
@@ -100,7 +102,8 @@ impl Run {
     fn add(&mut self, finding: Finding, check: &Check) -> Result<()> {
         let size = self.facts.as_ref().map(Facts::upright_size);
         ensure(
-            finding.check == check.name && size.is_some_and(|size| finding.regions.iter().all(|own| size.holds(own))),
+            finding.check == check.name
+                && size.is_some_and(|size| finding.regions.iter().chain(&finding.area).all(|own| size.holds(own))),
         )?;
         self.findings.push(finding);
         Ok(())

@@ -52,6 +52,11 @@ impl Codec for Jpeg {
 /// Gray, RGB, or the four stored components.
 pub fn samples(bytes: &[u8], want: Want, warnings: &mut Vec<String>) -> Result<Raster> {
     let frame = frame(bytes)?;
+    if let Some(at) = frame.missing_height_at.filter(|_| frame.height > 0) {
+        let mut completed = bytes.to_vec();
+        completed[at..at + 2].copy_from_slice(&(frame.height as u16).to_be_bytes());
+        return samples(&completed, want, warnings);
+    }
     let refusal = match turbo(bytes, &frame, want, false, warnings) {
         Ok(raster) => return Ok(raster),
         Err(refusal) => refusal,

@@ -74,6 +74,7 @@ impl Codec for Tiff {
         Blocks {
             xmp: get(tag::XMP).map(Vec::from).into_iter().collect(),
             iptc: photoshop::iptc_records(get(tag::IPTC).or_else(|| get(tag::PHOTOSHOP)).unwrap_or_default()).into(),
+            photoshop: get(tag::PHOTOSHOP).unwrap_or_default().into(),
             icc: get(tag::ICC_PROFILE).map(Vec::from),
             ..Blocks::default()
         }

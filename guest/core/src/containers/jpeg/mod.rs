@@ -3,7 +3,7 @@
 pub mod segments;
 pub mod tables;
 
-use super::{Blocks, Layout, Part, trailer};
+use super::{Blocks, Layout, Part, Role, trailer};
 use crate::bytes::{be32, contains, up_to};
 use crate::containers::ifd::Reader;
 use crate::containers::photoshop;
@@ -11,6 +11,7 @@ use segments::{EOI, payloads};
 
 const APP1: u8 = 0xe1;
 const APP2: u8 = 0xe2;
+const PREVIEW: &str = "a preview image (MPO frame)";
 
 pub fn blocks(bytes: &[u8]) -> Blocks {
     let mut xmp: Vec<Vec<u8>> = payloads(bytes, APP1, b"http://ns.adobe.com/xap/1.0/\0").map(Vec::from).collect();
@@ -29,12 +30,17 @@ pub fn blocks(bytes: &[u8]) -> Blocks {
     });
     let resources = payloads(bytes, 0xed, b"Photoshop 3.0\0").collect::<Vec<_>>().concat();
     let comment = |text: &[u8]| ("Comment".into(), String::from_utf8_lossy(text).trim_end_matches('\0').into());
+    // Photoshop's "Save for Web" leaves nothing else of its own.
+    let saved_for_web =
+        payloads(bytes, 0xec, b"Ducky").take(1).map(|_| ("Ducky".into(), "Photoshop's Save for Web".into()));
     Blocks {
         exif,
         xmp,
         iptc: photoshop::resource(&resources, photoshop::IPTC).unwrap_or_default().into(),
         icc: payloads(bytes, APP2, b"ICC_PROFILE\0\x01").next().map(|p| up_to(p, 1, usize::MAX).into()),
-        texts: payloads(bytes, 0xfe, b"").map(comment).collect(),
+        texts: payloads(bytes, 0xfe, b"").map(comment).chain(saved_for_web).collect(),
+        photoshop: resources,
+        damage: None,
     }
 }
 
@@ -61,12 +67,22 @@ pub fn frame(bytes: &[u8], number: usize) -> Option<&[u8]> {
     pictures(bytes)?.get(number).map(|&(_, offset, length)| up_to(bytes, offset, length))
 }
 
+/// The JPEG that `bytes` start with, if it is whole.
+pub fn first_image(bytes: &[u8]) -> Option<&[u8]> {
+    segments::all(bytes).find(|segment| segment.marker == EOI).map(|end| &bytes[..end.offset])
+}
+
 pub fn layout(bytes: &[u8]) -> Layout {
-    let Some(mut end) = segments::all(bytes).find(|s| s.marker == EOI).map(|s| s.offset) else {
+    let Some(mut end) = first_image(bytes).map(<[u8]>::len) else {
         return Layout::ending_at(bytes, None);
     };
     let mut pictures = pictures(bytes).unwrap_or_default();
     pictures.sort_by_key(|picture| picture.1);
+    let exif = segments::head(bytes).find(|s| s.marker == APP1 && s.payload.starts_with(b"Exif\0"));
+    let trailing = |range| match exif {
+        Some(exif) => trailer::parts_of_camera_file(bytes, range, exif.payload, exif.offset + b"Exif\0\0".len()),
+        None => trailer::parts(bytes, range),
+    };
     let mut parts = Vec::new();
     for (kind, offset, length) in pictures {
         let picture = up_to(bytes, offset, length);
@@ -78,14 +94,15 @@ pub fn layout(bytes: &[u8]) -> Layout {
         let name = match kind {
             _ if mentions(&["hdrgm:", "hdrgainmap", "HDRGainMap", "iso:ts:21496"]) => "an HDR gain map",
             _ if mentions(&["depthData", "aux:depth", "aux:disparity", "GDepth"]) => "a depth map",
-            0x01_0001..=0x01_0005 => "a preview image (MPO frame)",
+            0x01_0001..=0x01_0005 => PREVIEW,
             0x02_0002 => "a stereo view (MPO frame)",
             _ => "a further image (MPO frame)",
         };
-        parts.extend(trailer::parts(bytes, end..offset));
-        parts.push(Part { name, offset, length: picture.len(), is_trailer: false });
+        parts.extend(trailing(end..offset));
+        let role = if name == PREVIEW { Role::Preview } else { Role::Expected };
+        parts.push(Part { name, offset, length: picture.len(), role });
         end = offset + picture.len();
     }
-    parts.extend(trailer::parts(bytes, end..bytes.len()));
+    parts.extend(trailing(end..bytes.len()));
     Layout { checked: true, truncated: false, parts }
 }

@@ -3,6 +3,7 @@
 use crate::bytes::{be16, up_to};
 
 pub const SOS: u8 = 0xda;
+const DNL: u8 = 0xdc;
 pub const EOI: u8 = 0xd9;
 
 #[derive(Clone, Copy)]
@@ -56,11 +57,13 @@ pub struct Frame {
     pub width: usize,
     pub height: usize,
     pub components: Vec<Component>,
+    /// Where the header has a height of zero, if a scanner gave the height only after the first scan.
+    pub missing_height_at: Option<usize>,
 }
 
 impl Frame {
     pub fn of(bytes: &[u8]) -> Option<Self> {
-        let Segment { marker, payload, .. } =
+        let Segment { marker, payload, offset } =
             head(bytes).find(|s| matches!(s.marker, 0xc0..=0xcf) && !matches!(s.marker, 0xc4 | 0xc8 | 0xcc))?;
         let listed = crate::bytes::slice(payload, 6, usize::from(*payload.get(5)?) * 3)?.as_chunks::<3>().0;
         let component = |&[id, sampling, table]: &[u8; 3]| Component {
@@ -70,7 +73,11 @@ impl Frame {
             table,
         };
         let components = listed.iter().map(component).collect();
-        Some(Self { marker, precision: payload[0], width: be16(payload, 3)?, height: be16(payload, 1)?, components })
+        let (width, declared) = (be16(payload, 3)?, be16(payload, 1)?);
+        let late = || all(bytes).find(|segment| segment.marker == DNL).and_then(|segment| be16(segment.payload, 0));
+        let (height, missing_height_at) =
+            if declared == 0 { (late().unwrap_or(0), Some(offset + 1)) } else { (declared, None) };
+        Some(Self { marker, precision: payload[0], width, height, components, missing_height_at })
     }
 
     pub fn is_progressive(&self) -> bool {

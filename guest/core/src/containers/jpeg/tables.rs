@@ -2,7 +2,14 @@
 
 use super::segments::{self, Frame};
 
-type Table = [u16; 64];
+pub type Table = [u16; 64];
+
+/// Where each step of a table, which is stored in zigzag order, stands in a block.
+pub const ZIGZAG: [usize; 64] = [
+    0, 1, 8, 16, 9, 2, 3, 10, 17, 24, 32, 25, 18, 11, 4, 5, 12, 19, 26, 33, 40, 48, 41, 34, 27, 20, 13, 6, 7, 14, 21,
+    28, 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23, 30, 37, 44, 51, 58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54,
+    47, 55, 62, 63,
+];
 
 /// The example tables of ITU-T T.81 annex K, in zigzag order, which libjpeg scales by quality.
 const LUMA: Table = [
@@ -33,6 +40,27 @@ fn tables(bytes: &[u8]) -> [Option<Table>; 4] {
     tables
 }
 
+fn scaled(base: &Table, quality: u32, ceiling: u32) -> Table {
+    let percent = if quality < 50 { 5000 / quality } else { 200 - 2 * quality };
+    base.map(|step| ((u32::from(step) * percent + 50) / 100).clamp(1, ceiling) as u16)
+}
+
+fn in_block_order(zigzag: Table) -> Table {
+    let mut table = [0; 64];
+    ZIGZAG.iter().zip(zigzag).for_each(|(&place, step)| table[place] = step);
+    table
+}
+
+/// libjpeg's for a quality from 1 to 100, in the order of a block.
+pub fn standard_luma_table(quality: u8) -> Table {
+    in_block_order(scaled(&LUMA, quality.into(), 255))
+}
+
+/// The file's own, in the order of a block.
+pub fn luma_table(bytes: &[u8]) -> Option<Table> {
+    tables(bytes)[usize::from(Frame::of(bytes)?.components.first()?.table & 3)].map(in_block_order)
+}
+
 pub fn quality(bytes: &[u8]) -> Option<Quality> {
     let (frame, tables) = (Frame::of(bytes)?, tables(bytes));
     let table_of = |component: usize| tables[usize::from(frame.components.get(component)?.table & 3)];
@@ -40,10 +68,8 @@ pub fn quality(bytes: &[u8]) -> Option<Quality> {
     let chroma = table_of(1).filter(|chroma| *chroma != luma);
     let chroma_base: Table = std::array::from_fn(|i| CHROMA_START.get(i).copied().unwrap_or(99));
     let distance = |table: &Table, base: &Table, quality: u32| -> u32 {
-        let percent = if quality < 50 { 5000 / quality } else { 200 - 2 * quality };
         let ceiling = if table.iter().any(|&v| v > 255) { 32767 } else { 255 };
-        let scaled = base.iter().map(|&b| ((u32::from(b) * percent + 50) / 100).clamp(1, ceiling));
-        table.iter().zip(scaled).map(|(&v, s)| s.abs_diff(v.into())).sum()
+        table.iter().zip(scaled(base, quality, ceiling)).map(|(&own, step)| u32::from(own.abs_diff(step))).sum()
     };
     let both = |q: u32| distance(&luma, &LUMA, q) + chroma.map_or(0, |chroma| distance(&chroma, &chroma_base, q));
     let (error, estimate) = (1..=100).map(|q| (both(q), q as u8)).min()?;
