@@ -56,7 +56,9 @@ def is_original(tags: Json) -> bool:
 
 def inspect(binary: str, files: list[Json], depth: str) -> list[Json]:
     command = [binary, "inspect", "--json", "--depth", depth, *(tags["SourceFile"] for tags in files)]
-    return [json.loads(line).get("data", {}) for line in subprocess.run(command, capture_output=True).stdout.splitlines()]
+    return [
+        json.loads(line).get("data", {}) for line in subprocess.run(command, capture_output=True).stdout.splitlines()
+    ]
 
 
 def report_findings(binary: str, originals: list[Json]) -> None:

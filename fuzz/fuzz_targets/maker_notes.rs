@@ -25,7 +25,9 @@ const CAMERAS: [(&str, &str, &[u8]); 12] = [
 fn block(make: &[u8], model: &[u8], note: &[u8]) -> Vec<u8> {
     let (mut tiff, mut offset) = (b"II*\0\x08\0\0\0\x03\0".to_vec(), 50);
     for (tag, value) in [(0x10fu16, make), (0x110, model), (0x927c, note)] {
-        tiff.extend([&tag.to_le_bytes()[..], &[7, 0], &(value.len() as u32).to_le_bytes(), &u32::to_le_bytes(offset)].concat());
+        tiff.extend(
+            [&tag.to_le_bytes()[..], &[7, 0], &(value.len() as u32).to_le_bytes(), &u32::to_le_bytes(offset)].concat(),
+        );
         offset += value.len() as u32;
     }
     [&tiff, &[0; 4][..], make, model, note].concat()
