@@ -51,6 +51,11 @@ impl Region {
         u64::from(self.width) * u64::from(self.height)
     }
 
+    pub fn holds(self, [x, y]: [f32; 2]) -> bool {
+        let [left, top, right, bottom] = self.edges().map(|edge| edge as f32);
+        (left..right).contains(&x) && (top..bottom).contains(&y)
+    }
+
     pub fn intersection(self, other: Self) -> Option<Self> {
         let (a, b) = (self.edges(), other.edges());
         let [left, top, right, bottom] = [a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])];

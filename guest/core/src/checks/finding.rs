@@ -87,4 +87,10 @@ impl Finding {
         self.regions.extend(regions);
         self
     }
+
+    /// The exact shape of what was found, as rectangles.
+    pub(crate) fn covering(mut self, area: impl IntoIterator<Item = Region>) -> Self {
+        self.area.extend(area);
+        self
+    }
 }

@@ -6,13 +6,18 @@ use crate::error::Result;
 use crate::file::Image;
 use crate::traces::grids::Grids;
 
+/// These grids share seven eighths of their blocks with the file's own, and take votes from it in a camera's original.
+const ONE_PIXEL_OFF: [u8; 4] = [1, 7, 8, 56];
+
 pub fn check(image: &Image) -> Result<Finding> {
     Ok(describe(image, &*image.derived(Grids::of)?))
 }
 
 fn describe(image: &Image, Grids { overall, native, .. }: &Grids) -> Finding {
     let has_other_blocks = image.format != Format::Jpeg && !native.is_empty();
-    let mut telling = overall.iter().filter(|grid| !has_other_blocks || !native.contains(&grid.origin));
+    let is_own =
+        |origin| has_other_blocks && native.contains(origin) || !native.is_empty() && ONE_PIXEL_OFF.contains(origin);
+    let mut telling = overall.iter().filter(|grid| !is_own(&grid.origin));
     let shifted = telling.clone().find(|grid| grid.origin != 0);
     let Some(grid) = shifted.or(telling.next()) else {
         return Finding::not_found(match has_other_blocks {

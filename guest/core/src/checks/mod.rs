@@ -1,8 +1,10 @@
 //! The table of checks. To add one, write its file and give it a row; hosts learn of it from `list-checks`.
 
 mod ai_metadata;
+mod compression_mismatch;
 mod copy_move;
 mod dimension_mismatch;
+mod double_compression;
 mod editing_software;
 mod embedded_data;
 mod finding;
@@ -11,9 +13,11 @@ mod format_mismatch;
 mod jpeg_compression;
 mod jpeg_grid;
 mod location;
+mod resizing;
 mod thumbnail_mismatch;
 mod timestamps;
 mod truncation;
+mod watermark;
 
 use crate::api::Failure;
 use crate::api::examining::{self, Depth, Finding};
@@ -37,6 +41,11 @@ pub const CHECKS: &[Check] = &[
     full("jpeg_grid", "Earlier JPEG grid", jpeg_grid::check),
     full("foreign_grid", "Region with its own JPEG grid", foreign_grid::check),
     full("copy_move", "Copied region", copy_move::check),
+    full("compression_mismatch", "Region with another compression history", compression_mismatch::check)
+        .reading(colour),
+    full("double_compression", "Saved twice", double_compression::check).reading(colour),
+    full("resizing", "Enlarged or reduced", resizing::check),
+    full("watermark", "Generator's watermark", watermark::check).reading(colour),
 ];
 
 /// Six JPEG blocks: less holds no region to tell from its surroundings.
@@ -63,6 +72,10 @@ const fn quick(name: &'static str, title: &'static str, run: fn(&Image) -> Findi
 
 const fn full(name: &'static str, title: &'static str, run: fn(&Image) -> Result<Finding>) -> Check {
     Check { name, title, method: Method::Full(run), wants: |_| Some(Want::Luma) }
+}
+
+fn colour(_: &Image) -> Option<Want> {
+    Some(Want::Colour)
 }
 
 /// Why the pixels are no evidence, if they are not.

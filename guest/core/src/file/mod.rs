@@ -12,6 +12,7 @@ use crate::api::examining::Capture;
 use crate::api::metadata::Facts;
 use crate::api::{Failure, Input, Region, Size};
 use crate::codecs::{self, Codec, ExtraCodecs, Header};
+use crate::containers::jpeg::tables::{self, Table};
 use crate::containers::{Blocks, Format, Layout, Role};
 use crate::error::{Result, malformed};
 use crate::metadata::capture::Clues;
@@ -91,6 +92,11 @@ impl Image {
         &self.listing().entries
     }
 
+    /// The steps that the luma was quantised with, if the file is a JPEG.
+    pub fn luma_table(&self) -> Option<Table> {
+        (self.format == Format::Jpeg).then(|| tables::luma_table(self.bytes()))?
+    }
+
     pub fn clues(&self) -> Clues<'_> {
         Clues { exif: self.exif(), entries: self.entries() }
     }
@@ -126,6 +132,10 @@ impl Image {
 
     pub fn upright_region(&self, stored: Region) -> Option<Region> {
         self.to_upright().bounds(stored, self.upright_size())
+    }
+
+    pub fn upright_area(&self, stored: &[Region]) -> impl Iterator<Item = Region> {
+        stored.iter().filter_map(|&part| self.upright_region(part))
     }
 
     pub fn max_pixels(&self) -> u64 {

@@ -14,7 +14,7 @@ pub struct Pairing {
 
 impl Pairing {
     /// The turn and scale that the two features' own directions and levels suggest, as a complex number.
-    fn turn(&self) -> Point {
+    pub fn turn(&self) -> Point {
         let angle = self.b.angle - if self.mirrored { PI - self.a.angle } else { self.a.angle };
         let scale = LEVEL_STEP.powi(i32::from(self.b.level) - i32::from(self.a.level));
         [scale * angle.cos(), scale * angle.sin()]

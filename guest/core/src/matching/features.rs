@@ -8,6 +8,7 @@
 use crate::pixels::geometry::Point;
 use crate::pixels::lanes::round;
 use crate::pixels::resize::{scaled_size, shrink};
+use crate::pixels::smooth::{smooth, widened};
 use crate::pixels::{Orientation, Raster};
 use std::f32::consts::PI;
 use std::sync::LazyLock;
@@ -80,22 +81,6 @@ pub fn whole_picture(luma: &Raster) -> Vec<u64> {
         describe(&std::array::from_fn(|y| std::array::from_fn(|x| turned.row(y)[x].into()))).0
     };
     Orientation::all().map(turned).collect()
-}
-
-/// Binomial smoothing of 8.4 fixed-point values, with taps `gap` apart. Edges are left rough.
-fn smooth(values: &[i16], width: usize, gap: usize) -> Vec<i16> {
-    let pass = |from: &[i16], step: usize| {
-        let mut to = from.to_vec();
-        if from.len() > 4 * step {
-            let n = from.len() - 4 * step;
-            let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|i| &from[i * step..][..n]);
-            for (i, to) in to[2 * step..][..n].iter_mut().enumerate() {
-                *to = ((a[i] as u16 + e[i] as u16 + 4 * (b[i] as u16 + d[i] as u16) + 6 * c[i] as u16 + 8) >> 4) as i16;
-            }
-        }
-        to
-    };
-    pass(&pass(values, gap), gap * width)
 }
 
 struct Blob {
@@ -209,7 +194,7 @@ pub fn detect(luma: &Raster, count: usize, levels: u8) -> Vec<Feature> {
         if width.min(height) <= 2 * MARGIN {
             break;
         }
-        let pixels: Vec<i16> = shrink(luma, width, height).data.iter().map(|&v| i16::from(v) << 4).collect();
+        let pixels = widened(&shrink(luma, width, height));
         let fine = smooth(&pixels, width, 1);
         let middle = smooth(&fine, width, 1);
         let response: Vec<i16> =

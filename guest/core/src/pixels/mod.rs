@@ -1,15 +1,19 @@
 //! Pixels in memory, and the arithmetic on them that every later layer shares.
 
+pub mod align;
+pub mod area;
 mod correlation;
 pub mod dct;
 pub mod draw;
 pub mod geometry;
 pub mod lanes;
 pub mod layout;
+pub mod linear;
 pub mod luma;
 mod orientation;
 pub mod raster;
 pub mod resize;
+pub mod smooth;
 
 pub use correlation::Correlation;
 pub use orientation::Orientation;

@@ -45,6 +45,12 @@ impl Raster {
         &mut self.data[y * stride..][..stride]
     }
 
+    /// Whether it has no colour, however it is stored.
+    pub fn is_gray(&self) -> bool {
+        self.channels < 3
+            || self.data.chunks_exact(self.channels).all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2])
+    }
+
     pub fn has_alpha(&self) -> bool {
         self.channels.is_multiple_of(2)
     }

@@ -8,6 +8,7 @@ use crate::containers::Format;
 use crate::error::Result;
 use crate::file::Image;
 use crate::pixels::Raster;
+use crate::pixels::area::Area;
 use crate::pixels::geometry::around;
 
 /// The image is cut into this many tiles a side to see whether a grid is everywhere.
@@ -19,13 +20,21 @@ pub struct Grid {
     /// `x + 8 y` of its origin.
     pub origin: u8,
     pub log_nfa: f64,
+}
+
+/// A part of the picture with a grid of its own.
+pub struct Patch {
+    pub grid: Grid,
     pub region: Region,
+    pub area: Area,
+    votes: u64,
 }
 
 /// What the checks on grids share.
 pub struct Grids {
-    pub votes: Raster,
     pub overall: Vec<Grid>,
+    /// The most certain first.
+    pub foreign: Vec<Patch>,
     /// The origins that the file's own format may account for.
     pub native: Vec<u8>,
 }
@@ -49,8 +58,27 @@ fn native_origins(image: &Image) -> Vec<u8> {
 impl Grids {
     pub fn of(image: &Image) -> Result<Self> {
         let votes = super::votes::votes(&*image.luma()?);
-        Ok(Self { overall: overall(&votes), votes, native: native_origins(image) })
+        let (mut overall, native) = (overall(&votes), native_origins(image));
+        // The format's own grid is not foreign even where it is too faint to be found overall.
+        let mut own: Vec<u8> = overall.iter().map(|grid| grid.origin).chain(native.iter().copied()).collect();
+        own.push(0);
+        if native.is_empty() && is_confined(&votes, 0) {
+            overall.retain(|grid| grid.origin != 0);
+            own.retain(|&origin| origin != 0);
+        }
+        Ok(Self { overall, foreign: patches(&votes, |origin| !own.contains(&origin)), native })
     }
+}
+
+/// Whether a grid shows in a lesser part of the picture and nowhere else. A fine JPEG that was converted shows its grid
+/// best where it is smooth, but more often than chance everywhere.
+fn is_confined(votes: &Raster, origin: u8) -> bool {
+    /// Of the votes outside. Chance gives one in 64.
+    const MAX_SHARE: f64 = 2.0 / 64.0;
+    let count = |holds: &dyn Fn(u8) -> bool| votes.data.iter().filter(|&&vote| holds(vote)).count() as u64;
+    let (cast, for_origin) = (count(&|vote| vote != ABSTAIN), count(&|vote| vote == origin));
+    let inside: u64 = patches(votes, |other| other == origin).iter().map(|patch| patch.votes).sum();
+    2 * inside < cast && ((for_origin - inside) as f64) < MAX_SHARE * (cast - inside) as f64
 }
 
 /// log10 of Chernoff's bound on the chance of so many votes for one grid. Votes are only
@@ -78,11 +106,7 @@ fn overall(votes: &Raster) -> Vec<Grid> {
     }
     let grid = |origin: u8| {
         let total = tiles.iter().map(|tile| tile[usize::from(origin)]).sum();
-        Grid {
-            origin,
-            log_nfa: log_tests(votes) + log_chance(total, votes.size().pixels()),
-            region: votes.size().whole(),
-        }
+        Grid { origin, log_nfa: log_tests(votes) + log_chance(total, votes.size().pixels()) }
     };
     let is_widespread = |grid: &Grid| {
         2 * tiles.iter().filter(|tile| log_chance(tile[usize::from(grid.origin)], tile.iter().sum()) < -3.0).count()
@@ -94,51 +118,64 @@ fn overall(votes: &Raster) -> Vec<Grid> {
     grids
 }
 
-/// Regions that vote for a grid other than the `own` ones, the most certain first.
-///
-/// The paper grows regions pixel by pixel over a 19 x 19 window. Growing them over touching
-/// 8 x 8 cells reaches about as far at a small part of the cost.
-pub fn foreign(votes: &Raster, own: &[u8]) -> Vec<Grid> {
-    let (columns, rows) = (votes.width.div_ceil(CELL), votes.height.div_ceil(CELL));
-    let mut cells = vec![0u64; columns * rows];
+/// For each cell, a bit for every grid that has a vote in it.
+fn grids_by_cell(votes: &Raster) -> Vec<u64> {
+    let columns = votes.width.div_ceil(CELL);
+    let mut cells = vec![0u64; columns * votes.height.div_ceil(CELL)];
     for y in 0..votes.height {
         for (cell, span) in cells[y / CELL * columns..].iter_mut().zip(votes.row(y).chunks(CELL)) {
             *cell |= span.iter().fold(0, |seen, &vote| seen | u64::from(vote != ABSTAIN) << (vote & 63));
         }
     }
-    let others = own.iter().fold(u64::MAX, |mask, origin| mask & !(1 << origin));
-    let tests = log_tests(votes);
-    let (mut found, mut members) = (Vec::new(), Vec::new());
-    for start in 0..cells.len() {
-        while cells[start] & others != 0 {
-            let origin = (cells[start] & others).trailing_zeros() as u8;
-            members.clear();
-            members.push(start);
-            cells[start] &= !(1 << origin);
-            let mut next = 0;
-            while let Some(&at) = members.get(next) {
-                next += 1;
-                for near in around(at, columns, rows) {
-                    if cells[near] >> origin & 1 == 1 {
-                        cells[near] &= !(1 << origin);
-                        members.push(near);
-                    }
-                }
-            }
-            // Too few cells could not be meaningful even if every pixel in them agreed.
-            if members.len() as f64 * 64f64.log10() > tests {
-                let (count, region) =
-                    tally(votes, origin, members.iter().map(|at| (at % columns * CELL, at / columns * CELL)));
-                found.extend(
-                    region
-                        .map(|region| Grid { origin, log_nfa: tests + log_chance(count, region.area()), region })
-                        .filter(|grid| grid.log_nfa < 0.0),
-                );
+    cells
+}
+
+/// Moves the cells of one grid that are connected with `start` out of the map and into `members`.
+fn take_group(cells: &mut [u64], columns: usize, start: usize, origin: u8, members: &mut Vec<usize>) {
+    members.clear();
+    members.push(start);
+    cells[start] &= !(1 << origin);
+    let mut next = 0;
+    while let Some(&at) = members.get(next) {
+        next += 1;
+        for near in around(at, columns, cells.len() / columns) {
+            if cells[near] >> origin & 1 == 1 {
+                cells[near] &= !(1 << origin);
+                members.push(near);
             }
         }
     }
-    found.sort_by(|a, b| a.log_nfa.total_cmp(&b.log_nfa));
+}
+
+/// Regions that vote for one of the wanted grids, the most certain first.
+///
+/// The paper grows regions pixel by pixel over a 19 x 19 window. Growing them over touching
+/// 8 x 8 cells reaches about as far at a small part of the cost.
+fn patches(votes: &Raster, is_wanted: impl Fn(u8) -> bool) -> Vec<Patch> {
+    let (mut cells, columns, tests) = (grids_by_cell(votes), votes.width.div_ceil(CELL), log_tests(votes));
+    let wanted = (0..64).filter(|&origin| is_wanted(origin)).fold(0u64, |mask, origin| mask | 1 << origin);
+    let (mut found, mut members) = (Vec::new(), Vec::new());
+    for start in 0..cells.len() {
+        while cells[start] & wanted != 0 {
+            let origin = (cells[start] & wanted).trailing_zeros() as u8;
+            take_group(&mut cells, columns, start, origin, &mut members);
+            // Too few cells could not be meaningful even if every pixel in them agreed.
+            if members.len() as f64 * 64f64.log10() > tests {
+                let area = Area { cells: members.iter().map(|at| [at % columns, at / columns]).collect(), side: CELL };
+                found.extend(patch(votes, origin, area));
+            }
+        }
+    }
+    found.sort_by(|a, b| a.grid.log_nfa.total_cmp(&b.grid.log_nfa));
     found
+}
+
+/// If the area has more votes for this grid than chance allows.
+fn patch(votes: &Raster, origin: u8, area: Area) -> Option<Patch> {
+    let (count, region) = tally(votes, origin, area.cells.iter().map(|[column, row]| (column * CELL, row * CELL)));
+    let region = region?;
+    let log_nfa = log_tests(votes) + log_chance(count, region.area());
+    (log_nfa < 0.0).then_some(Patch { grid: Grid { origin, log_nfa }, region, area, votes: count })
 }
 
 /// The votes for one grid in the cells with these corners, and the box around them.

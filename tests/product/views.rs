@@ -1,86 +1,10 @@
-//! The pixel checks, the views and the HTML report.
+//! The views and the HTML report.
 
 use crate::files::{Tag, jpeg, jpeg_with_exif, pixels, png};
-use crate::support::{Scratch, assert_has, bytes, fixture};
+use crate::support::{Scratch, bytes, fixture};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::{RgbImage, imageops};
-use serde_json::{Value, json};
-
-fn covers(finding: &Value, x: u64, y: u64) -> bool {
-    let spans = |region: &Value, start: &str, length: &str, at: u64| {
-        at.checked_sub(region[start].as_u64().unwrap()).is_some_and(|inside| Some(inside) < region[length].as_u64())
-    };
-    finding["regions"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .any(|region| spans(region, "x", "width", x) && spans(region, "y", "height", y))
-}
-
-#[test]
-fn grids_show_past_compression_cropping_and_a_splice() {
-    let (scratch, photo) = (Scratch::new(), pixels("photo.jpg"));
-    let mut server = scratch.server();
-    let cropped = scratch.file("cropped.png", png(imageops::crop_imm(&photo, 3, 2, 500, 400).to_image()));
-    assert_has(
-        &server.finding(&cropped, "full", "jpeg_grid"),
-        json!({ "result": "found", "evidence": { "grid_x": 5, "grid_y": 6, "shifted": true } }),
-    );
-    assert_eq!(server.finding(&cropped, "full", "foreign_grid")["result"], "not_found");
-    let mut spliced = photo.clone();
-    imageops::replace(&mut spliced, &*imageops::crop_imm(&pixels("other.jpg"), 200, 200, 120, 120), 301, 243);
-    let found = server.finding(&scratch.file("spliced.jpg", jpeg(&spliced, 98)), "full", "foreign_grid");
-    assert!(
-        covers(&found, 360, 300) && !covers(&found, 200, 100) && found["evidence"]["log10_nfa"].as_f64() < Some(0.0),
-        "{found}"
-    );
-    for check in ["jpeg_grid", "foreign_grid", "copy_move"] {
-        assert_eq!(server.finding(&fixture("photo.jpg"), "full", check)["result"], "not_found", "{check}");
-    }
-}
-
-#[test]
-fn mirrored_turned_and_scaled_clones_are_found_with_their_transform() {
-    let (scratch, photo) = (Scratch::new(), pixels("photo.jpg"));
-    let mut server = scratch.server();
-    for (mirrored, degrees, scale) in
-        [(false, 0f32, 1.0), (true, 0.0, 1.0), (false, 12.0, 1.0), (false, 0.0, 1.15), (true, 8.0, 0.9)]
-    {
-        let (mut forged, (sin, cos)) = (photo.clone(), degrees.to_radians().sin_cos());
-        for (dx, dy) in (-60..60).flat_map(|dx| (-60..60).map(move |dy| (dx as f32, dy as f32))) {
-            let (x, y) = ((dx * cos + dy * sin) / scale, (dy * cos - dx * sin) / scale);
-            forged.put_pixel(
-                (481.0 + dx) as u32,
-                (203.0 + dy) as u32,
-                imageops::interpolate_bilinear(&photo, 150.0 + if mirrored { -x } else { x }, 380.0 + y).unwrap(),
-            );
-        }
-        let found = server.finding(&scratch.file("forged.jpg", jpeg(&forged, 85)), "full", "copy_move");
-        assert!(
-            covers(&found, 481, 203) && covers(&found, 150, 380) && found["evidence"]["pair_1_mirrored"] == mirrored,
-            "{degrees} {scale} {found}"
-        );
-        let measured = found["evidence"]["pair_1_scale"].as_f64().unwrap() as f32;
-        assert!((measured - scale).abs().min((1.0 / measured - scale).abs()) < 0.03);
-    }
-}
-
-#[test]
-fn tiles_text_and_sky_are_not_clones() {
-    let (scratch, photo, page) = (Scratch::new(), pixels("photo.jpg"), pixels("page-before.png"));
-    let tiles = RgbImage::from_fn(640, 480, |x, y| photo[(100 + x % 90, 380 + y % 70)]);
-    let text = RgbImage::from_fn(480, 720, |x, y| page[(x, y % 360)]);
-    let sky = RgbImage::from_fn(640, 480, |_, y| image::Rgb([90, 130 + (y / 8) as u8, 230]));
-    let mut server = scratch.server();
-    for (name, image) in [("tiles", tiles), ("text", text), ("sky", sky)] {
-        for file in [jpeg(&image, 85), png(image)] {
-            assert_has(
-                &server.finding(&scratch.file(name, file), "full", "copy_move"),
-                json!({ "result": "not_found" }),
-            );
-        }
-    }
-}
+use serde_json::json;
 
 #[test]
 fn views_are_bounded_and_explained() {

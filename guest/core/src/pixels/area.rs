@@ -1,0 +1,37 @@
+//! A part of a picture of any shape, as cells of a grid.
+
+use crate::api::Region;
+
+/// Of the rectangles that an area is handed out as. Twice as many for each of six pairs fit in a finding.
+const MAX_RECTANGLES: usize = 300;
+
+#[derive(Clone)]
+pub struct Area {
+    /// Column and row.
+    pub cells: Vec<[usize; 2]>,
+    /// Pixels on a side of a cell.
+    pub side: usize,
+}
+
+impl Area {
+    fn square(&self, [column, row]: [usize; 2]) -> Region {
+        Region::between(column * self.side, row * self.side, (column + 1) * self.side, (row + 1) * self.side)
+    }
+
+    pub fn bounds(&self) -> Option<Region> {
+        self.cells.iter().map(|&cell| self.square(cell)).reduce(Region::union)
+    }
+
+    /// Runs of cells along the rows, on a coarser grid if there would be too many.
+    pub fn rectangles(&self) -> Vec<Region> {
+        let mut cells = self.cells.clone();
+        cells.sort_unstable_by_key(|&[column, row]| (row, column));
+        cells.dedup();
+        let runs = cells.chunk_by(|a, b| [a[0] + 1, a[1]] == *b);
+        let rectangles: Vec<_> = runs.map(|run| self.square(run[0]).union(self.square(run[run.len() - 1]))).collect();
+        if rectangles.len() <= MAX_RECTANGLES {
+            return rectangles;
+        }
+        Self { cells: cells.into_iter().map(|cell| cell.map(|at| at / 2)).collect(), side: 2 * self.side }.rectangles()
+    }
+}

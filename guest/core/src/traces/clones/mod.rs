@@ -1,0 +1,143 @@
+//! Finds regions that are duplicated within a picture.
+//!
+//! `shifts` and `turns` propose maps. `growth` spreads each over the `window`s that it reproduces, and `judge` decides
+//! whether that area is a copy or only looks alike.
+
+mod growth;
+mod judge;
+mod shifts;
+mod turns;
+mod window;
+
+use crate::api::{Region, Size};
+use crate::containers::jpeg::tables::Table;
+use crate::pixels::Raster;
+use crate::pixels::area::Area;
+use crate::pixels::geometry::{Affine, Point, distance_squared};
+use crate::pixels::resize::{scaled_size, shrink};
+use growth::{Grower, Match};
+use judge::Judge;
+use std::collections::BTreeSet;
+use window::STEP;
+
+/// Larger pictures are searched at this size, and only judged at their own.
+const SEARCHED_PIXELS: f64 = 1_000_000.0;
+/// For each source of proposals: how many are grown, and how many windows that may take.
+const TRIED: usize = 150;
+const WINDOWS: usize = 60_000;
+const MAX_CLONES: usize = 6;
+
+pub struct Duplicate {
+    /// From the first region to the second.
+    pub map: Affine,
+    pub regions: [Region; 2],
+    /// Of both, as rectangles.
+    pub area: Vec<Region>,
+    /// Of the finest detail of the two regions.
+    pub correlation: f32,
+    /// In gray levels, between their shades.
+    pub difference: f32,
+    /// The windows that hold detail and agree.
+    pub places: usize,
+}
+
+/// A guess that what lies at one place is repeated under a map.
+#[derive(Clone, Copy)]
+struct Proposal {
+    map: Affine,
+    at: Point,
+    /// How many votes or features speak for it.
+    support: usize,
+    /// Whether the map may be off by a pixel or more.
+    is_rough: bool,
+}
+
+impl Proposal {
+    /// The same in a resized picture.
+    fn carried(self, resize: Affine) -> Self {
+        Self { map: resize.inverse().then(self.map).then(resize), at: resize.apply(self.at), ..self }
+    }
+
+    /// Whether growing it would only give this match again, in one direction or the other.
+    fn is_within(&self, known: &Match) -> bool {
+        const SAME_TARGET: f32 = 3.0;
+        const NEARBY: f32 = 14.0;
+        let there = self.map.apply(self.at);
+        [(self.at, there), (there, self.at)].into_iter().any(|(from, to)| {
+            distance_squared(known.relation.map.apply(from), to) < SAME_TARGET.powi(2)
+                && known.centres().any(|centre| distance_squared(centre, from) < NEARBY.powi(2))
+        })
+    }
+}
+
+fn matches(searched: &Raster) -> Vec<Match> {
+    let mut found: Vec<Match> = Vec::new();
+    for proposals in [shifts::propose(searched), turns::propose(searched)] {
+        let (mut grower, mut tried) = (Grower::new(searched, WINDOWS), 0);
+        for proposal in &proposals {
+            if tried == TRIED || grower.budget == 0 {
+                break;
+            } else if !found.iter().any(|known| proposal.is_within(known)) {
+                tried += 1;
+                found.extend(grower.grow(proposal));
+            }
+        }
+    }
+    found.sort_by_key(|own| std::cmp::Reverse(own.telling.len()));
+    found
+}
+
+/// The windows that tell with the plain ones among them, and the image of that.
+fn areas(found: &Match, within: Size) -> Option<[Area; 2]> {
+    let core = Area { cells: found.telling.clone(), side: 1 }.bounds()?;
+    let plain = found.plain.iter().filter(|&&[column, row]| core.holds([column as f32, row as f32]));
+    let covered = |&[x, y]: &[usize; 2]| [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]];
+    let cells: BTreeSet<_> = found.telling.iter().chain(plain).flat_map(covered).collect();
+    let source = Area { cells: cells.iter().copied().collect(), side: STEP };
+    let [left, top, right, bottom] =
+        found.relation.map.bounds(source.bounds()?, within)?.edges().map(|edge| edge / STEP);
+    let back = found.relation.map.inverse();
+    let is_copied = |cell: &[usize; 2]| {
+        cells.contains(&back.apply(cell.map(|at| (at * STEP + STEP / 2) as f32)).map(|at| at as usize / STEP))
+    };
+    let image = (top..bottom).flat_map(|row| (left..right).map(move |column| [column, row])).filter(is_copied);
+    Some([source, Area { cells: image.collect(), side: STEP }])
+}
+
+/// Whether most of `region` lies in one that is already reported.
+fn is_reported(region: Region, clones: &[Duplicate]) -> bool {
+    let mut reported = clones.iter().flat_map(|clone| clone.regions);
+    reported.any(|known| known.intersection(region).is_some_and(|both| 2 * both.area() > region.area()))
+}
+
+/// `table` is the one that the file was saved with, if it is a JPEG. The largest come first.
+pub fn find(full: &Raster, table: Option<Table>) -> Vec<Duplicate> {
+    let (width, height) = scaled_size(full, (SEARCHED_PIXELS / full.size().pixels() as f64).sqrt().min(1.0));
+    let searched = &if width == full.width { full.clone() } else { shrink(full, width, height) };
+    if width.min(height) < 4 * window::SIDE {
+        return Vec::new();
+    }
+    let (judge, enlarge) = (Judge { searched, full, table }, Affine::stretch(searched.size(), full.size()));
+    let duplicate = |found: &Match| {
+        let copy = judge.copy(found)?;
+        let areas = areas(found, searched.size())?;
+        let [first, second] = areas.each_ref().map(|area| enlarge.bounds(area.bounds()?, full.size()));
+        let area = areas.iter().flat_map(Area::rectangles).filter_map(|part| enlarge.bounds(part, full.size()));
+        Some(Duplicate {
+            map: copy.map,
+            regions: [first?, second?],
+            area: area.collect(),
+            correlation: copy.correlation,
+            difference: copy.difference,
+            places: found.telling.len(),
+        })
+    };
+    let mut clones = Vec::new();
+    for clone in matches(searched).iter().filter_map(duplicate) {
+        // Of a source and two stamps, the pair of the stamps says nothing new.
+        if clones.len() < MAX_CLONES && !clone.regions.iter().all(|&region| is_reported(region, &clones)) {
+            clones.push(clone);
+        }
+    }
+    clones
+}

@@ -1,0 +1,83 @@
+//! Finds the steps of an earlier JPEG compression in a picture, and the regions that lack them.
+//!
+//! JPEG rounds each coefficient to a multiple of a step. Saved again with other steps, the picture favours some values
+//! and skips others. What was pasted or painted in between does not (Lin, He, Tang and Tang 2009; Bianchi and Piva
+//! 2012). `blocks` measures the coefficients, `model` finds each frequency's earlier step, and `regions` sums the
+//! evidence of neighbouring blocks. `shift` finds the earlier grid of a picture that was cropped in between.
+
+mod blocks;
+mod model;
+mod regions;
+mod shift;
+
+use crate::codecs::Want;
+use crate::containers::jpeg::tables::{Table, ZIGZAG, standard_luma_table};
+use crate::error::Result;
+use crate::file::Image;
+use crate::pixels::Raster;
+use blocks::{Blocks, FREQUENCIES};
+use model::{Fit, Rounding};
+pub use regions::Gaps;
+
+/// A regular texture can imitate a step at one frequency or two.
+const MIN_FREQUENCIES: usize = 3;
+
+/// An earlier compression.
+pub struct Earlier {
+    /// Where each frequency that shows it stands in a block, and its step.
+    pub steps: Vec<(usize, u16)>,
+    /// Of its grid.
+    pub origin: [usize; 2],
+    pub gaps: Gaps,
+}
+
+/// How a frequency was rounded when the file was saved, as seen on the grid that starts at `origin`.
+fn last_rounding(table: Option<Table>, origin: [usize; 2], place: usize) -> Rounding {
+    /// What rounding to whole pixels, twice, does to a coefficient.
+    const PIXEL_NOISE: f32 = 0.4;
+    match table.map(|table| f32::from(table[place].max(1))) {
+        Some(step) if origin == [0, 0] => Rounding { step, noise: PIXEL_NOISE },
+        // On another grid the file's own rounding is only noise, of a step over the root of 12.
+        Some(step) => Rounding { step: 1.0, noise: PIXEL_NOISE.hypot(step / 12f32.sqrt()) },
+        None => Rounding { step: 1.0, noise: PIXEL_NOISE },
+    }
+}
+
+impl Earlier {
+    /// On the file's own grid, or else on a shifted one.
+    pub fn of(image: &Image) -> Result<Option<Self>> {
+        let (pixels, luma, table) = (image.pixels(Want::Colour)?, image.luma()?, image.luma_table());
+        let on_grid = |origin| Self::find(&pixels, &luma, table, origin);
+        Ok(on_grid([0, 0]).or_else(|| on_grid(shift::find(&luma)?)))
+    }
+
+    /// On the grid that starts at `origin`. `table` is the file's own, if it is a JPEG.
+    fn find(pixels: &Raster, luma: &Raster, table: Option<Table>, origin: [usize; 2]) -> Option<Self> {
+        let roundings = std::array::from_fn(|frequency| last_rounding(table, origin, ZIGZAG[frequency]));
+        let blocks = Blocks::measure(pixels, luma, origin, &roundings);
+        let fit = |frequency: usize| Some((frequency, Fit::best(&blocks.histogram(frequency), roundings[frequency])?));
+        // The mean of a block is left out: it is the same all over a plain area, and so is its error.
+        let fits: Vec<(usize, Fit)> = (1..FREQUENCIES).filter_map(fit).collect();
+        (fits.len() >= MIN_FREQUENCIES).then(|| Self {
+            steps: fits.iter().map(|(frequency, fit)| (ZIGZAG[*frequency], fit.step)).collect(),
+            origin,
+            gaps: regions::gaps(&blocks.evidence(&fits), blocks.columns, origin),
+        })
+    }
+
+    /// Whether it can be stated as a fact by itself. Rounding in a camera imitates small steps at a few frequencies.
+    pub fn is_certain(&self) -> bool {
+        const FREQUENCIES: usize = 8;
+        const MIN_STEP: u16 = 4;
+        self.steps.iter().filter(|(_, step)| *step >= MIN_STEP).count() >= FREQUENCIES
+    }
+
+    /// The libjpeg setting whose steps are nearest.
+    pub fn quality(&self) -> u8 {
+        let error = |quality: &u8| {
+            let table = standard_luma_table(*quality);
+            self.steps.iter().map(|&(place, step)| u32::from(table[place].abs_diff(step))).sum::<u32>()
+        };
+        (1..=100).min_by_key(error).unwrap_or(100)
+    }
+}

@@ -1,0 +1,104 @@
+//! Reads the invisible watermark that the reference programs of Stable Diffusion and FLUX embed.
+//!
+//! The mark lies in the blue difference, summed over 2 x 2 pixels and halved. In each 4 x 4 block of those values, the
+//! largest but the first is moved into the lower or the upper half of a step of 36. Block after block repeats the
+//! payload's bits. Most votes are wrong in a bright or busy picture, so the mean vote for each bit is correlated with
+//! the known payloads instead of being read.
+
+use crate::api::Size;
+use crate::pixels::resize::{Filter, resize};
+use crate::pixels::{Correlation, Raster};
+
+const PAYLOADS: [(&str, &[u8]); 4] = [
+    ("Stable Diffusion 1", b"StableDiffusionV1"),
+    ("Stable Diffusion 2", b"SDV2"),
+    ("Stable Diffusion XL", &[0xb3, 0xec, 0x90, 0x7b, 0xb1, 0x9e]),
+    ("FLUX", &[0x2a, 0xfe, 0x87, 0x9c, 0xf5, 0x2e]),
+];
+
+/// The sizes that these generators are usually run at, lying down.
+const USUAL_SIZES: [[usize; 2]; 11] = [
+    [512, 512],
+    [768, 768],
+    [1024, 1024],
+    [768, 512],
+    [1024, 768],
+    [1152, 896],
+    [1216, 832],
+    [1344, 768],
+    [1360, 768],
+    [1536, 640],
+    [1536, 1024],
+];
+
+/// Student's t. With the shortest payload, chance passes it in under one picture of 100,000 over all attempts.
+const MIN_T: f32 = 7.0;
+/// The embedder refuses smaller pictures.
+pub const MIN_PIXELS: u64 = 256 * 256;
+/// Over six times what the generators draw.
+pub const MAX_PIXELS: u64 = 2560 * 2560;
+
+pub struct Mark {
+    pub generator: &'static str,
+    pub correlation: f32,
+    pub t: f32,
+    /// At which it was read.
+    pub size: Size,
+}
+
+/// Programs hand the embedder red and blue in either order.
+fn blue_difference(pixels: &Raster, is_swapped: bool) -> Raster {
+    let difference = |pixel: &[u8]| {
+        let [red, green, blue] = if is_swapped { [2, 1, 0] } else { [0, 1, 2] }.map(|at| f32::from(pixel[at]));
+        let luma = (0.299 * red + 0.587 * green + 0.114 * blue).round();
+        (0.492 * (blue - luma) + 128.5) as u8
+    };
+    let data = pixels.data.chunks_exact(pixels.channels).map(difference).collect();
+    Raster { width: pixels.width, height: pixels.height, channels: 1, data }
+}
+
+fn votes(plane: &Raster) -> Vec<bool> {
+    /// Doubled, as the sums are not halved here.
+    const STEP: u32 = 72;
+    let pair = |x: usize, y: usize| u32::from(plane.row(y)[x]) + u32::from(plane.row(y)[x + 1]);
+    let vote = |left: usize, top: usize| {
+        let corners = (1..16).map(|at| (left + at % 4 * 2, top + at / 4 * 2));
+        corners.map(|(x, y)| pair(x, y) + pair(x, y + 1)).max().is_some_and(|largest| largest % STEP > STEP / 2)
+    };
+    (0..plane.height / 8).flat_map(|row| (0..plane.width / 8).map(move |column| vote(8 * column, 8 * row))).collect()
+}
+
+fn read(plane: &Raster) -> [Mark; PAYLOADS.len()] {
+    let votes = votes(plane);
+    PAYLOADS.map(|(generator, payload)| {
+        let (bits, mut correlation) = (8 * payload.len(), Correlation::default());
+        for bit in 0..bits {
+            let own = votes.iter().skip(bit).step_by(bits);
+            let mean = own.clone().filter(|&&vote| vote).count() as f32 / own.count().max(1) as f32;
+            correlation.add(mean, (payload[bit / 8] >> (7 - bit % 8) & 1).into());
+        }
+        let correlation = correlation.coefficient().min(0.9999);
+        let t = correlation * ((bits - 2) as f32 / (1.0 - correlation * correlation)).sqrt();
+        Mark { generator, correlation, t, size: plane.size() }
+    })
+}
+
+/// The usual sizes that the picture may have been resized from: those of its shape, but for a rounded pixel.
+fn earlier_sizes(Raster { width, height, .. }: &Raster) -> impl Iterator<Item = [usize; 2]> {
+    let both_ways = USUAL_SIZES
+        .into_iter()
+        .flat_map(|[long, short]| [Some([long, short]), (long != short).then_some([short, long])]);
+    both_ways.flatten().filter(move |&[w, h]| w != *width && (w * height).abs_diff(h * width) <= w.max(h))
+}
+
+/// `pixels` must be in colour.
+pub fn find(pixels: &Raster) -> Option<Mark> {
+    let mut marks = Vec::new();
+    for plane in [false, true].map(|is_swapped| blue_difference(pixels, is_swapped)) {
+        marks.extend(read(&plane));
+        marks.extend(
+            earlier_sizes(pixels).flat_map(|[width, height]| read(&resize(&plane, width, height, Filter::Lanczos))),
+        );
+    }
+    marks.into_iter().filter(|mark| mark.t > MIN_T).max_by(|a, b| a.t.total_cmp(&b.t))
+}
