@@ -32,7 +32,7 @@ const USUAL_SIZES: [[usize; 2]; 11] = [
 ];
 
 /// Student's t. With the shortest payload, chance passes it in under one picture of 100,000 over all attempts.
-const MIN_T: f32 = 7.0;
+const MIN_T: f32 = 7.5;
 /// The embedder refuses smaller pictures.
 pub const MIN_PIXELS: u64 = 256 * 256;
 /// Over six times what the generators draw.
@@ -68,17 +68,28 @@ fn votes(plane: &Raster) -> Vec<bool> {
     (0..plane.height / 8).flat_map(|row| (0..plane.width / 8).map(move |column| vote(8 * column, 8 * row))).collect()
 }
 
+/// Less the mean of its place in a byte. All payloads of letters share their high bits, which must not count.
+fn centred(bits: Vec<f32>) -> impl Iterator<Item = f32> {
+    let mean = |place: usize| bits.iter().skip(place).step_by(8).sum::<f32>() * 8.0 / bits.len() as f32;
+    let means: [f32; 8] = std::array::from_fn(mean);
+    bits.into_iter().enumerate().map(move |(bit, value)| value - means[bit % 8])
+}
+
 fn read(plane: &Raster) -> [Mark; PAYLOADS.len()] {
     let votes = votes(plane);
     PAYLOADS.map(|(generator, payload)| {
-        let (bits, mut correlation) = (8 * payload.len(), Correlation::default());
-        for bit in 0..bits {
+        let bits = 8 * payload.len();
+        let voted = |bit: usize| {
             let own = votes.iter().skip(bit).step_by(bits);
-            let mean = own.clone().filter(|&&vote| vote).count() as f32 / own.count().max(1) as f32;
-            correlation.add(mean, (payload[bit / 8] >> (7 - bit % 8) & 1).into());
-        }
+            own.clone().filter(|&&vote| vote).count() as f32 / own.count().max(1) as f32
+        };
+        let expected = |bit: usize| f32::from(payload[bit / 8] >> (7 - bit % 8) & 1);
+        let mut correlation = Correlation::default();
+        let pairs = centred((0..bits).map(voted).collect()).zip(centred((0..bits).map(expected).collect()));
+        pairs.for_each(|(voted, expected)| correlation.add(voted, expected));
         let correlation = correlation.coefficient().min(0.9999);
-        let t = correlation * ((bits - 2) as f32 / (1.0 - correlation * correlation)).sqrt();
+        // The eight means and the slope each take a degree of freedom.
+        let t = correlation * ((bits - 9) as f32 / (1.0 - correlation * correlation)).sqrt();
         Mark { generator, correlation, t, size: plane.size() }
     })
 }

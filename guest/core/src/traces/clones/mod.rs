@@ -17,7 +17,7 @@ use crate::pixels::geometry::{Affine, Point, distance_squared};
 use crate::pixels::resize::{scaled_size, shrink};
 use growth::{Grower, Match};
 use judge::Judge;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use window::STEP;
 
 /// Larger pictures are searched at this size, and only judged at their own.
@@ -87,6 +87,29 @@ fn matches(searched: &Raster) -> Vec<Match> {
     found
 }
 
+/// Without the matches of a wallpaper, which are large and lie over each other. A stamp that was used often is small.
+fn without_tiling(mut matches: Vec<Match>, size: Size) -> Vec<Match> {
+    /// Of the picture's windows.
+    const LARGE: f32 = 0.08;
+    /// Matches that a window belongs to, on average. In a source with one copy it is 1, and with two copies 2.
+    const MAX_LAYERS: f32 = 2.2;
+    let is_large = |found: &Match| (found.telling.len() * STEP * STEP) as f32 > LARGE * size.pixels() as f32;
+    let cells = |found: &Match| -> Vec<[usize; 2]> {
+        let both_ends = found.centres().flat_map(|centre| [centre, found.relation.map.apply(centre)]);
+        both_ends.map(|place| place.map(|at| at as usize / STEP)).collect()
+    };
+    let mut layers = BTreeMap::<_, f32>::new();
+    matches
+        .iter()
+        .filter(|found| is_large(found))
+        .flat_map(cells)
+        .for_each(|cell| *layers.entry(cell).or_default() += 1.0);
+    let depth =
+        |cells: Vec<[usize; 2]>| cells.iter().filter_map(|cell| layers.get(cell)).sum::<f32>() / cells.len() as f32;
+    matches.retain(|found| depth(cells(found)) <= MAX_LAYERS);
+    matches
+}
+
 /// The windows that tell with the plain ones among them, and the image of that.
 fn areas(found: &Match, within: Size) -> Option<[Area; 2]> {
     let core = Area { cells: found.telling.clone(), side: 1 }.bounds()?;
@@ -133,7 +156,7 @@ pub fn find(full: &Raster, table: Option<Table>) -> Vec<Duplicate> {
         })
     };
     let mut clones = Vec::new();
-    for clone in matches(searched).iter().filter_map(duplicate) {
+    for clone in without_tiling(matches(searched), searched.size()).iter().filter_map(duplicate) {
         // Of a source and two stamps, the pair of the stamps says nothing new.
         if clones.len() < MAX_CLONES && !clone.regions.iter().all(|&region| is_reported(region, &clones)) {
             clones.push(clone);
