@@ -82,13 +82,15 @@ def report_identifiers(binary: str, files: list[Json]) -> None:
     for field, names in IDENTIFIERS.items():
         agreeing = total = 0
         for tags, capture in zip(files, captures, strict=True):
-            # Cameras fill an unset field with blanks or zeros.
+            # Cameras fill an unset field with blanks or zeros, and Canon's with "unknown".
             given = (quoted(tags.get(name, "")) for name in names)
-            expected = next((value for value in given if value.strip("0 ")), None)
+            expected = next((value for value in given if value.strip("0 ") not in ("", "unknown")), None)
             if expected is not None:
                 total += 1
-                agreeing += str(capture.get(field)) == expected
-                if str(capture.get(field)) != expected:
+                # Each side has its own stand-in for a byte that is not UTF-8.
+                agrees = str(capture.get(field)).replace("\ufffd", "?") == expected
+                agreeing += agrees
+                if not agrees:
                     print(f"{tags['SourceFile']}: {field} {capture.get(field)!r}, ExifTool {expected!r}")
         print(f"{field}: {agreeing} of {total} agree with ExifTool")
 

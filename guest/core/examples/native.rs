@@ -4,17 +4,20 @@
 //! it is run.
 
 use image_forensics_core::api::Input;
+use image_forensics_core::api::relating::PortraitOptions;
 use image_forensics_core::checks::Check;
 use image_forensics_core::error::Result;
 use image_forensics_core::file::Image;
 use image_forensics_core::{hashing, matching};
 use std::time::Instant;
 
+const WHOLE: PortraitOptions = PortraitOptions { region: None, thorough: false };
+
 fn run(operation: &str, bytes: Vec<u8>) -> Result<String> {
     let image = Image::open(Input::new(bytes), |_| None)?;
     Ok(match operation {
         "phash" => format!("{:?}", hashing::compute(&image, &["phash".into()])?.values),
-        "fingerprint" => format!("{:?}", matching::take_fingerprint(&image)?.size),
+        "fingerprint" => format!("{:?}", matching::take_fingerprint(&image, WHOLE)?.0.size),
         "tags" => image.entries().iter().map(|e| format!("\t{}:{}={:?}", e.group, e.name, e.value)).collect(),
         checks => checks
             .split(',')

@@ -12,7 +12,7 @@ pub mod bindings {
 }
 
 pub use bindings::exports::forensics::image::{
-    diffing, examining, hashing, inspection, matching, metadata, tiling, viewing,
+    diffing, examining, hashing, inspection, matching, metadata, relating, tiling, viewing,
 };
 pub use bindings::forensics::image::types::{Failure, Input, PairFailure, Picture, Region, Size, Tile};
 
@@ -49,6 +49,15 @@ impl Region {
 
     pub fn area(self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
+    }
+
+    pub fn corners(self) -> [[f32; 2]; 4] {
+        let [left, top, right, bottom] = self.edges().map(|edge| edge as f32);
+        [[left, top], [right, top], [left, bottom], [right, bottom]]
+    }
+
+    pub fn centre(self) -> [f32; 2] {
+        [self.x as f32 + self.width as f32 / 2.0, self.y as f32 + self.height as f32 / 2.0]
     }
 
     pub fn holds(self, [x, y]: [f32; 2]) -> bool {

@@ -30,6 +30,7 @@ pub mod diff;
 pub mod traces;
 
 pub mod checks;
+pub mod lineage;
 pub mod views;
 
 // The exports.

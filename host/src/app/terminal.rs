@@ -161,7 +161,11 @@ impl Page {
         if !scan.skipped.is_empty() {
             self.heading("Skipped");
         }
-        scan.skipped.iter().for_each(|file| _ = self.entry(&shown_path(&file.path), &file.reason));
+        for kind in &scan.skipped_summary {
+            self.paragraph(&format!("{}: {}", count(kind.count, "file"), kind.reason)).indented(|page| {
+                scan.examples(kind).for_each(|path| _ = page.line(&shown_path(path)));
+            });
+        }
         self
     }
 }

@@ -3,16 +3,12 @@
 use super::error::{Error, Result};
 use super::hashes::checked_hex;
 use super::sandbox::Lane;
-use super::sandbox::api::matching as api;
+use super::sandbox::api::{matching as api, relating};
 use super::sandbox::lift::{Lift, ensure, lift_enum, lift_record};
 use super::session::{Session, Step};
 use super::{Engine, input::Input};
 use crate::{Region, Size};
 use serde::{Deserialize, Serialize};
-
-/// A file larger than this is not read whole until its start has shown it to be an image.
-const SNIFF_ABOVE: u64 = 8 << 20;
-const SNIFF_BYTES: u64 = 4096;
 
 /// The nearest kind of copy first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -59,6 +55,28 @@ pub struct Transform {
     pub scale: f64,
     /// `[a, b, c, d, e, f]`: the point (x, y) lands on (ax + by + c, dx + ey + f).
     pub matrix: Vec<f64>,
+    /// For a slanted copy, where `matrix` fits only the middle. `[a, …, i]`: the point (x, y) lands on
+    /// (ax + by + c, dx + ey + f) over (gx + hy + i).
+    pub homography: Option<Vec<f64>>,
+}
+
+impl Transform {
+    /// What it does, besides cropping.
+    pub(crate) fn in_words(&self) -> Vec<String> {
+        let is_turned = (0.5..359.5).contains(&self.rotation_degrees);
+        let is_stretched = matches!(self.matrix[..], [a, b, _, d, e, _] if (a.hypot(d) / b.hypot(e)).ln().abs() > 0.03);
+        let words = [
+            self.mirrored.then(|| "mirrored".into()),
+            is_turned.then(|| format!("turned {:.0}°", self.rotation_degrees)),
+            self.homography
+                .as_ref()
+                .map(|_| "seen at a slant")
+                .or(is_stretched.then_some("stretched"))
+                .map(String::from),
+            ((self.scale - 1.0).abs() > 0.02).then(|| format!("scaled to {:.0} %", self.scale * 100.0)),
+        ];
+        words.into_iter().flatten().collect()
+    }
 }
 
 /// What a verdict rests on.
@@ -81,6 +99,8 @@ pub struct Measurements {
 pub struct Match {
     /// The kind of copy.
     pub verdict: Verdict,
+    /// With the verdict `different`: two documents or screens on one template.
+    pub same_layout: bool,
     /// For a copy.
     pub transform: Option<Transform>,
     /// The box around what both show, in the first image.
@@ -93,7 +113,42 @@ pub struct Match {
 
 impl Match {
     pub(crate) fn unmeasured(verdict: Verdict) -> Self {
-        Self { verdict, transform: None, region_a: None, region_b: None, measurements: None }
+        Self { verdict, same_layout: false, transform: None, region_a: None, region_b: None, measurements: None }
+    }
+}
+
+/// One picture's part in a match. `wit/relating.wit` explains the fields.
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+pub struct Side {
+    pub shared: f64,
+    pub beyond: f64,
+    pub overlaid: f64,
+    pub has_panels: bool,
+}
+
+/// A match, with what grouping and ranking need.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Relation {
+    pub likeness: Match,
+    pub sides: [Side; 2],
+}
+
+impl Relation {
+    pub fn unmeasured(verdict: Verdict) -> Self {
+        Self { likeness: Match::unmeasured(verdict), sides: Default::default() }
+    }
+
+    /// The side of which the match covers only a lesser part, if there is one. It may be a collage.
+    pub fn outer_side(&self) -> Option<usize> {
+        /// More than either half of a picture.
+        const MOST: f64 = 0.6;
+        let side = usize::from(self.sides[1].shared < self.sides[0].shared);
+        (self.sides[side].shared < MOST).then_some(side)
+    }
+
+    /// Pixels of the other picture for each pixel of this side's.
+    pub fn scale_from(&self, side: usize) -> Option<f64> {
+        self.likeness.transform.as_ref().map(|own| if side == 0 { own.scale } else { own.scale.recip() })
     }
 }
 
@@ -128,69 +183,45 @@ pub struct Comparison {
     pub warnings: Vec<String>,
 }
 
-/// What is needed to match an image without reading it again.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Fingerprint {
-    /// Of the upright image.
-    pub size: Size,
-    /// Opaque, under 64 KiB. Store this, and give it to [`Engine::match_fingerprints`].
-    pub data: Vec<u8>,
-    /// For an index: copies share several keys that are within about 10 bits of each other, and the low 24 bits of
-    /// a key are its steadiest.
-    pub feature_keys: Vec<u64>,
-    /// The same for the whole picture, where one close key is enough. None for a flat image.
-    pub picture_keys: Vec<u64>,
-    pub(crate) picture_pixels: u64,
-    pub(crate) jpeg_quality: Option<u8>,
-}
-
 lift_enum!(api::Verdict => Verdict { Identical, SamePixels, SamePicture, Partial, Different, Inconclusive });
-lift_record!(api::Transform => Transform { mirrored, rotation_degrees, scale, matrix });
 lift_record!(api::Measurements => Measurements { hash_distance, inliers, agreement });
+lift_record!(relating::Side => Side { shared, beyond, overlaid, has_panels });
 
-impl Lift<Match> for api::Likeness {
-    fn lift(self) -> Result<Match> {
-        Ok(Match {
-            verdict: self.verdict.lift()?,
-            transform: self.transform.lift()?,
-            region_a: self.region_a.lift()?,
-            region_b: self.region_b.lift()?,
-            measurements: Some(self.measurements.lift()?),
-        })
+/// With its homography.
+impl Lift<Transform> for (api::Transform, Option<Vec<f64>>) {
+    fn lift(self) -> Result<Transform> {
+        let (api::Transform { mirrored, rotation_degrees, scale, matrix }, homography) = self;
+        ensure(matrix.len() == 6 && homography.iter().all(|numbers| numbers.len() == 9))?;
+        let (rotation_degrees, scale) = (rotation_degrees.lift()?, scale.lift()?);
+        Ok(Transform { mirrored, rotation_degrees, scale, matrix: matrix.lift()?, homography: homography.lift()? })
     }
 }
 
-impl Lift<Fingerprint> for api::Fingerprint {
-    fn lift(self) -> Result<Fingerprint> {
-        let Self { size, picture_pixels, data, feature_keys, picture_keys, jpeg_quality } = self;
-        ensure(data.len() < 1 << 16 && feature_keys.len() <= 512 && picture_keys.len() <= 8)?;
-        Ok(Fingerprint { size: size.lift()?, data, feature_keys, picture_keys, picture_pixels, jpeg_quality })
+impl Lift<Relation> for relating::Relation {
+    fn lift(self) -> Result<Relation> {
+        let Self { likeness, same_layout, homography, a, b } = self;
+        let likeness = Match {
+            verdict: likeness.verdict.lift()?,
+            same_layout,
+            transform: likeness.transform.map(|transform| (transform, homography)).lift()?,
+            region_a: likeness.region_a.lift()?,
+            region_b: likeness.region_b.lift()?,
+            measurements: Some(likeness.measurements.lift()?),
+        };
+        Ok(Relation { likeness, sides: [a.lift()?, b.lift()?] })
     }
 }
 
 impl Session<'_> {
-    pub fn match_fingerprints(&mut self, a: &[u8], b: &[u8]) -> Step<Match> {
-        Ok(self.analysis.forensics_image_matching().call_match_fingerprints(&mut *self.store, a, b)??.lift()?)
-    }
-
-    /// Refuses a large file that is no image, without reading it.
-    fn sniff(&mut self, input: &Input) -> Step<()> {
-        if input.length() > SNIFF_ABOVE {
-            let (head, files) = (self.new_file(input, SNIFF_BYTES)?, self.examining().file());
-            files.call_append(&mut *self.store, head, input.read(0, SNIFF_BYTES, &mut Vec::new())?)?;
-            if let Err(failure @ api::Failure::Unsupported(_)) = files.call_read_exif(&mut *self.store, head)? {
-                return Err(failure.into());
-            }
-        }
-        Ok(())
+    pub fn relate(&mut self, a: &[u8], b: &[u8]) -> Step<Relation> {
+        Ok(self.analysis.forensics_image_relating().call_relate(&mut *self.store, a, b)??.lift()?)
     }
 }
 
 impl Engine {
     /// Whether and how `b` is a copy of `a`.
     pub fn compare(&self, a: &Input, b: &Input) -> Result<Comparison> {
-        let found = self.analyse(Lane::Decoding, |session| {
+        let (found, relation) = self.analyse(Lane::Decoding, |session| {
             let [a, b] = session.open_pair([a, b])?;
             Ok(session.examining().call_compare(&mut *session.store, a, b)??)
         })?;
@@ -198,8 +229,8 @@ impl Engine {
         ensure(phash_a.len() == 16 && phash_b.len() == 16)?;
         let bits = |hash| u64::from_str_radix(hash, 16).map_err(Error::internal);
         let hamming_distance = (bits(&phash_a)? ^ bits(&phash_b)?).count_ones();
-        let (size_a, size_b, likeness): (Size, Size, Match) =
-            (found.size_a.lift()?, found.size_b.lift()?, found.likeness.lift()?);
+        let (size_a, size_b, Relation { likeness, .. }): (Size, Size, _) =
+            (found.size_a.lift()?, found.size_b.lift()?, relation.lift()?);
         ensure(
             likeness.region_a.iter().all(|own| size_a.holds(own))
                 && likeness.region_b.iter().all(|own| size_b.holds(own)),
@@ -219,21 +250,8 @@ impl Engine {
         })
     }
 
-    /// A compact record to match the image by.
-    pub fn fingerprint(&self, input: &Input) -> Result<Fingerprint> {
-        self.fingerprint_in(Lane::Decoding, input)
-    }
-
-    pub(crate) fn fingerprint_in(&self, lane: Lane, input: &Input) -> Result<Fingerprint> {
-        self.analyse(lane, |session| {
-            session.sniff(input)?;
-            let image = session.open(input)?;
-            Ok(session.images().call_fingerprint(&mut *session.store, image)??.lift()?)
-        })
-    }
-
     /// Matches two fingerprints' `data`. The verdict is never `identical` or `same_pixels`.
     pub fn match_fingerprints(&self, a: &[u8], b: &[u8]) -> Result<Match> {
-        self.analyse(Lane::Decoding, |session| session.match_fingerprints(a, b))
+        self.analyse(Lane::Decoding, |session| Ok(session.relate(a, b)?.likeness))
     }
 }

@@ -2,11 +2,11 @@
 
 use super::error::{Error, Result};
 use super::sandbox::Lane;
-use super::sandbox::api::diffing as api;
+use super::sandbox::api::{diffing as api, examining};
 use super::sandbox::lift::{Lift, ensure, lift_enum, lift_record};
 use super::text::count;
 use super::{Engine, input::Input};
-use crate::{Picture, Region, Size};
+use crate::{Picture, Region, Size, Transform};
 use serde::{Deserialize, Serialize};
 
 /// The largest diff picture that the sandbox may hand back.
@@ -129,6 +129,9 @@ pub struct Difference {
     pub shift_count: u32,
     /// A small move of the whole image.
     pub offset: Option<Offset>,
+    /// If the second image is a scaled, cropped, turned or toned copy. `regions` are then what differs with one laid
+    /// over the other.
+    pub transform: Option<Transform>,
     /// The parts of a long page that the preview shows.
     pub picture_shows: Vec<Region>,
     /// The area that was compared.
@@ -150,27 +153,29 @@ lift_record!(api::ChangedRegion => ChangedRegion { area, pixels });
 lift_record!(api::Shift => Shift { kind, y, y_a, height });
 lift_record!(api::Offset => Offset { x, y });
 
-impl Lift<Difference> for api::Difference {
+impl Lift<Difference> for examining::Changes {
     fn lift(self) -> Result<Difference> {
+        let Self { difference: own, transform, homography } = self;
         let found = Difference {
             summary: String::new(),
-            different: self.diff_pixels > 0 || self.alpha_pixels > 0,
-            diff_pixels: self.diff_pixels,
-            total_pixels: self.total_pixels,
-            percent_diff: (1e6 * self.diff_pixels as f64 / self.total_pixels.max(1) as f64).round() / 1e4,
-            alpha_pixels: self.alpha_pixels,
-            size_a: self.size_a.lift()?,
-            size_b: self.size_b.lift()?,
-            regions: self.regions.lift()?,
-            region_count: self.region_count,
-            shifts: self.shifts.lift()?,
-            shift_count: self.shift_count,
-            offset: self.offset.lift()?,
-            picture_shows: self.preview_regions.lift()?,
-            size: self.size.lift()?,
-            full_picture: self.full_picture.lift()?,
-            preview: self.preview.lift()?,
-            warnings: self.warnings.lift()?,
+            different: own.diff_pixels > 0 || own.alpha_pixels > 0,
+            diff_pixels: own.diff_pixels,
+            total_pixels: own.total_pixels,
+            percent_diff: (1e6 * own.diff_pixels as f64 / own.total_pixels.max(1) as f64).round() / 1e4,
+            alpha_pixels: own.alpha_pixels,
+            size_a: own.size_a.lift()?,
+            size_b: own.size_b.lift()?,
+            regions: own.regions.lift()?,
+            region_count: own.region_count,
+            shifts: own.shifts.lift()?,
+            shift_count: own.shift_count,
+            offset: own.offset.lift()?,
+            transform: transform.map(|transform| (transform, homography)).lift()?,
+            picture_shows: own.preview_regions.lift()?,
+            size: own.size.lift()?,
+            full_picture: own.full_picture.lift()?,
+            preview: own.preview.lift()?,
+            warnings: own.warnings.lift()?,
         };
         ensure(found.diff_pixels <= found.total_pixels && found.regions.iter().all(|own| found.size.holds(&own.area)))?;
         ensure(found.full_picture.iter().all(Picture::is_png) && found.preview.iter().all(Picture::fits_inline))?;
@@ -179,6 +184,13 @@ impl Lift<Difference> for api::Difference {
 }
 
 fn what_moved(found: &Difference) -> Option<String> {
+    if let Some(transform) = &found.transform {
+        let how = Some(transform.in_words().join(", ")).filter(|how| !how.is_empty()).map(|how| format!(" ({how})"));
+        return Some(format!(
+            "The second image was laid over the first{}, allowing for tone and compression.",
+            how.unwrap_or_default()
+        ));
+    }
     match (found.offset, &found.shifts[..]) {
         (Some(offset), _) => Some(format!("The whole image moved {} px right and {} px down.", offset.x, offset.y)),
         (None, []) => None,
@@ -197,6 +209,7 @@ fn what_changed(found: &Difference, is_aligned: bool) -> String {
             let which = if found.region_count > 1 { "; the largest is" } else { ":" };
             format!("{lead}{} changed{which} {}.", count(found.region_count, "region"), largest.area)
         }
+        None if found.transform.is_some() => "Nothing else differs where both reach.".into(),
         None if is_aligned => "Nothing else differs.".into(),
         None => "No pixel differs by more than the threshold.".into(),
     }

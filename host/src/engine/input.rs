@@ -151,10 +151,17 @@ impl Input {
         }
     }
 
+    fn handle(&self) -> Option<same_file::Handle> {
+        let Store::File(file) = &self.content.store else { return None };
+        file.lock().expect("no holder panics").try_clone().and_then(same_file::Handle::from_file).ok()
+    }
+
     pub(crate) fn is_file(&self, other: &same_file::Handle) -> bool {
-        let Store::File(file) = &self.content.store else { return false };
-        let own = file.lock().expect("no holder panics").try_clone().and_then(same_file::Handle::from_file);
-        own.is_ok_and(|own| own == *other)
+        self.handle().is_some_and(|own| own == *other)
+    }
+
+    pub(crate) fn is_same_file(&self, other: &Self) -> bool {
+        other.handle().is_some_and(|other| self.is_file(&other))
     }
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod credentials;
 pub(crate) mod diff;
 mod duplicates;
 pub(crate) mod error;
+mod fingerprint;
 mod geometry;
 mod hashes;
 pub(crate) mod index;
@@ -21,14 +22,15 @@ pub(crate) mod view;
 /// What the crate exports.
 pub(crate) mod public {
     pub use super::capture::{Capture, CaptureSource, Position};
-    pub use super::compare::{Comparison, Fingerprint, Match, Measurements, Transform, Verdict};
+    pub use super::compare::{Comparison, Match, Measurements, Transform, Verdict};
     pub use super::credentials::{Action, Credentials, CredentialsFault, CredentialsState, Ingredient, Signer};
     pub use super::diff::{ChangedRegion, DiffOptions, Difference, Offset, Shift, ShiftKind};
     pub use super::duplicates::{Duplicates, FoundFile, Group, Link, Search};
     pub use super::error::{Code, Details, Error, Number, Result};
+    pub use super::fingerprint::Fingerprint;
     pub use super::geometry::{Region, Size};
     pub use super::hashes::{Algorithm, Hashes};
-    pub use super::index::{Folder, ScanCounts, Skipped};
+    pub use super::index::{Folder, ScanCounts, Skipped, SkippedKind};
     pub use super::input::Input;
     pub use super::inspect::{Depth, Evidence, EvidenceValue, Finding, Inspection, Outcome, Weight};
     pub use super::metadata::{Exif, Facts, Gps, Tag, Tags};

@@ -35,8 +35,7 @@ fn describe(image: &Image, clones: &[clones::Duplicate], weight: Weight) -> Find
     clones.iter().zip(1..).fold(Finding::found(weight, summary, &innocent).in_pairs(), |finding, (clone, n)| {
         let map = image.to_upright().inverse().then(clone.map).then(image.to_upright());
         let [first, second] = clone.regions.map(|region| image.upright_region(region));
-        let centre =
-            first.map_or([0.0; 2], |r| [r.x as f32 + r.width as f32 / 2.0, r.y as f32 + r.height as f32 / 2.0]);
+        let centre = first.map_or([0.0; 2], Region::centre);
         let [dx, dy] = [0, 1].map(|axis| rounded(map.apply(centre)[axis] - centre[axis], 0));
         let name = |what: &str| format!("pair_{n}_{what}");
         finding

@@ -4,10 +4,12 @@ use super::{Component, Extras};
 use crate::api::examining::{self as api, Finding, ImageBorrow, Labels};
 use crate::api::metadata::{Exif, Facts};
 use crate::api::tiling::Share;
-use crate::api::{Input, PairFailure, Tile, diffing, hashing, matching, viewing};
+use crate::api::{Input, PairFailure, Tile, diffing, hashing, matching, relating, viewing};
 use crate::checks::{self, CHECKS, Check};
 use crate::error::{Result, of_input};
 use crate::file::{self, Image};
+use crate::lineage;
+use crate::matching::fingerprint::Fingerprint;
 use crate::metadata::{capture::Clues, xmp::Xmp};
 use std::cell::RefCell;
 use std::marker::PhantomData;
@@ -69,8 +71,13 @@ impl<E: Extras> api::GuestImage for Opened<E> {
         crate::hashing::compute(&self.0, &algorithms)
     }
 
-    fn fingerprint(&self) -> Result<matching::Fingerprint> {
-        crate::matching::take_fingerprint(&self.0)
+    fn portrait(&self, options: relating::PortraitOptions) -> Result<relating::Portrait> {
+        let (fingerprint, further_keys) = crate::matching::take_fingerprint(&self.0, options)?;
+        Ok(relating::Portrait { fingerprint, further_keys, origin: lineage::origin(&self.0)? })
+    }
+
+    fn history(&self) -> Result<relating::History> {
+        lineage::history(&self.0)
     }
 
     fn render(&self, options: viewing::ViewOptions, tuning: api::Tuning) -> Result<viewing::View> {
@@ -113,13 +120,19 @@ impl<E: Extras> api::Guest for Component<E> {
         Clues { exif: &Default::default(), entries: &Xmp::of_named(&properties).entries() }.capture()
     }
 
-    fn compare(a: ImageBorrow, b: ImageBorrow) -> Result<matching::Comparison, PairFailure> {
+    fn compare(a: ImageBorrow, b: ImageBorrow) -> Result<(matching::Comparison, relating::Relation), PairFailure> {
         let (a, b) = pair::<E>(&a, &b)?;
         crate::matching::compare(a, b)
     }
 
-    fn diff(a: ImageBorrow, b: ImageBorrow, options: diffing::DiffOptions) -> Result<diffing::Difference, PairFailure> {
+    fn diff(a: ImageBorrow, b: ImageBorrow, options: diffing::DiffOptions) -> Result<api::Changes, PairFailure> {
         let (a, b) = pair::<E>(&a, &b)?;
         crate::diff::diff(a, b, &options)
+    }
+}
+
+impl<E: Extras> relating::Guest for Component<E> {
+    fn relate(a: Vec<u8>, b: Vec<u8>) -> Result<relating::Relation> {
+        Ok(crate::matching::judge(&Fingerprint::from_bytes(&a)?, &Fingerprint::from_bytes(&b)?).relation())
     }
 }

@@ -2,12 +2,13 @@
 
 use super::{Component, Extras};
 use crate::api::examining::{self, Depth};
-use crate::api::{Input, PairFailure, Tile, diffing, hashing, inspection, matching, metadata, tiling, viewing};
+use crate::api::{
+    Input, PairFailure, Tile, diffing, hashing, inspection, matching, metadata, relating, tiling, viewing,
+};
 use crate::checks::{self, CHECKS, Check};
 use crate::containers::Format;
 use crate::error::{Result, of_input};
 use crate::file::{self, Image};
-use crate::matching::fingerprint::Fingerprint;
 use std::marker::PhantomData;
 
 impl<E: Extras> Component<E> {
@@ -44,22 +45,23 @@ impl<E: Extras> hashing::Guest for Component<E> {
 impl<E: Extras> matching::Guest for Component<E> {
     fn compare(a: Input, b: Input) -> Result<matching::Comparison, PairFailure> {
         let (a, b) = Self::pair(a, b)?;
-        crate::matching::compare(&a, &b)
+        Ok(crate::matching::compare(&a, &b)?.0)
     }
 
     fn take_fingerprint(image: Input) -> Result<matching::Fingerprint> {
-        crate::matching::take_fingerprint(&Image::open(image, E::codec)?)
+        let options = relating::PortraitOptions { region: None, thorough: false };
+        Ok(crate::matching::take_fingerprint(&Image::open(image, E::codec)?, options)?.0)
     }
 
     fn match_fingerprints(a: Vec<u8>, b: Vec<u8>) -> Result<matching::Likeness> {
-        Ok(crate::matching::likeness(&Fingerprint::from_bytes(&a)?, &Fingerprint::from_bytes(&b)?))
+        Ok(<Self as relating::Guest>::relate(a, b)?.likeness)
     }
 }
 
 impl<E: Extras> diffing::Guest for Component<E> {
     fn diff(a: Input, b: Input, options: diffing::DiffOptions) -> Result<diffing::Difference, PairFailure> {
         let (a, b) = Self::pair(a, b)?;
-        crate::diff::diff(&a, &b, &options)
+        Ok(crate::diff::diff(&a, &b, &options)?.difference)
     }
 }
 

@@ -35,7 +35,13 @@ impl Marks {
     }
 
     pub fn count(&self, mark: Mark) -> u64 {
-        self.rows.iter().map(|row| memchr::memchr_iter(mark as u8, row).count() as u64).sum()
+        self.count_within(mark, self.size)
+    }
+
+    /// From the top left corner.
+    pub fn count_within(&self, mark: Mark, size: Size) -> u64 {
+        let rows = self.rows.iter().take(size.height as usize).filter_map(|row| row.get(..size.width as usize));
+        rows.map(|row| memchr::memchr_iter(mark as u8, row).count() as u64).sum()
     }
 
     /// Most pixels first.

@@ -1,5 +1,6 @@
 use super::*;
-use crate::api::Input;
+use crate::api::diffing::ShiftKind;
+use crate::api::{Input, Region};
 use crate::pixels::{Raster, raster::noise};
 
 fn image(raster: &Raster) -> Image {
@@ -21,7 +22,7 @@ fn run(a: &Raster, b: &Raster, threshold: f64, include_aa: bool) -> Difference {
         full_picture: true,
         preview: true,
     };
-    diff(&image(a), &image(b), &options).unwrap()
+    diff(&image(a), &image(b), &options).unwrap().difference
 }
 
 /// The method with no skipping, sharing or early exits.

@@ -17,7 +17,7 @@ use wide::f32x4;
 /// The ratio of one pyramid level to the next.
 pub const LEVEL_STEP: f32 = 1.259_921;
 /// Samples along a patch's side, and the pixels between them.
-const PATCH: usize = 16;
+pub const PATCH: usize = 16;
 const SPACING: f32 = 1.5;
 const MARGIN: usize = 12;
 
@@ -25,7 +25,8 @@ const MARGIN: usize = 12;
 pub struct Feature {
     /// In pixels of the image that was searched.
     pub at: Point,
-    pub level: u8,
+    /// Each is `LEVEL_STEP` times coarser than the one before.
+    pub level: i8,
     /// Radians.
     pub angle: f32,
     pub bits: u64,
@@ -73,12 +74,22 @@ fn describe(patch: &[[f32; PATCH]; PATCH]) -> (u64, u8) {
     (values.fold(0, |bits, (bit, value)| bits | u64::from(value > 0.0) << bit), weakest)
 }
 
+fn describe_square(square: &Raster) -> (u64, u8) {
+    describe(&std::array::from_fn(|y| std::array::from_fn(|x| square.row(y)[x].into())))
+}
+
+/// Two keys for a square of `PATCH` pixels as it lies: its descriptor, and the same with its weakest bit flipped.
+pub fn keys_in_place(square: &Raster) -> [u64; 2] {
+    let (bits, weakest) = describe_square(square);
+    [bits, bits ^ 1 << weakest]
+}
+
 /// The descriptor of a whole picture under each orientation.
 pub fn whole_picture(luma: &Raster) -> Vec<u64> {
     let small = shrink(luma, PATCH, PATCH);
     let turned = |orientation| {
         let turned = small.clone().oriented(orientation);
-        describe(&std::array::from_fn(|y| std::array::from_fn(|x| turned.row(y)[x].into()))).0
+        describe_square(&turned).0
     };
     Orientation::all().map(turned).collect()
 }
@@ -205,7 +216,7 @@ pub fn detect(luma: &Raster, count: usize, levels: u8) -> Vec<Feature> {
             let angle = facing(&fine, width, at);
             let (bits, weakest) = describe(&patch(&fine, width, height, at, angle));
             let at = [at[0] * luma.width as f32 / width as f32, at[1] * luma.height as f32 / height as f32];
-            features.push(Feature { at, level, angle, bits, weakest });
+            features.push(Feature { at, level: level as i8, angle, bits, weakest });
         }
     }
     features

@@ -103,14 +103,17 @@ impl Affine {
 
     /// The box around the mapped region, as far as it lies in an image of size `within`.
     pub fn bounds(self, region: Region, within: Size) -> Option<Region> {
-        let [left, top, right, bottom] = region.edges().map(|v| v as f32);
-        let corners = [[left, top], [right, top], [left, bottom], [right, bottom]].map(|corner| self.apply(corner));
-        let extreme = |axis: usize, pick: fn(f32, f32) -> f32| {
-            corners.map(|c| c[axis]).into_iter().reduce(pick).unwrap_or(0.0).round() as u32 as usize
-        };
-        Region::between(extreme(0, f32::min), extreme(1, f32::min), extreme(0, f32::max), extreme(1, f32::max))
-            .intersection(within.whole())
+        bounds(region.corners().map(|corner| self.apply(corner)), within)
     }
+}
+
+/// The box around the points, as far as it lies in an image of size `within`.
+pub fn bounds(corners: [Point; 4], within: Size) -> Option<Region> {
+    let extreme = |axis: usize, pick: fn(f32, f32) -> f32| {
+        corners.map(|c| c[axis]).into_iter().reduce(pick).unwrap_or(0.0).round() as u32 as usize
+    };
+    Region::between(extreme(0, f32::min), extreme(1, f32::min), extreme(0, f32::max), extreme(1, f32::max))
+        .intersection(within.whole())
 }
 
 /// The two centroids, and about them the sums of xx, xy, yy and of ux, uy, vx, vy.
@@ -150,7 +153,7 @@ impl Raster {
 }
 
 /// The indices of a cell and of those that touch it, in a grid stored row by row.
-pub fn around(at: usize, columns: usize, rows: usize) -> impl Iterator<Item = usize> {
+pub fn around(at: usize, columns: usize, rows: usize) -> impl Iterator<Item = usize> + Clone {
     let near = |v: usize, end: usize| v.saturating_sub(1)..(v + 2).min(end);
     near(at / columns, rows).flat_map(move |y| near(at % columns, columns).map(move |x| y * columns + x))
 }

@@ -6,6 +6,7 @@ mod correlation;
 pub mod dct;
 pub mod draw;
 pub mod geometry;
+pub mod homography;
 pub mod lanes;
 pub mod layout;
 pub mod linear;
@@ -14,6 +15,7 @@ mod orientation;
 pub mod raster;
 pub mod resize;
 pub mod smooth;
+pub mod tiles;
 
 pub use correlation::Correlation;
 pub use orientation::Orientation;

@@ -97,6 +97,12 @@ pub fn shrink(image: &Raster, width: usize, height: usize) -> Raster {
     horizontal(&vertical(image, height, Filter::Triangle), width, Filter::Triangle)
 }
 
+/// Reduced to about so many pixels, if it has more.
+pub fn at_most(image: Raster, pixels: u64) -> Raster {
+    let (width, height) = scaled_size(&image, (pixels as f64 / image.size().pixels() as f64).sqrt());
+    if image.size().pixels() > pixels { shrink(&image, width, height) } else { image }
+}
+
 /// The size that has the image's shape and is `factor` times as large, at least one pixel a side.
 pub fn scaled_size(image: &Raster, factor: f64) -> (usize, usize) {
     let side = |n: usize| ((n as f64 * factor).round() as usize).max(1);

@@ -21,3 +21,9 @@ pub fn smooth(values: &[i16], width: usize, gap: usize) -> Vec<i16> {
     };
     pass(&pass(values, gap), gap * width)
 }
+
+/// A gray raster blurred by about a pixel, which hides how differently two copies were resampled.
+pub fn softened(luma: &Raster) -> Raster {
+    let data = smooth(&widened(luma), luma.width, 1).into_iter().map(|level| ((level + 8) >> 4) as u8).collect();
+    Raster { data, ..*luma }
+}

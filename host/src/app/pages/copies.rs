@@ -1,43 +1,125 @@
 //! The page of `duplicates --html`.
 
 use super::{document, file_name, image, skipped, text, thumbnail};
+use crate::app::source::Source;
 use crate::app::tools::Meta;
 use crate::app::tools::duplicates::{Found, relation};
 use crate::engine::parallel;
 use crate::engine::text::shown_path;
-use crate::{Engine, FoundFile, Input};
+use crate::{Engine, FoundFile, Group, Input, Picture, Region, Size, Verdict};
+use chrono::{DateTime, Utc};
 use maud::{Markup, html};
 
-fn cards(engine: &Engine, files: &[FoundFile], has_best: bool) -> Markup {
-    let pictures = parallel::map(engine.cores(), files, |file| thumbnail(engine, &Input::open(&file.path).ok()?));
+const LEGEND: [(&str, &str); 6] = [
+    (
+        "Likely original",
+        "The file that the evidence given favours. It is no proof, and the true original may be elsewhere.",
+    ),
+    ("Blue outline", "The part that both pictures show, where that is not the whole."),
+    ("identical, same pixels", "The same bytes, or other bytes for the same visible pixels."),
+    (
+        "same picture",
+        "Resized, saved again, recoloured, mirrored or turned. It may be retouched too: a diff shows where.",
+    ),
+    ("partial", "Cropped, framed, overlaid, or one picture of a collage."),
+    ("Dates", "“Taken” is what the file says, and can be forged. Copying a file may change its date."),
+];
+
+fn outlined(picture: Option<&Picture>, size: Size, regions: &[Region]) -> Markup {
     html! {
-        div.cards {
-            @for (place, (file, picture)) in files.iter().zip(&pictures).enumerate() {
-                figure {
-                    @if let Some(picture) = picture { (image(picture, "Thumbnail")) }
-                    figcaption {
-                        b { @if has_best && place == 0 { "Best copy" } @else { (text(relation(file))) } }
-                        br; (file.width) " x " (file.height) ", " (file.file_size_bytes) " bytes"
-                        br; (shown_path(&file.path))
-                    }
+        div.marked {
+            @if let Some(picture) = picture { (image(picture, "Thumbnail")) } @else { p { "No preview" } }
+            svg viewBox={ "0 0 " (size.width) " " (size.height) } preserveAspectRatio="none" aria-hidden="true" {
+                @for class in ["rim", "shared"] {
+                    g.(class) { @for own in regions { rect x=(own.x) y=(own.y) width=(own.width) height=(own.height) {} } }
                 }
             }
         }
     }
 }
 
-pub fn page(engine: &Engine, found: &Found, meta: &Meta) -> String {
+/// In the other picture and in its own, if that is not the whole of both and the other is the one that it is shown with.
+fn shared(file: &FoundFile) -> [Option<Region>; 2] {
+    let (found, is_direct) = (&file.link.likeness, file.link.via.is_none());
+    [found.region_a.filter(|_| is_direct), found.region_b]
+        .map(|region| region.filter(|_| found.verdict == Verdict::Partial))
+}
+
+fn card(file: &FoundFile, picture: Option<&Picture>, title: &str, regions: &[Region]) -> Markup {
+    html! {
+        (outlined(picture, Size { width: file.width, height: file.height }, regions))
+        figcaption {
+            b { (text(title)) }
+            br; (shown_path(&file.path))
+            @for link in &file.hard_links { br; "Hard link: " (shown_path(link)) }
+            br; (file.width) " x " (file.height) ", " (file.file_size_bytes) " bytes"
+            @if let Some(taken) = &file.taken { br; "Taken " (text(taken.replacen('T', " ", 1))) }
+            @if let Some(date) = file.modified.and_then(date) { br; "File dated " (date) }
+        }
+    }
+}
+
+fn date(time: std::time::SystemTime) -> Option<String> {
+    let seconds = time.duration_since(std::time::UNIX_EPOCH).ok()?.as_secs().try_into().ok()?;
+    Some(DateTime::<Utc>::from_timestamp(seconds, 0)?.format("%Y-%m-%d %H:%M UTC").to_string())
+}
+
+fn thumbnails(engine: &Engine, files: &[FoundFile]) -> Vec<Option<Picture>> {
+    parallel::map(engine.cores(), files, |file| thumbnail(engine, &Input::open(&file.path).ok()?))
+}
+
+fn copies(files: &[FoundFile], pictures: &[Option<Picture>]) -> Markup {
+    html! {
+        @for (file, picture) in files.iter().zip(pictures) {
+            figure { (card(file, picture.as_ref(), &relation(file), shared(file)[1].as_slice())) }
+        }
+    }
+}
+
+fn parts_shown_by(files: &[FoundFile]) -> Vec<Region> {
+    files.iter().filter_map(|file| shared(file)[0]).collect()
+}
+
+fn group(engine: &Engine, Group { files, best_because, has_evidence, .. }: &Group) -> Markup {
+    let (pictures, is_told) = (thumbnails(engine, files), *has_evidence);
+    let title = if is_told { "Likely original" } else { "No likely original" };
+    html! {
+        div.cards {
+            figure.original[is_told] { (card(&files[0], pictures[0].as_ref(), title, &parts_shown_by(&files[1..]))) }
+            (copies(&files[1..], &pictures[1..]))
+        }
+        p { b { @if is_told { "Why the first is the likely original: " } } (best_because.join(" ")) }
+    }
+}
+
+fn search(engine: &Engine, wanted: &Source, matches: &[FoundFile]) -> Markup {
+    let size =
+        engine.facts(&wanted.input).map(|facts| Size { width: facts.upright_width, height: facts.upright_height });
+    html! {
+        div.cards {
+            figure.original {
+                @if let Ok(size) = size { (outlined(thumbnail(engine, &wanted.input).as_ref(), size, &parts_shown_by(matches))) }
+                figcaption { b { "Searched for" } br; (text(&wanted.shown)) }
+            }
+            (copies(matches, &thumbnails(engine, matches)))
+        }
+    }
+}
+
+pub fn page(engine: &Engine, found: &Found, wanted: Option<&Source>, meta: &Meta) -> String {
     let title = format!("Copies in {}", file_name(&meta.source));
     let body = html! {
         h1 { (text(&title)) }
         p { (found.summary()) }
         @match found {
-            Found::Matches(found) => (cards(engine, &found.matches, false)),
-            Found::Groups(found) => @for (group, number) in found.groups.iter().zip(1..) {
-                h2 { "Group " (number) ": " (group.file_count) " files" }
-                (cards(engine, &group.files, true))
+            Found::Matches(found) => @if let Some(wanted) = wanted { (search(engine, wanted, &found.matches)) },
+            Found::Groups(found) => @for (own, number) in found.groups.iter().zip(1..) {
+                h2 { "Group " (number) ": " (own.file_count) " files" }
+                (group(engine, own))
             }
         }
+        h2 { "Legend" }
+        table { @for (term, meaning) in LEGEND { tr { th { (term) } td { (meaning) } } } }
         (skipped(found.scan()))
     };
     document(&title, body, meta, html! {})

@@ -4,7 +4,7 @@ pub mod copies;
 pub mod inspection;
 
 use super::tools::Meta;
-use crate::engine::text::{printable, shown_path};
+use crate::engine::text::{count, printable, shown_path};
 use crate::{Engine, Input, Picture, ScanCounts, ViewKind, ViewOptions};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -51,7 +51,12 @@ fn skipped(scan: &ScanCounts) -> Markup {
     html! {
         @if !scan.skipped.is_empty() {
             h2 { "Skipped" }
-            @for file in &scan.skipped { p { (shown_path(&file.path)) br; small { (text(&file.reason)) } } }
+            @for kind in &scan.skipped_summary {
+                p {
+                    (count(kind.count, "file")) ": " (text(&kind.reason))
+                    @for path in scan.examples(kind) { br; small { (shown_path(path)) } }
+                }
+            }
         }
     }
 }

@@ -113,7 +113,7 @@ impl Allowlist {
         let Entry { dir, base, relative } = self.entry(path)?;
         let open = || {
             let real = base.join(dir.canonicalize(&relative)?).components().collect();
-            Ok(Folder { dir: dir.open_dir(&relative)?, real, given: path.into() })
+            Ok(Folder::new(dir.open_dir(&relative)?, real, path.into()))
         };
         open().map_err(|error| self.explain(error))
     }

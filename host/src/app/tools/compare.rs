@@ -9,7 +9,7 @@ use crate::app::source::locator::Locator;
 use crate::app::source::output::Kind;
 use crate::app::terminal::{Page, Printable, Tone, in_words};
 use crate::engine::text::{count, shown_path};
-use crate::{Comparison, DiffOptions, Difference, Error, Match, Result, Verdict};
+use crate::{Comparison, DiffOptions, Difference, Error, Match, Result, Transform, Verdict};
 use serde_json::{Value, json};
 
 pub struct TwoForms(Row<Arguments, Comparison>);
@@ -20,7 +20,8 @@ pub const TOOL: TwoForms = TwoForms(Row {
         title: "Compare two images",
         description: "With url_a and url_b: is one a copy of the other? Read match.verdict: identical, same_pixels, \
             same_picture (re-encoded, resized, recoloured, mirrored or turned), partial (cropped, framed or overlaid, \
-            with the shared regions), different or inconclusive. It is more reliable than perceptual_similarity. With \
+            with the shared regions), different or inconclusive. Two documents on one template are different, with \
+            same_layout. It is more reliable than perceptual_similarity. With \
             image1_path and image2_path instead: counts differing pixels as pixelmatch does and writes a diff PNG. Do \
             not mix the two forms. To learn what changed and where, use diff_images.",
         effect: Effect::WritesAnew,
@@ -165,17 +166,8 @@ impl Tool for TwoForms {
 /// A match in a few words.
 pub fn likeness(found: &Match) -> String {
     let mut words = vec![in_words(found.verdict)];
-    if let Some(transform) = &found.transform {
-        words.extend(transform.mirrored.then(|| "mirrored".into()));
-        words.extend(
-            (0.5..359.5)
-                .contains(&transform.rotation_degrees)
-                .then(|| format!("turned {:.0}°", transform.rotation_degrees)),
-        );
-        words.extend(
-            ((transform.scale - 1.0).abs() > 0.02).then(|| format!("scaled to {:.0} %", transform.scale * 100.0)),
-        );
-    }
+    words.extend(found.same_layout.then(|| "on the same template".into()));
+    words.extend(found.transform.iter().flat_map(Transform::in_words));
     words.join(", ")
 }
 

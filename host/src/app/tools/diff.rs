@@ -15,7 +15,8 @@ pub const TOOL: Row<Arguments, Changes> = Row {
             or removed rows, such as a header that grew), `regions` (what else differs, largest first, in the second \
             image's pixels) and a picture: red is changed, yellow anti-aliasing, magenta opacity, green inserted rows, \
             blue boxes and lines mark regions and removed rows. diff_pixels is pixelmatch's unaligned count, so one \
-            shift can make it large.",
+            shift can make it large. A resized, cropped or mirrored copy is laid over its source first: `transform` is then \
+            set, and `regions` are what was retouched.",
         effect: Effect::Writes,
         has_picture: true,
     },

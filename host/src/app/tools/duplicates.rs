@@ -2,22 +2,23 @@
 
 use super::compare::likeness;
 use super::paging::{Cursor, fitting, json_length};
-use super::{About, Address, Call, Effect, Reply, Row};
+use super::{About, Address, Call, Effect, Reply, Row, arguments};
 use crate::app::pages;
 use crate::app::source::blame;
 use crate::app::source::output::Kind;
 use crate::app::terminal::{Page, Printable};
 use crate::engine::text::{count, shown_path};
-use crate::{Duplicates, FoundFile, Group, Result, ScanCounts, Search};
+use crate::{Duplicates, Error, FoundFile, Group, Match, Region, Result, ScanCounts, Search, Verdict};
 use std::path::PathBuf;
 
 pub const TOOL: Row<Arguments, Copies> = Row {
     about: About {
         name: "find_duplicates",
         title: "Find duplicates",
-        description: "Finds reused pictures in a folder tree, even cropped, mirrored, framed, captioned or screenshotted. \
-            Without url: groups of copies, each with its best copy first. With url: the copies of that image, nearest \
-            first. No file is changed. The first scan reads every image; later ones only new and changed files.",
+        description: "Finds reused pictures in a folder tree, even cropped, mirrored, captioned, put in a collage or \
+            photographed off a screen. Without url: groups of copies, each with the likeliest original as `best` and \
+            the evidence in `best_because`. With url: the copies of that image, nearest first. Forms that only share a \
+            template are no copies. No file is changed. The first scan reads every image; later ones only what changed.",
         effect: Effect::Reads,
         has_picture: false,
     },
@@ -32,6 +33,13 @@ pub struct Arguments {
     /// Optional image to search for: an http(s)://, file:// or data: URL, or an absolute path in an allowed folder.
     #[arg(value_name = "IMAGE", help = "Search for this image")]
     url: Option<Address>,
+    /// Search only for this part of that image, such as an inset or one picture of a collage.
+    #[arg(long, value_parser = arguments::region, value_name = "X,Y,W,H")]
+    region: Option<Region>,
+    /// Globs for files and folders to leave out, by name or by path below the folder, such as *.png or drafts/**.
+    #[serde(default)]
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
     /// meta.pagination.next_cursor of the previous page, with the other arguments unchanged.
     #[arg(skip)]
     cursor: Option<String>,
@@ -57,6 +65,9 @@ pub struct Copies {
     report_path: Option<String>,
 }
 
+/// Of one file, on a page of results.
+const MAX_HARD_LINKS: usize = 10;
+
 /// The lists of the cursor.
 const ITEM: usize = 0;
 const FILE_IN_GROUP: usize = 1;
@@ -68,7 +79,10 @@ fn turn_groups(cursor: &mut Cursor<3>, groups: &mut Vec<Group>, budget: usize) {
     if let Some(group) = groups.get_mut(start) {
         group.files.drain(1..listed.saturating_add(1).min(group.files.len()));
         group.continued = listed > 0;
-        let others = fitting(&group.files[1..], budget.saturating_sub(2 * json_length(&group.files[0])));
+        let others = fitting(
+            &group.files[1..],
+            budget.saturating_sub(2 * json_length(&group.files[0]) + json_length(&group.best_because)),
+        );
         if others + 1 < group.files.len() {
             group.files.truncate(others + 1);
             *groups = vec![groups.swap_remove(start)];
@@ -88,6 +102,11 @@ impl Found {
     /// Cuts it down to one page, and returns the cursor of the next.
     fn turn(&mut self, cursor: Option<&str>, page_bytes: usize) -> Result<Option<String>> {
         let (budget, skipped_budget) = (page_bytes / 5 * 4, page_bytes / 5);
+        let files: Vec<&mut FoundFile> = match self {
+            Self::Groups(found) => found.groups.iter_mut().flat_map(|group| &mut group.files).collect(),
+            Self::Matches(found) => found.matches.iter_mut().collect(),
+        };
+        files.into_iter().for_each(|file| file.hard_links.truncate(MAX_HARD_LINKS));
         let (mut cursor, scan) = match self {
             Self::Groups(Duplicates { groups, scan, .. }) => {
                 let mut cursor = Cursor::parse(cursor, &(&groups, &scan.skipped))?;
@@ -109,18 +128,25 @@ impl Found {
             Self::Groups(found) => count(found.group_count, "group"),
             Self::Matches(found) => count(found.match_count, "matching file"),
         };
-        format!("{found} among {}; {} skipped.", count(self.scan().scanned, "image"), self.scan().skipped_count)
+        let ScanCounts { scanned, skipped_count, left_out_count, .. } = self.scan();
+        let left_out = if *left_out_count > 0 { format!(", {left_out_count} left out") } else { String::new() };
+        format!("{found} among {}; {skipped_count} skipped{left_out}.", count(*scanned, "image"))
     }
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Copies>> {
+    if arguments.region.is_some() && arguments.url.is_none() {
+        return Err(Error::invalid("A region is a part of the image that is searched for, so it needs one.")
+            .about("region", None));
+    }
     let wanted = Vec::from_iter(arguments.url.map(|url| call.open("url", &url)).transpose()?);
-    let folder = call.open_folder("directory", &arguments.directory)?;
+    let folder = call.open_folder("directory", &arguments.directory)?.excluding(&arguments.exclude)?;
     let destination = arguments.html.map(|path| call.destination("html", &path, Kind::Html, &wanted)).transpose()?;
     let directory = shown_path(&folder.given);
     let (source, warnings, mut found) = match wanted.first() {
         Some(source) => {
-            let found = call.engine.search(&folder, &source.input).map_err(|error| blame(&wanted, error))?;
+            let found =
+                call.engine.search(&folder, &source.input, arguments.region).map_err(|error| blame(&wanted, error))?;
             (format!("{} vs {directory}", source.shown), found.warnings.clone(), Found::Matches(found))
         }
         None => {
@@ -134,7 +160,8 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Copies>> {
     let mut reply = Reply::new(source, warnings, Copies { found, report_path });
     reply.meta.pagination.next_cursor = next_cursor;
     if let Some(destination) = destination {
-        destination.write(pages::copies::page(&call.engine, &reply.data.found, &reply.meta).as_bytes())?;
+        destination
+            .write(pages::copies::page(&call.engine, &reply.data.found, wanted.first(), &reply.meta).as_bytes())?;
     }
     Ok(reply)
 }
@@ -145,17 +172,25 @@ pub fn relation(file: &FoundFile) -> String {
     likeness(&file.link.likeness) + &via
 }
 
+fn print_file(page: &mut Page, file: &FoundFile, note: &str) {
+    page.entry(&shown_path(&file.path), &format!("{} x {}, {note}", file.width, file.height)).indented(|page| {
+        let Match { verdict, region_a, region_b, .. } = file.link.likeness;
+        if let Some((there, here)) = region_a.zip(region_b).filter(|_| verdict == Verdict::Partial) {
+            page.line(&format!("its {here} shows the other's {there}"));
+        }
+        file.hard_links.iter().for_each(|link| _ = page.entry(&shown_path(link), "hard link"));
+    });
+}
+
 impl Printable for Copies {
     fn print(&self, page: &mut Page) {
-        let entry = |page: &mut Page, file: &FoundFile, note: &str| {
-            page.entry(&shown_path(&file.path), &format!("{} x {}, {note}", file.width, file.height));
-        };
         match &self.found {
-            Found::Matches(found) => found.matches.iter().for_each(|file| entry(page, file, &relation(file))),
+            Found::Matches(found) => found.matches.iter().for_each(|file| print_file(page, file, &relation(file))),
             Found::Groups(found) => {
                 for (group, number) in found.groups.iter().zip(1..) {
-                    entry(page.heading(&format!("Group {number}")), &group.files[0], "best copy");
-                    group.files[1..].iter().for_each(|file| entry(page, file, &relation(file)));
+                    print_file(page.heading(&format!("Group {number}")), &group.files[0], "best copy");
+                    page.indented(|page| _ = page.paragraph(&group.best_because.join(" ")));
+                    group.files[1..].iter().for_each(|file| print_file(page, file, &relation(file)));
                 }
             }
         }

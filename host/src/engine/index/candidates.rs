@@ -15,6 +15,14 @@ const PICTURE_WEIGHT: f32 = 4.0;
 /// The votes that make a candidate.
 const ENOUGH: f32 = 0.9;
 
+#[derive(Default)]
+struct Votes {
+    /// Lenient to shared keys, so that a picture with hundreds of copies still finds one.
+    admitting: f32,
+    /// Strict, so that a form's own copy comes before the others on its template.
+    ranking: f32,
+}
+
 /// Keys with their image, ordered from the lowest bit up so that close keys are neighbours.
 #[derive(Default)]
 struct Postings(Vec<(u64, u32)>);
@@ -52,14 +60,18 @@ impl Index {
 
     /// The images that may be copies of the one with these keys, the likeliest first.
     pub fn candidates(&self, own: Option<usize>, features: &[u64], picture: &[u64]) -> Vec<usize> {
-        let mut votes: HashMap<u32, f32> = HashMap::new();
+        let mut votes: HashMap<u32, Votes> = HashMap::new();
         let mut images = Vec::new();
         let mut cast = |close: &mut dyn Iterator<Item = u32>, weight: f32| {
             images.clear();
             images.extend(close.filter(|&image| Some(image as usize) != own));
             images.sort_unstable();
             images.dedup();
-            images.iter().for_each(|&image| *votes.entry(image).or_default() += weight / (images.len() as f32).sqrt());
+            for &image in &images {
+                let (votes, sharing) = (votes.entry(image).or_default(), images.len() as f32);
+                votes.admitting += weight / sharing.sqrt();
+                votes.ranking += weight / sharing;
+            }
         };
         // A feature has two keys, and votes once.
         for pair in features.chunks(2) {
@@ -67,8 +79,8 @@ impl Index {
         }
         let probes = picture.iter().take(1).flat_map(|&key| (0..=24).map(move |bit| key ^ (1 << bit & STEADY)));
         cast(&mut probes.flat_map(|key| self.pictures.close_to(key)), PICTURE_WEIGHT);
-        let mut ranked: Vec<_> = votes.into_iter().filter(|(_, votes)| *votes >= ENOUGH).collect();
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        let mut ranked: Vec<_> = votes.into_iter().filter(|(_, votes)| votes.admitting >= ENOUGH).collect();
+        ranked.sort_by(|a, b| b.1.ranking.total_cmp(&a.1.ranking).then(a.0.cmp(&b.0)));
         ranked.into_iter().map(|(image, _)| image as usize).collect()
     }
 }

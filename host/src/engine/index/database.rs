@@ -3,36 +3,38 @@
 //! It only answers about files that a scan has just listed, so it cannot reveal others.
 
 use crate::Fingerprint;
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Result, TransactionBehavior, params};
+use crate::engine::compare::Relation;
+use crate::engine::fingerprint::{History, Traits};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Result, Row, TransactionBehavior, params};
+use serde::{Serialize, de::DeserializeOwned};
 use std::collections::HashMap;
 use std::path::Path;
 
-/// Part of the file's name, so that releases with different formats can run side by side.
-/// Raise it when the schema, the fingerprint or the meaning of a verdict changes.
-const FORMAT: u32 = 1;
+/// Part of the file's name, so that an earlier release never opens a later index.
+/// Raise it when the schema or the fingerprint changes. An earlier index is then removed, and built anew.
+const FORMAT: u32 = 2;
 
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS images (id INTEGER PRIMARY KEY AUTOINCREMENT, sha256 TEXT NOT NULL UNIQUE,
-        width INTEGER NOT NULL, height INTEGER NOT NULL, picture_pixels INTEGER NOT NULL, jpeg_quality INTEGER);
+        width INTEGER NOT NULL, height INTEGER NOT NULL, traits BLOB NOT NULL, history BLOB);
     CREATE TABLE IF NOT EXISTS keys (image INTEGER PRIMARY KEY REFERENCES images ON DELETE CASCADE, features BLOB NOT NULL, picture BLOB NOT NULL);
     CREATE TABLE IF NOT EXISTS prints (image INTEGER PRIMARY KEY REFERENCES images ON DELETE CASCADE, data BLOB NOT NULL);
     CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, image INTEGER REFERENCES images, problem TEXT) WITHOUT ROWID;
     CREATE INDEX IF NOT EXISTS files_by_image ON files (image);
     CREATE TABLE IF NOT EXISTS verdicts (a INTEGER REFERENCES images ON DELETE CASCADE, b INTEGER REFERENCES images ON DELETE CASCADE,
-        likeness TEXT NOT NULL, PRIMARY KEY (a, b)) WITHOUT ROWID;
+        matcher TEXT NOT NULL, relation BLOB NOT NULL, PRIMARY KEY (a, b)) WITHOUT ROWID;
     CREATE INDEX IF NOT EXISTS verdicts_by_b ON verdicts (b);
-    CREATE TABLE IF NOT EXISTS groupings (folder BLOB PRIMARY KEY, state TEXT NOT NULL, links TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS groupings (folder BLOB PRIMARY KEY, state TEXT NOT NULL, links BLOB NOT NULL);
 ";
 
 pub type ImageId = i64;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Image {
     pub id: ImageId,
     pub width: u32,
     pub height: u32,
-    pub picture_pixels: i64,
-    pub jpeg_quality: Option<u8>,
+    pub traits: Traits,
 }
 
 /// A file's stamp when it was read, and its image or why it has none.
@@ -52,6 +54,21 @@ pub fn is_damage(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }
 
+fn remove(cache: &Path, format: u32) {
+    for suffix in ["", "-wal", "-shm"] {
+        let _ = std::fs::remove_file(cache.join(format!("index-v{format}.sqlite{suffix}")));
+    }
+}
+
+fn encoded(value: &impl Serialize) -> Result<Vec<u8>> {
+    postcard::to_stdvec(value).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+}
+
+/// None for what cannot be read, which is then worked out again.
+fn decoded<T: DeserializeOwned>(row: &Row, column: usize) -> Option<T> {
+    postcard::from_bytes(row.get_ref(column).ok()?.as_blob().ok()?).ok()
+}
+
 impl Database {
     /// Without a cache folder it lasts for one call.
     pub fn open(cache: Option<&Path>) -> Result<Self> {
@@ -65,45 +82,39 @@ impl Database {
             connection.execute_batch(&format!(
                 "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT;"
             ))?;
+            // Nothing would ever clear its names and thumbnails again.
+            cache.iter().for_each(|cache| (1..FORMAT).for_each(|earlier| remove(cache, earlier)));
         }
         Ok(Self(connection))
     }
 
     pub fn remove(cache: &Path) {
-        for suffix in ["", "-wal", "-shm"] {
-            let _ = std::fs::remove_file(cache.join(format!("index-v{FORMAT}.sqlite{suffix}")));
-        }
+        remove(cache, FORMAT);
     }
 
     /// By path. `folder` ends with a separator.
     pub fn files_below(&self, folder: &[u8]) -> Result<HashMap<Vec<u8>, Known>> {
-        let sql = "SELECT path, stamp, problem, id, width, height, picture_pixels, jpeg_quality FROM files LEFT JOIN images ON image = id WHERE path > ? AND path < ?";
+        let sql = "SELECT path, stamp, problem, id, width, height, traits FROM files LEFT JOIN images ON image = id WHERE path > ? AND path < ?";
         let mut query = self.0.prepare(sql)?;
         let rows = query.query_map([folder, &[folder, &[0xff; 4]].concat()], |row| {
-            let found = match row.get(3)? {
-                Some(id) => Ok(Image {
-                    id,
-                    width: row.get(4)?,
-                    height: row.get(5)?,
-                    picture_pixels: row.get(6)?,
-                    jpeg_quality: row.get(7)?,
-                }),
-                None => Err(row.get(2)?),
+            let found = match (row.get(3)?, decoded(row, 6)) {
+                (Some(id), Some(traits)) => Ok(Image { id, width: row.get(4)?, height: row.get(5)?, traits }),
+                (Some(_), None) => return Ok(None),
+                (None, _) => Err(row.get(2)?),
             };
-            Ok((row.get(0)?, (row.get(1)?, found)))
+            Ok(Some((row.get(0)?, (row.get(1)?, found))))
         })?;
-        rows.collect()
+        rows.filter_map(Result::transpose).collect()
     }
 
     pub fn add_image(&mut self, path: &[u8], stamp: &str, sha256: &str, print: &Fingerprint) -> Result<Image> {
         let change = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let (size, picture_pixels) = (print.size, print.picture_pixels as i64);
-        change.prepare_cached("INSERT OR IGNORE INTO images VALUES (NULL, ?, ?, ?, ?, ?)")?.execute(params![
+        let (size, traits) = (print.size, print.traits.clone());
+        change.prepare_cached("INSERT OR IGNORE INTO images VALUES (NULL, ?, ?, ?, ?, NULL)")?.execute(params![
             sha256,
             size.width,
             size.height,
-            picture_pixels,
-            print.jpeg_quality
+            encoded(&traits)?
         ])?;
         let id =
             change.prepare_cached("SELECT id FROM images WHERE sha256 = ?")?.query_row([sha256], |row| row.get(0))?;
@@ -115,7 +126,7 @@ impl Database {
         change.prepare_cached("INSERT OR IGNORE INTO prints VALUES (?, ?)")?.execute(params![id, print.data])?;
         change.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, NULL)")?.execute(params![path, stamp, id])?;
         change.commit()?;
-        Ok(Image { id, width: size.width, height: size.height, picture_pixels, jpeg_quality: print.jpeg_quality })
+        Ok(Image { id, width: size.width, height: size.height, traits })
     }
 
     pub fn add_problem(&self, path: &[u8], stamp: &str, problem: &str) -> Result<()> {
@@ -161,35 +172,42 @@ impl Database {
             .optional()
     }
 
-    pub fn verdict(&self, a: ImageId, b: ImageId) -> Result<Option<Vec<u8>>> {
-        self.0
-            .prepare_cached("SELECT likeness FROM verdicts WHERE a = ? AND b = ?")?
-            .query_row([a, b], |row| Ok(row.get(0).unwrap_or_default()))
-            .optional()
+    pub fn history(&self, image: ImageId) -> Result<Option<History>> {
+        let found = self.0.query_row("SELECT history FROM images WHERE id = ?", [image], |row| Ok(decoded(row, 0)));
+        Ok(found.optional()?.flatten())
     }
 
-    pub fn add_verdicts(&mut self, verdicts: impl Iterator<Item = (ImageId, ImageId, Vec<u8>)>) -> Result<()> {
+    pub fn set_history(&self, image: ImageId, history: &History) -> Result<()> {
+        self.0.execute("UPDATE images SET history = ? WHERE id = ?", params![encoded(history)?, image]).map(drop)
+    }
+
+    /// None if another `matcher` gave it.
+    pub fn verdict(&self, matcher: &str, (a, b): (ImageId, ImageId)) -> Result<Option<Relation>> {
+        let mut query = self.0.prepare_cached("SELECT relation FROM verdicts WHERE a = ? AND b = ? AND matcher = ?")?;
+        Ok(query.query_row(params![a, b, matcher], |row| Ok(decoded(row, 0))).optional()?.flatten())
+    }
+
+    pub fn add_verdicts<'a>(
+        &mut self,
+        matcher: &str,
+        verdicts: impl Iterator<Item = ((ImageId, ImageId), &'a Relation)>,
+    ) -> Result<()> {
         let change = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for verdict in verdicts {
-            change
-                .prepare_cached(
-                    "REPLACE INTO verdicts SELECT a.id, b.id, ?3 FROM images a, images b WHERE a.id = ?1 AND b.id = ?2",
-                )?
-                .execute(verdict)?;
+        let sql =
+            "REPLACE INTO verdicts SELECT a.id, b.id, ?3, ?4 FROM images a, images b WHERE a.id = ?1 AND b.id = ?2";
+        for ((a, b), relation) in verdicts {
+            change.prepare_cached(sql)?.execute(params![a, b, matcher, encoded(relation)?])?;
         }
         change.commit()
     }
 
     /// The links that were found when the folder was last in this state.
-    pub fn grouping(&self, folder: &[u8], state: &str) -> Result<Option<Vec<u8>>> {
-        self.0
-            .query_row("SELECT links FROM groupings WHERE folder = ? AND state = ?", params![folder, state], |row| {
-                Ok(row.get(0).unwrap_or_default())
-            })
-            .optional()
+    pub fn grouping(&self, folder: &[u8], state: &str) -> Result<Option<Vec<(ImageId, ImageId)>>> {
+        let sql = "SELECT links FROM groupings WHERE folder = ? AND state = ?";
+        Ok(self.0.query_row(sql, params![folder, state], |row| Ok(decoded(row, 0))).optional()?.flatten())
     }
 
-    pub fn set_grouping(&self, folder: &[u8], state: &str, links: &[u8]) -> Result<()> {
-        self.0.execute("REPLACE INTO groupings VALUES (?, ?, ?)", params![folder, state, links]).map(drop)
+    pub fn set_grouping(&self, folder: &[u8], state: &str, links: &[(ImageId, ImageId)]) -> Result<()> {
+        self.0.execute("REPLACE INTO groupings VALUES (?, ?, ?)", params![folder, state, encoded(&links)?]).map(drop)
     }
 }

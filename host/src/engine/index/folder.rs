@@ -1,6 +1,7 @@
 //! A folder tree to scan, and what a scan reports of itself.
 
 use crate::engine::error::{Error, Result};
+use crate::engine::text::printable;
 use cap_std::fs::{Dir, OpenOptions};
 use serde::Serialize;
 use std::fs::File;
@@ -14,6 +15,7 @@ pub struct Folder {
     pub(crate) real: PathBuf,
     /// As the caller spelled it, which is how results spell it.
     pub(crate) given: PathBuf,
+    pub(crate) excluded: Vec<glob::Pattern>,
 }
 
 pub fn unopened(error: io::Error) -> Error {
@@ -28,7 +30,36 @@ impl Folder {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let real = path.as_ref().canonicalize().map_err(unopened)?;
         let dir = Dir::open_ambient_dir(&real, cap_std::ambient_authority()).map_err(unopened)?;
-        Ok(Self { dir, real, given: path.as_ref().into() })
+        Ok(Self::new(dir, real, path.as_ref().into()))
+    }
+
+    pub(crate) fn new(dir: Dir, real: PathBuf, given: PathBuf) -> Self {
+        Self { dir, real, given, excluded: Vec::new() }
+    }
+
+    /// Without the files and folders whose name, or path below this folder, matches one of these globs.
+    pub fn excluding(self, globs: &[impl AsRef<str>]) -> Result<Self> {
+        const MAX_GLOBS: usize = 100;
+        let compile = |glob: &str| {
+            let refusal = |error: glob::PatternError| {
+                Error::invalid(format!("This is no glob: {}.", error.msg)).about("exclude", Some(printable(glob, 200)))
+            };
+            glob::Pattern::new(glob.trim_start_matches("./").trim_end_matches('/')).map_err(refusal)
+        };
+        if globs.len() > MAX_GLOBS {
+            return Err(Error::invalid(format!("At most {MAX_GLOBS} globs can be excluded.")).about("exclude", None));
+        }
+        Ok(Self { excluded: globs.iter().map(|glob| compile(glob.as_ref())).collect::<Result<_>>()?, ..self })
+    }
+
+    /// `path` is below the folder.
+    pub(crate) fn leaves_out(&self, path: &Path) -> bool {
+        /// Where a NAS, a desktop, a Mac's archiver and git keep their own copies of things.
+        const HOUSEKEEPING: [&str; 4] = ["@eaDir", ".thumbnails", "__MACOSX", ".git"];
+        let (name, whole) = (path.file_name().unwrap_or_default().to_string_lossy(), path.to_string_lossy());
+        HOUSEKEEPING.contains(&&*name)
+            || name.starts_with("._")
+            || self.excluded.iter().any(|glob| glob.matches(&name) || glob.matches(&whole))
     }
 }
 
@@ -44,7 +75,7 @@ pub fn open_file(dir: &Dir, path: &Path) -> io::Result<File> {
     }
 }
 
-/// A file that was left out.
+/// A file that could not be scanned.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -56,6 +87,17 @@ pub struct Skipped {
     pub reason: String,
 }
 
+/// How many files were skipped for one reason.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct SkippedKind {
+    /// Why.
+    pub reason: String,
+    /// On all pages together.
+    pub count: usize,
+}
+
 /// What a scan looked at.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
@@ -65,8 +107,19 @@ pub struct ScanCounts {
     pub scanned: usize,
     /// Files that had to be read, as the index did not know them.
     pub newly_read: usize,
+    /// Files and folders that `exclude` names, or that systems keep for themselves. A folder counts once.
+    pub left_out_count: usize,
     /// On all pages together.
     pub skipped_count: usize,
+    /// The ten commonest reasons.
+    pub skipped_summary: Vec<SkippedKind>,
     /// With the reasons.
     pub skipped: Vec<Skipped>,
+}
+
+impl ScanCounts {
+    /// The first few files that were skipped for this reason.
+    pub(crate) fn examples(&self, kind: &SkippedKind) -> impl Iterator<Item = &Path> {
+        self.skipped.iter().filter(|file| file.reason == kind.reason).take(5).map(|file| file.path.as_path())
+    }
 }

@@ -1,10 +1,11 @@
-//! Verifies the index's candidates in the sandbox, and joins copies into groups.
+//! Verifies the index's candidates in the sandbox, and links the copies.
 
 use super::candidates::{Filter, Index};
-use super::{ImageId, Scan};
+use super::{Database, ImageId, Scan, Sets};
+use crate::engine::compare::Relation;
 use crate::engine::error::Result;
 use crate::engine::parallel;
-use crate::engine::sandbox::Lane;
+use crate::engine::sandbox::{ANALYSIS, Lane};
 use crate::{Fingerprint, Match, Verdict};
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -16,119 +17,134 @@ const PATIENCE: u8 = 3;
 const SEARCH_PATIENCE: usize = 48;
 const MAX_CANDIDATES: usize = 24;
 
-/// Disjoint sets of places.
-struct Sets(Vec<usize>);
+/// What is known of a folder's images while their candidates are tried.
+struct Linking {
+    /// Each image's candidates, and how many more may fail.
+    queues: Vec<(VecDeque<usize>, u8)>,
+    /// Of images that show much the same.
+    sets: Sets,
+    /// For each image, those that were found in a lesser part of it.
+    insets: Vec<Vec<usize>>,
+    tried: HashSet<(usize, usize)>,
+    links: Vec<(usize, usize)>,
+}
 
-impl Sets {
-    fn root(&mut self, mut at: usize) -> usize {
-        while self.0[at] != at {
-            self.0[at] = self.0[self.0[at]];
-            at = self.0[at];
+impl Linking {
+    fn is_known(&mut self, a: usize, b: usize) -> bool {
+        let (root_a, root_b) = (self.sets.root(a), self.sets.root(b));
+        let mut holds =
+            |outer: usize, root: usize| self.insets[outer].iter().any(|&inner| self.sets.root(inner) == root);
+        root_a == root_b || holds(a, root_b) || holds(b, root_a)
+    }
+
+    /// Every image with its next candidate that would say something new.
+    fn next_round(&mut self) -> Vec<(usize, usize)> {
+        let images = 0..self.insets.len();
+        let next = |a: usize| {
+            while let Some(b) = self.queues[a].0.pop_front().filter(|_| self.queues[a].1 > 0) {
+                if !self.is_known(a, b) && self.tried.insert((a.min(b), a.max(b))) {
+                    return Some((a, b));
+                }
+            }
+            None
+        };
+        images.filter_map(next).collect()
+    }
+
+    fn record(&mut self, (a, b): (usize, usize), relation: &Relation) {
+        if !relation.likeness.verdict.is_copy() {
+            self.queues[a].1 -= 1;
+        } else if let Some(outer) = relation.outer_side() {
+            self.insets[[a, b][outer]].push([b, a][outer]);
+            self.links.push((a, b));
+        } else if self.sets.join(a, b) {
+            self.links.push((a, b));
         }
-        at
     }
 }
 
 impl Scan<'_> {
-    fn match_prints(&self, pairs: &[Option<(Vec<u8>, Vec<u8>)>]) -> Result<Vec<Match>> {
+    fn match_prints(&self, pairs: &[Option<(Vec<u8>, Vec<u8>)>]) -> Result<Vec<Relation>> {
         self.engine.analyse(Lane::Analysis, |session| {
             let judge = |pair: &Option<(Vec<u8>, Vec<u8>)>| match pair {
-                Some((a, b)) => session.match_fingerprints(a, b),
-                None => Ok(Match::unmeasured(Verdict::Inconclusive)),
+                Some((a, b)) => session.relate(a, b),
+                None => Ok(Relation::unmeasured(Verdict::Inconclusive)),
             };
             pairs.iter().map(judge).collect()
         })
     }
 
-    fn verdict_batch(&self, pairs: &[(ImageId, ImageId)]) -> Result<Vec<Match>> {
-        let mut known: Vec<Option<Match>> = self.with_database(|database| {
-            pairs
-                .iter()
-                .map(|&(a, b)| Ok(database.verdict(a, b)?.and_then(|bytes| postcard::from_bytes(&bytes).ok())))
-                .collect()
-        })?;
+    fn verdict_batch(&self, pairs: &[(ImageId, ImageId)]) -> Result<Vec<Relation>> {
+        let stored = |database: &mut Database, (a, b)| match a == b {
+            true => Ok(Some(Relation::unmeasured(Verdict::Identical))),
+            false => database.verdict(ANALYSIS.digest, (a, b)),
+        };
+        let mut known: Vec<_> =
+            self.with_database(|database| pairs.iter().map(|&pair| stored(database, pair)).collect())?;
         let missing: Vec<usize> = (0..pairs.len()).filter(|&i| known[i].is_none()).collect();
         if !missing.is_empty() {
             let prints: Vec<_> = self.with_database(|database| {
                 missing.iter().map(|&i| Ok(database.print(pairs[i].0)?.zip(database.print(pairs[i].1)?))).collect()
             })?;
             let found = self.match_prints(&prints)?;
-            let stored =
-                |(&i, likeness): (&usize, &Match)| Some((pairs[i].0, pairs[i].1, postcard::to_stdvec(likeness).ok()?));
-            self.with_database(|database| database.add_verdicts(missing.iter().zip(&found).filter_map(stored)))?;
-            missing.into_iter().zip(found).for_each(|(i, likeness)| known[i] = Some(likeness));
+            self.with_database(|database| {
+                database.add_verdicts(ANALYSIS.digest, missing.iter().map(|&i| pairs[i]).zip(&found))
+            })?;
+            missing.into_iter().zip(found).for_each(|(i, relation)| known[i] = Some(relation));
         }
         Ok(known.into_iter().flatten().collect())
     }
 
-    /// The `match` of each pair's second image to its first.
-    pub fn verdicts(&self, pairs: &[(ImageId, ImageId)]) -> Result<Vec<Match>> {
+    /// How each pair's second image relates to its first.
+    pub fn verdicts(&self, pairs: &[(ImageId, ImageId)]) -> Result<Vec<Relation>> {
         let batches: Vec<_> = pairs.chunks(BATCH).collect();
         let found = parallel::map(self.engine.cores(), &batches, |batch| self.verdict_batch(batch));
         Ok(found.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
-    /// Pairs of copies that, between them, join every group.
-    pub fn links(&self) -> Result<Vec<(ImageId, ImageId)>> {
-        let (images, state) = (&self.images, self.state());
-        if let Some(links) = self.with_database(|database| database.grouping(&self.key, &state))?
-            && let Ok(links) = postcard::from_bytes(&links)
-        {
-            return Ok(links);
-        }
-        let mut queues: Vec<(VecDeque<usize>, u8)> = self.with_database(|database| {
-            let (mut index, mut queues) = (Index::default(), Vec::new());
+    fn start_linking(&self) -> Result<Linking> {
+        let (images, mut index, mut queues) = (&self.images, Index::default(), Vec::new());
+        self.with_database(|database| {
             database.keys(images, |place, features, picture| index.add(place, features, picture))?;
             index.sort();
             database.keys(images, |place, features, picture| {
-                queues.push((
-                    index.candidates(Some(place), features, picture).into_iter().take(MAX_CANDIDATES).collect(),
-                    PATIENCE,
-                ));
-            })?;
-            Ok(queues)
+                let candidates = index.candidates(Some(place), features, picture);
+                queues.push((candidates.into_iter().take(MAX_CANDIDATES).collect(), PATIENCE));
+            })
         })?;
-        let (mut sets, mut tried, mut links) = (Sets((0..images.len()).collect()), HashSet::new(), Vec::new());
-        // In each round every image tries its next candidate outside its group.
-        loop {
-            let mut round = Vec::new();
-            for (a, (queue, _)) in queues.iter_mut().enumerate().filter(|(_, (_, patience))| *patience > 0) {
-                round.extend(
-                    std::iter::from_fn(|| queue.pop_front())
-                        .find(|&b| sets.root(a) != sets.root(b) && tried.insert((a.min(b), a.max(b))))
-                        .map(|b| (a, b)),
+        let (sets, insets) = (Sets::new(images.len()), vec![Vec::new(); images.len()]);
+        Ok(Linking { queues, sets, insets, tried: HashSet::new(), links: Vec::new() })
+    }
+
+    /// Pairs of copies that, between them, join every group.
+    pub fn links(&self) -> Result<Vec<(ImageId, ImageId)>> {
+        let state = self.state();
+        if let Some(links) = self.with_database(|database| database.grouping(&self.key, &state))? {
+            return Ok(links);
+        }
+        let ids =
+            |pairs: &[(usize, usize)]| pairs.iter().map(|&(a, b)| (self.images[a], self.images[b])).collect::<Vec<_>>();
+        let (mut linking, mut done) = (self.start_linking()?, self.read);
+        while let round @ [_, ..] = &linking.next_round()[..] {
+            for part in round.chunks(BATCH * 16) {
+                self.engine.observer.progress(
+                    done as u64,
+                    (self.read + linking.tried.len()) as u64,
+                    "Verifying matches",
                 );
-            }
-            if round.is_empty() {
-                break;
-            }
-            for (i, part) in round.chunks(BATCH * 16).enumerate() {
-                let done = self.read + tried.len() - round.len() + i * BATCH * 16;
-                self.engine.observer.progress(done as u64, (self.read + tried.len()) as u64, "Verifying matches");
-                let pairs: Vec<_> = part.iter().map(|&(a, b)| (images[a], images[b])).collect();
-                for (&(a, b), likeness) in part.iter().zip(self.verdicts(&pairs)?) {
-                    let (root_a, root_b) = (sets.root(a), sets.root(b));
-                    if !likeness.verdict.is_copy() {
-                        queues[a].1 -= 1;
-                    } else if root_a != root_b {
-                        sets.0[root_a] = root_b;
-                        links.push((images[a], images[b]));
-                    }
-                }
+                part.iter()
+                    .zip(self.verdicts(&ids(part))?)
+                    .for_each(|(&pair, relation)| linking.record(pair, &relation));
+                done += part.len();
             }
         }
-        self.with_database(|database| {
-            database.set_grouping(
-                &self.key,
-                &state,
-                &postcard::to_stdvec(&links).map_err(|_| rusqlite::Error::InvalidQuery)?,
-            )
-        })?;
+        let links = ids(&linking.links);
+        self.with_database(|database| database.set_grouping(&self.key, &state, &links))?;
         Ok(links)
     }
 
-    /// The `match` to `wanted` of each image that is a copy of it.
-    pub fn search(&self, wanted: &Fingerprint, sha256: &str) -> Result<HashMap<ImageId, Match>> {
+    /// The `match` to `wanted` of each image that is a copy of it. `sha256` is its file's, unless it is a mere part.
+    pub fn search(&self, wanted: &Fingerprint, sha256: Option<&str>) -> Result<HashMap<ImageId, Match>> {
         let (filter, mut index) = (Filter::of(&wanted.feature_keys), Index::default());
         self.with_database(|database| {
             database.keys(&self.images, |place, features, picture| index.add(place, &filter.keep(features), picture))
@@ -143,7 +159,7 @@ impl Scan<'_> {
                     .map(|&place| Ok(Some(wanted.data.clone()).zip(database.print(self.images[place])?)))
                     .collect()
             })?;
-            for (&place, likeness) in batch.iter().zip(self.match_prints(&prints)?) {
+            for (&place, Relation { likeness, .. }) in batch.iter().zip(self.match_prints(&prints)?) {
                 failures = if likeness.verdict.is_copy() { 0 } else { failures + 1 };
                 found.extend(likeness.verdict.is_copy().then(|| (self.images[place], likeness)));
             }
@@ -151,7 +167,7 @@ impl Scan<'_> {
                 break;
             }
         }
-        let same_bytes = self.with_database(|database| database.id_of(sha256))?;
+        let same_bytes = self.with_database(|database| sha256.map_or(Ok(None), |sha256| database.id_of(sha256)))?;
         found.extend(same_bytes.map(|id| (id, Match::unmeasured(Verdict::Identical))));
         Ok(found)
     }

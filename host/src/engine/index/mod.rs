@@ -4,18 +4,22 @@ mod candidates;
 mod database;
 mod folder;
 mod matching;
+mod sets;
 mod walk;
 
 pub use database::{Image, ImageId};
-pub use folder::{Folder, ScanCounts, Skipped, open_file, unopened};
+pub use folder::{Folder, ScanCounts, Skipped, SkippedKind, open_file, unopened};
+pub use sets::Sets;
 pub use walk::Listed;
 
 use super::error::{Code, Error, Result};
+use super::fingerprint::History;
 use super::sandbox::{self, Lane};
 use super::{Engine, input::Input, parallel};
 use database::Database;
 use sha2::{Digest, Sha256};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf, is_separator};
 use std::sync::Mutex;
 
 /// A folder as it is now.
@@ -27,6 +31,7 @@ pub struct Scan<'a> {
     key: Vec<u8>,
     pub files: Vec<(Listed, Image)>,
     pub skipped: Vec<(PathBuf, String)>,
+    left_out: Vec<PathBuf>,
     /// The distinct images, in the order of their first files.
     images: Vec<ImageId>,
     /// Files that were read for this scan.
@@ -58,7 +63,7 @@ fn open_database(cache: Option<&Path>) -> Result<(Database, Option<String>)> {
 impl<'a> Scan<'a> {
     /// Lists the folder and reads what is new or changed. Each file is saved as it is finished.
     pub fn of(engine: &'a Engine, folder: &'a Folder) -> Result<Self> {
-        let listing = walk::Listing::of(&folder.dir).map_err(unopened)?;
+        let listing = walk::Listing::of(folder).map_err(unopened)?;
         let (database, warning) = open_database(engine.config.cache_dir.as_deref())?;
         let (key, warnings) =
             (folder.real.join("").into_os_string().into_encoded_bytes(), warning.into_iter().collect());
@@ -69,6 +74,7 @@ impl<'a> Scan<'a> {
             key,
             files: Vec::new(),
             skipped: listing.skipped,
+            left_out: listing.left_out,
             images: Vec::new(),
             read: 0,
             warnings,
@@ -76,7 +82,7 @@ impl<'a> Scan<'a> {
         scan.update(listing.files)?;
         scan.files.sort_by(|a, b| a.0.path.cmp(&b.0.path));
         scan.skipped.sort();
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         scan.images = scan.files.iter().map(|(_, image)| image.id).filter(|&id| seen.insert(id)).collect();
         Ok(scan)
     }
@@ -91,8 +97,8 @@ impl<'a> Scan<'a> {
         })
     }
 
-    fn key_of(&self, file: &Listed) -> Vec<u8> {
-        [&self.key, file.path.as_os_str().as_encoded_bytes()].concat()
+    fn key_of(&self, path: &Path) -> Vec<u8> {
+        [&self.key, path.as_os_str().as_encoded_bytes()].concat()
     }
 
     /// A later version may be able to read what this one cannot.
@@ -100,12 +106,30 @@ impl<'a> Scan<'a> {
         format!("{} {}", file.stamp, sandbox::EXTENDED.digest)
     }
 
+    pub fn open(&self, file: &Listed) -> Result<Input> {
+        Input::file(open_file(&self.folder.dir, &file.path).map_err(unopened)?)
+    }
+
+    /// None if the file cannot be read now. It is read once.
+    pub fn history(&self, (file, image): &(Listed, Image)) -> Result<Option<History>> {
+        if let Some(known) = self.with_database(|database| database.history(image.id))? {
+            return Ok(Some(known));
+        }
+        match self.open(file).and_then(|input| self.engine.history(&input)) {
+            Ok(history) => {
+                self.with_database(|database| database.set_history(image.id, &history)).map(|()| Some(history))
+            }
+            Err(error) if error.code == Code::Cancelled => Err(error),
+            Err(_) => Ok(None),
+        }
+    }
+
     fn read_file(&self, file: &Listed) -> Result<Result<Image, String>> {
         let read = || {
-            let input = Input::file(open_file(&self.folder.dir, &file.path).map_err(unopened)?)?;
+            let input = self.open(file)?;
             Ok::<_, Error>((self.engine.fingerprint_in(Lane::Analysis, &input)?, input))
         };
-        let key = self.key_of(file);
+        let key = self.key_of(&file.path);
         match read() {
             Ok((print, input)) => self
                 .with_database(|database| {
@@ -125,7 +149,7 @@ impl<'a> Scan<'a> {
         let mut known = self.with_database(|database| database.files_below(&self.key))?;
         let (mut outcomes, mut fresh) = (Vec::new(), Vec::new());
         for file in listed {
-            match known.remove(&self.key_of(&file)) {
+            match known.remove(&self.key_of(&file.path)) {
                 Some((stamp, found))
                     if stamp == if found.is_ok() { file.stamp.clone() } else { Self::problem_stamp(&file) } =>
                 {
@@ -147,6 +171,12 @@ impl<'a> Scan<'a> {
             },
         )?;
         outcomes.extend(fresh.into_iter().zip(found));
+        // What this call merely leaves out is kept for the next.
+        let left_out: HashSet<_> = self.left_out.iter().map(|path| self.key_of(path)).collect();
+        let ends = |key: &[u8]| {
+            (0..=key.len()).filter(|&at| key.get(at).is_none_or(|&byte| is_separator(byte.into()))).collect::<Vec<_>>()
+        };
+        known.retain(|key, _| !ends(key).into_iter().any(|end| left_out.contains(&key[..end])));
         if self.read + known.len() > 0 {
             self.with_database(|database| database.forget(known.keys()))?;
         }
@@ -162,7 +192,15 @@ impl<'a> Scan<'a> {
     pub fn counts(&self) -> ScanCounts {
         let skipped =
             |(path, reason): &(PathBuf, String)| Skipped { path: self.folder.given.join(path), reason: reason.clone() };
+        let mut by_reason = BTreeMap::<_, usize>::new();
+        self.skipped.iter().for_each(|(_, reason)| *by_reason.entry(reason).or_default() += 1);
+        let mut kinds: Vec<_> =
+            by_reason.into_iter().map(|(reason, count)| SkippedKind { reason: reason.clone(), count }).collect();
+        kinds.sort_by_key(|kind| std::cmp::Reverse(kind.count));
+        kinds.truncate(10);
         ScanCounts {
+            left_out_count: self.left_out.len(),
+            skipped_summary: kinds,
             scanned: self.files.len(),
             newly_read: self.read,
             skipped_count: self.skipped.len(),
@@ -172,7 +210,7 @@ impl<'a> Scan<'a> {
 
     /// Changes whenever the results could.
     pub fn state(&self) -> String {
-        let mut digest = Sha256::new();
+        let mut digest = Sha256::new_with_prefix(sandbox::ANALYSIS.digest);
         for (file, image) in &self.files {
             digest.update(file.path.as_os_str().as_encoded_bytes());
             digest.update(image.id.to_le_bytes());

@@ -1,5 +1,6 @@
 //! Lists the files of a folder tree without following any link.
 
+use super::Folder;
 use cap_std::fs::{Dir, Metadata};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -22,6 +23,8 @@ pub struct Listing {
     pub files: Vec<Listed>,
     /// With the reason.
     pub skipped: Vec<(PathBuf, String)>,
+    /// Files and folders that were not looked at.
+    pub left_out: Vec<PathBuf>,
     by_inode: HashMap<(u64, u64), usize>,
 }
 
@@ -48,18 +51,22 @@ fn identity(metadata: &Metadata) -> (String, Option<(u64, u64)>) {
 
 impl Listing {
     /// In the order of the names.
-    pub fn of(dir: &Dir) -> std::io::Result<Self> {
+    pub fn of(folder: &Folder) -> std::io::Result<Self> {
         let mut listing = Self::default();
-        listing.visit(dir, Path::new(""))?;
+        listing.visit(folder, &folder.dir, Path::new(""))?;
         Ok(listing)
     }
 
-    fn visit(&mut self, dir: &Dir, prefix: &Path) -> std::io::Result<()> {
+    fn visit(&mut self, folder: &Folder, dir: &Dir, prefix: &Path) -> std::io::Result<()> {
         let mut entries: Vec<_> =
             dir.entries()?.map(|entry| entry.map(|entry| (entry.file_name(), entry))).collect::<Result<_, _>>()?;
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         for (name, entry) in entries {
             let path = prefix.join(name);
+            if folder.leaves_out(&path) {
+                self.left_out.push(path);
+                continue;
+            }
             let problem = match entry.metadata() {
                 Ok(found) if found.is_file() => {
                     self.add(path, &found);
@@ -68,7 +75,8 @@ impl Listing {
                 Ok(found) if found.is_symlink() => "It is a link, and links are not followed.".into(),
                 Ok(found) if !found.is_dir() => "It is not a regular file.".into(),
                 Ok(_) if path.components().count() > MAX_DEPTH => format!("It is more than {MAX_DEPTH} folders deep."),
-                found => match found.and_then(|_| entry.open_dir()).and_then(|inner| self.visit(&inner, &path)) {
+                found => match found.and_then(|_| entry.open_dir()).and_then(|inner| self.visit(folder, &inner, &path))
+                {
                     Ok(()) => continue,
                     Err(error) => format!("It cannot be opened: {error}."),
                 },

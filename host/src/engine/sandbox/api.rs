@@ -9,7 +9,9 @@ mod provenance {
 }
 
 pub use analysis::Analysis;
-pub use analysis::exports::forensics::image::{diffing, examining, inspection, matching, metadata, tiling, viewing};
+pub use analysis::exports::forensics::image::{
+    diffing, examining, inspection, matching, metadata, relating, tiling, viewing,
+};
 pub use analysis::forensics::image::types::{Failure, PairFailure, Picture, Region, Size};
 pub use provenance::Provenance;
 pub use provenance::exports::forensics::image::{credentials, verifying};

@@ -53,6 +53,8 @@ fn shift_of_moved(reader: Reader, start: usize, note: &Range<usize>) -> Option<i
     if footer.starts_with(if reader.little_endian { b"II*\0" } else { b"MM\0*" }) {
         return Some(note.start as i64 - reader.uint(&footer[4..]) as i64);
     }
+    // An early Olympus note is the directory alone, and has its values elsewhere in the block.
+    (end + 4 < note.end).then_some(())?;
     let first_value = reader.value_offsets(start).filter(|&offset| offset > 0).min()?;
     (!(end - SLACK..note.end).contains(&(first_value as usize))).then(|| end as i64 + 4 - first_value as i64)
 }

@@ -11,7 +11,7 @@ use crate::pixels::resize::{Filter, resize, scaled_size};
 const FEATURES: usize = 7000;
 const LEVELS: u8 = 8;
 /// Four levels are a factor of 2.5.
-const MAX_LEVELS_APART: u8 = 4;
+const MAX_LEVELS_APART: i8 = 4;
 /// A small picture is enlarged towards this many pixels, up to twice its side, so that a feature fits in a small copy.
 const WANTED_PIXELS: f64 = 600_000.0;
 /// Of 63. Unrelated features differ in half.

@@ -44,14 +44,17 @@ fn last_rounding(table: Option<Table>, origin: [usize; 2], place: usize) -> Roun
 }
 
 impl Earlier {
-    /// On the file's own grid, or else on a shifted one.
     pub fn of(image: &Image) -> Result<Option<Self>> {
-        let (pixels, luma, table) = (image.pixels(Want::Colour)?, image.luma()?, image.luma_table());
-        let on_grid = |origin| Self::find(&pixels, &luma, table, origin);
-        Ok(on_grid([0, 0]).or_else(|| on_grid(shift::find(&luma)?)))
+        Ok(Self::in_pixels(&*image.pixels(Want::Colour)?, &*image.luma()?, image.luma_table()))
     }
 
-    /// On the grid that starts at `origin`. `table` is the file's own, if it is a JPEG.
+    /// On the file's own grid, or else on a shifted one. `table` is the file's own, if it is a JPEG.
+    pub fn in_pixels(pixels: &Raster, luma: &Raster, table: Option<Table>) -> Option<Self> {
+        let on_grid = |origin| Self::find(pixels, luma, table, origin);
+        on_grid([0, 0]).or_else(|| on_grid(shift::find(luma)?))
+    }
+
+    /// On the grid that starts at `origin`.
     fn find(pixels: &Raster, luma: &Raster, table: Option<Table>, origin: [usize; 2]) -> Option<Self> {
         let roundings = std::array::from_fn(|frequency| last_rounding(table, origin, ZIGZAG[frequency]));
         let blocks = Blocks::measure(pixels, luma, origin, &roundings);

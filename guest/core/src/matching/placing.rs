@@ -1,0 +1,78 @@
+//! Finds where one picture lies in another.
+
+use super::consensus::{self, Pairing};
+use super::features::{self, Feature, MIRROR};
+use super::fingerprint::Fingerprint;
+use super::overlap::Overlap;
+use super::perspective;
+use crate::pixels::geometry::{Affine, distance_squared};
+use crate::pixels::homography::Homography;
+use crate::pixels::{Orientation, Raster};
+
+/// Bits, of 63, within which two features may be the same one, and two pictures the same whole.
+const FEATURE_BITS: u32 = 15;
+pub const PICTURE_BITS: u32 = 16;
+
+pub struct Placement {
+    /// Between the working frames.
+    pub map: Homography,
+    /// The features that agree with it.
+    pub inliers: usize,
+    pub overlap: Overlap,
+    pub is_copy: bool,
+}
+
+/// Each feature of `a` with its nearest in `b`, mirrored or not; the closest first.
+fn pairings(a: &[Feature], b: &[Feature]) -> Vec<Pairing> {
+    let bits: Vec<u64> = b.iter().map(|feature| feature.bits).collect();
+    let mut found: Vec<(u32, Pairing)> = Vec::new();
+    for (&a, mirrored) in a.iter().flat_map(|a| [(a, false), (a, true)]) {
+        let wanted = if mirrored { a.bits ^ *MIRROR } else { a.bits };
+        let nearest = (0..).zip(&bits).map(|(i, bits): (u32, _)| (bits ^ wanted).count_ones() << 16 | i).min();
+        found.extend(
+            nearest
+                .filter(|n| n >> 16 <= FEATURE_BITS)
+                .map(|n| (n >> 16, Pairing { a, b: b[n as usize & 0xffff], mirrored })),
+        );
+    }
+    found.sort_by_key(|(distance, _)| *distance);
+    found.into_iter().map(|(_, pairing)| pairing).collect()
+}
+
+/// The closest orientation of the whole of `a` to the whole of `b`, and its distance in bits.
+pub fn closest_turn(a: &Raster, b: &Raster) -> (u32, Orientation) {
+    let target = features::whole_picture(b)[0];
+    let distances = features::whole_picture(a).into_iter().map(|bits| (bits ^ target).count_ones());
+    distances.zip(Orientation::all()).min_by_key(|(distance, _)| *distance).expect("there are eight orientations")
+}
+
+/// The maps worth trying, the simplest first, each with the features that agree.
+fn proposals(a: &Fingerprint, b: &Fingerprint) -> impl Iterator<Item = (Homography, usize)> {
+    let all = pairings(&a.features, &b.features);
+    let (hash_distance, turn) = closest_turn(&a.thumbnail, &b.thumbnail);
+    let whole = Affine::of_orientation(turn, a.working, b.working);
+    let fitting = all.iter().filter(|own| distance_squared(whole.apply(own.a.at), own.b.at) < 9.0).count();
+    let mut unused = all.clone();
+    // The strongest consensus may be a shared caption, so the next two get their turn.
+    let found = std::iter::from_fn(move || consensus::consensus(&mut unused, 60, 4)).take(3).flat_map(move |found| {
+        [Some((found.map.into(), found.inliers.len())), perspective::grow(&all, found.map, &found.inliers)]
+    });
+    (hash_distance <= PICTURE_BITS).then_some((whole.into(), fitting)).into_iter().chain(found.flatten())
+}
+
+pub fn place(a: &Fingerprint, b: &Fingerprint) -> Option<Placement> {
+    /// An earlier, simpler map stands unless a later one is better by this share of the patches.
+    const CLEARLY: f32 = 0.05;
+    let merit = |own: &Placement| f32::from(u8::from(own.is_copy)) + own.overlap.agreement().unwrap_or(0.0);
+    let mut best: Option<Placement> = None;
+    for (map, inliers) in proposals(a, b) {
+        let overlap = Overlap::of(a, b, map);
+        let is_copy = overlap.is_copy(inliers);
+        let next = Placement { map, inliers, overlap, is_copy };
+        best = best.filter(|best| merit(&next) <= merit(best) + CLEARLY).or(Some(next));
+        if best.as_ref().is_some_and(|best| merit(best) + CLEARLY > 2.0) {
+            break;
+        }
+    }
+    best
+}

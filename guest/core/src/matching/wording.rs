@@ -1,0 +1,144 @@
+//! Lays two pages over each other, and counts the places where they say the same and where they do not.
+
+use super::page::{Page, WRITTEN, cells};
+use crate::api::Size;
+use crate::pixels::geometry::{Point, distance_squared};
+use crate::pixels::homography::{Homography, levelled};
+use crate::pixels::smooth::softened;
+use crate::pixels::tiles::{SIDE, Tile};
+
+/// Gray levels between the darkest and the lightest of a tile that shows writing.
+const MIN_CONTRAST: f32 = 24.0;
+/// The largest difference in a tile, as a share of its contrast. Another digit gives over a third, and forwarding
+/// under a fifth.
+const MAX_MISFIT: f32 = 0.24;
+/// Gray levels that storing and compression may add to that.
+const NOISE: f32 = 6.0;
+/// Pixels that must differ so. Fewer are no stroke.
+const MIN_STROKE: usize = 4;
+/// By which a copy's ink may be paler or darker.
+const MAX_GAIN: f32 = 2.0;
+/// Pixels at a tile's rim, where a stroke may have been cut off. Tiles overlap by twice as many.
+const RIM: usize = 3;
+
+#[derive(Default)]
+pub struct Wording {
+    /// Whether both pages were drawn by a program, and not photographed.
+    is_rendered: bool,
+    /// Written tiles that agree.
+    same: usize,
+    /// The middle of each tile where both pages have ink that the other lacks.
+    changed: Vec<Point>,
+    /// And of each where only one has, as under a stamp or in a field that was left empty.
+    added: Vec<Point>,
+}
+
+/// What the second page says.
+pub enum Writes {
+    TheSame,
+    /// Other entries on the same template.
+    OtherForm,
+    OtherText,
+}
+
+enum Reading {
+    Blank,
+    Same,
+    Changed,
+    Added,
+}
+
+fn read(tile: &Tile) -> Reading {
+    let inner = || (RIM..SIDE - RIM).flat_map(|y| (RIM..SIDE - RIM).map(move |x| [tile.own[y][x], tile.other[y][x]]));
+    let extremes = |of: &dyn Fn([f32; 2]) -> f32| {
+        inner().map(of).fold([f32::MAX, f32::MIN], |[low, high], v| [low.min(v), high.max(v)])
+    };
+    let ranges = [0, 1].map(|side| extremes(&|pair| pair[side]));
+    let [own, other] = ranges.map(|[low, high]| high - low);
+    if own.max(other) < MIN_CONTRAST {
+        return Reading::Blank;
+    }
+    let correlation = tile.correlation();
+    let (means, [spread, other_spread]) = (correlation.means(), correlation.deviations());
+    let gain = (spread / other_spread.max(1.0)).clamp(1.0 / MAX_GAIN, MAX_GAIN);
+    let allowed = MAX_MISFIT * own.max(gain * other) + NOISE;
+    if inner().filter(|[own, other]| (own - means[0] - gain * (other - means[1])).abs() > allowed).count() < MIN_STROKE
+    {
+        return Reading::Same;
+    }
+    // The ground is the end of the range that the mean is nearer to.
+    let is_light = 2.0 * (means[0] + means[1]) > ranges.as_flattened().iter().sum();
+    let grounds = ranges.map(|range| range[usize::from(is_light)]);
+    let [low, high] = extremes(&|[own, other]| (own - grounds[0]) - (other - grounds[1]));
+    if high.min(-low) > MAX_MISFIT / 2.0 * own.min(other) + NOISE { Reading::Changed } else { Reading::Added }
+}
+
+/// Tiles that touch are one place, as the digits of one sum are.
+fn places(tiles: &[Point]) -> usize {
+    /// Further tiles cannot change the answer, and would take quadratic time.
+    const ENOUGH: usize = 400;
+    let mut open: Vec<Point> = tiles.iter().take(ENOUGH).copied().collect();
+    let take_place = || {
+        let mut place = vec![open.pop()?];
+        while let Some(at) = place.pop() {
+            place.extend(open.extract_if(.., |near| distance_squared(at, *near) < (2 * SIDE * SIDE) as f32));
+        }
+        Some(())
+    };
+    std::iter::from_fn(take_place).count()
+}
+
+/// The corners of the tiles of a picture, shuffled, so that the first ones are a fair sample.
+fn corners(size: Size) -> Vec<[usize; 2]> {
+    let mut corners: Vec<_> = cells(size, SIDE - 2 * RIM).map(|cell| [cell.x as usize, cell.y as usize]).collect();
+    fastrand::Rng::with_seed(0).shuffle(&mut corners);
+    corners
+}
+
+impl Wording {
+    /// `map` goes from the first page to the second.
+    pub fn of(pages: [&Page; 2], map: Homography, is_rendered: bool) -> Option<Self> {
+        /// Tiles that tell a template from another text.
+        const SAMPLE: usize = 40;
+        let [a, b] = [pages[0].unpacked()?, pages[1].unpacked()?];
+        let (lumas, onto) = levelled([&a.luma, &b.luma], map);
+        let (lumas, mut wording) = (lumas.each_ref().map(softened), Self { is_rendered, ..Self::default() });
+        let is_legible = |&[left, top]: &[usize; 2]| {
+            let probes = (0..9).map(|at| [left + at % 3 * SIDE / 2, top + at / 3 * SIDE / 2].map(|at| at as f32));
+            probes.flat_map(|at| [a.at(at, lumas[0].size()), b.at(onto.apply(at), lumas[1].size())]).max()
+                == Some(WRITTEN)
+        };
+        let legible = corners(lumas[0].size()).into_iter().filter(is_legible);
+        for tile in legible.filter_map(|corner| Tile::fit(lumas.each_ref(), onto, corner)) {
+            match read(&tile) {
+                Reading::Blank => {}
+                Reading::Same => wording.same += 1,
+                Reading::Changed => wording.changed.push(tile.centres.0),
+                Reading::Added => wording.added.push(tile.centres.0),
+            }
+            if wording.same + wording.changed.len() >= SAMPLE && wording.is_rewritten() {
+                break;
+            }
+        }
+        Some(wording)
+    }
+
+    /// On a screen every word counts. One sheet of paper stays the same sheet when a sum or two are altered on it.
+    fn is_rewritten(&self) -> bool {
+        /// Changed tiles in one block, such as a table whose lines touch. A sum covers under ten.
+        const LARGE_BLOCK: usize = 24;
+        self.changed.len() >= if self.is_rendered { 1 } else { LARGE_BLOCK }
+    }
+
+    pub fn verdict(&self, has_same_backdrop: bool) -> Writes {
+        /// That differ on two forms: a name, a date and a sum at the least.
+        const MANY_PLACES: usize = 3;
+        let differing = [&self.changed[..], &self.added].concat();
+        match (self.is_rewritten() || places(&differing) >= MANY_PLACES, 5 * self.same >= differing.len()) {
+            (true, true) => Writes::OtherForm,
+            // One photograph under two texts is that photograph twice.
+            (true, false) if !has_same_backdrop => Writes::OtherText,
+            _ => Writes::TheSame,
+        }
+    }
+}

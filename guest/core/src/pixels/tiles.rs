@@ -1,0 +1,111 @@
+//! Lays small squares of one gray picture exactly over another, from a map that is a pixel or two off.
+
+use super::geometry::{Affine, Point, distance_squared};
+use super::homography::Homography;
+use super::linear::LeastSquares;
+use super::resize::at_most;
+use super::smooth::softened;
+use super::{Correlation, Raster};
+
+pub const SIDE: usize = 24;
+pub type Square = [[f32; SIDE]; SIDE];
+
+/// A square of the first picture, and what the second shows at its place.
+pub struct Tile {
+    pub own: Square,
+    pub other: Square,
+    /// The square's middle in each picture.
+    pub centres: (Point, Point),
+}
+
+fn inner() -> impl Iterator<Item = (usize, usize)> {
+    (1..SIDE - 1).flat_map(|y| (1..SIDE - 1).map(move |x| (x, y)))
+}
+
+/// One step of Lucas and Kanade's method: how far `own` lies from where `other` was taken.
+fn displacement(own: &Square, other: &Square) -> Option<Point> {
+    /// Keeps a square with one straight edge from sliding along it.
+    const STIFFNESS: f32 = 400.0;
+    let mut equations = LeastSquares::<4>::default();
+    let middle = own[SIDE / 2][SIDE / 2];
+    for (x, y) in inner() {
+        let slopes = [other[y][x + 1] - other[y][x - 1], other[y + 1][x] - other[y - 1][x]].map(|slope| slope / 2.0);
+        equations.add([slopes[0], slopes[1], 1.0, own[y][x] - middle], own[y][x] - other[y][x], 1.0);
+    }
+    equations.add([1.0, 0.0, 0.0, 0.0], 0.0, STIFFNESS);
+    equations.add([0.0, 1.0, 0.0, 0.0], 0.0, STIFFNESS);
+    equations.solve().map(|[across, down, ..]| [across, down].map(|step| step.clamp(-1.0, 1.0)))
+}
+
+impl Tile {
+    /// None unless the square lies within both pictures.
+    pub fn fit([first, second]: [&Raster; 2], map: Homography, [left, top]: [usize; 2]) -> Option<Self> {
+        const STEPS: usize = 4;
+        /// Pixels.
+        const SETTLED: f32 = 0.1;
+        let square = crate::api::Region::between(left, top, left + SIDE, top + SIDE);
+        let is_inside = left + SIDE <= first.width && top + SIDE <= first.height;
+        let mut local = map.near(square.centre());
+        (is_inside && square.corners().iter().all(|&corner| second.contains(local.apply(corner)))).then_some(())?;
+        let own: Square = std::array::from_fn(|y| std::array::from_fn(|x| first.row(top + y)[left + x].into()));
+        let taken = |local: Affine| -> Square {
+            let place = |x: usize, y: usize| [(left + x) as f32 + 0.5, (top + y) as f32 + 0.5];
+            std::array::from_fn(|y| std::array::from_fn(|x| second.sample(local.apply(place(x, y)))))
+        };
+        let mut other = taken(local);
+        for _ in 0..STEPS {
+            let Some(step) = displacement(&own, &other).filter(|&step| step[0].hypot(step[1]) > SETTLED) else { break };
+            local = Affine::shift(step).then(local);
+            other = taken(local);
+        }
+        Some(Self { own, other, centres: (square.centre(), local.apply(square.centre())) })
+    }
+
+    pub fn correlation(&self) -> Correlation {
+        let mut correlation = Correlation::default();
+        inner().for_each(|(x, y)| correlation.add(self.own[y][x], self.other[y][x]));
+        correlation
+    }
+}
+
+/// The map, bettered by the tiles that agree. It stays affine if it was.
+fn refine(pictures: [&Raster; 2], mut map: Homography) -> Homography {
+    /// Along the longer side.
+    const TILES: usize = 24;
+    const MIN_CORRELATION: f32 = 0.85;
+    /// Gray levels. Compression outweighs the detail of a plainer tile.
+    const MIN_DETAIL: f32 = 3.0;
+    const MIN_TILES: usize = 12;
+    let [first, _] = pictures;
+    let step = (first.width.max(first.height) / TILES).max(SIDE / 2);
+    let corners = (0..first.height).step_by(step).flat_map(|y| (0..first.width).step_by(step).map(move |x| [x, y]));
+    let agrees = |tile: &Tile| {
+        let correlation = tile.correlation();
+        correlation.coefficient() > MIN_CORRELATION && correlation.deviations()[0] > MIN_DETAIL
+    };
+    let mut pairs: Vec<_> =
+        corners.filter_map(|at| Tile::fit(pictures, map, at)).filter(agrees).map(|tile| tile.centres).collect();
+    // Each fit leaves out what the one before missed by more than this many pixels.
+    for slack in [1.5f32, 0.7, 0.0] {
+        let fitted = if map.is_affine() { Affine::fit(&pairs).map(Into::into) } else { Homography::fit(&pairs) };
+        map = fitted.filter(|_| pairs.len() >= MIN_TILES).unwrap_or(map);
+        pairs.retain(|&(from, to)| distance_squared(map.apply(from), to) < slack * slack);
+    }
+    map
+}
+
+/// As `refine`, for a map that was found in small pictures and may be off by a three-hundredth of these.
+pub fn refine_from_coarse(pictures: &[Raster; 2], mut map: Homography) -> Homography {
+    /// A third of the side each. A tile finds its way from about two pixels off.
+    const STAGES: [u64; 3] = [150_000, 1_300_000, u64::MAX];
+    let [a, b] = pictures.each_ref().map(Raster::size);
+    for pixels in STAGES {
+        let factor = (pixels as f64 / a.pixels().min(b.pixels()) as f64).min(1.0);
+        let small = pictures
+            .each_ref()
+            .map(|own| softened(&at_most(own.clone(), (factor * own.size().pixels() as f64) as u64)));
+        let [c, d] = small.each_ref().map(Raster::size);
+        map = refine(small.each_ref(), map.between([a, c], [b, d])).between([c, a], [d, b]);
+    }
+    map
+}

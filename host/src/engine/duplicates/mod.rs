@@ -1,0 +1,206 @@
+//! Groups the copies in a folder, or searches it for one image.
+
+mod grouping;
+mod ranking;
+
+use super::error::Result;
+use super::index::{Folder, Listed, Scan, ScanCounts};
+use super::text::{serialize_paths, shown_path};
+use super::{Engine, input::Input, parallel};
+use crate::{Match, Region, Verdict};
+use grouping::{Family, File};
+use serde::Serialize;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+/// A match, and the file that it is with if that is not the group's best copy.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Link {
+    /// How the two relate.
+    #[serde(flatten)]
+    pub likeness: Match,
+    /// The other file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub via: Option<String>,
+}
+
+/// A file in the folder.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct FoundFile {
+    /// It starts as the folder was given.
+    #[serde(serialize_with = "crate::engine::text::serialize_path")]
+    pub path: PathBuf,
+    /// Upright.
+    pub width: u32,
+    /// Upright.
+    pub height: u32,
+    /// Of the whole file.
+    pub file_size_bytes: u64,
+    /// As in `capture`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub taken: Option<String>,
+    /// By the file system.
+    #[serde(skip)]
+    pub modified: Option<SystemTime>,
+    /// To the group's best copy, or to the image that was searched for.
+    #[serde(rename = "match")]
+    pub link: Link,
+    /// Further names of the same file.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "serialize_paths")]
+    pub hard_links: Vec<PathBuf>,
+}
+
+/// Copies of one picture. A collage is in the group of each of its pictures.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Group {
+    /// The likeliest original, and the first of the files.
+    #[serde(serialize_with = "crate::engine::text::serialize_path")]
+    pub best: PathBuf,
+    /// The evidence for it, the weightiest first, or that there is none.
+    pub best_because: Vec<String>,
+    /// False if nothing tells which file came first.
+    #[serde(skip)]
+    pub has_evidence: bool,
+    /// On all pages together.
+    pub file_count: usize,
+    /// Whether an earlier page has more of its files.
+    pub continued: bool,
+    /// The best copy first.
+    pub files: Vec<FoundFile>,
+}
+
+/// The copies within a folder.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Duplicates {
+    /// The largest first.
+    pub groups: Vec<Group>,
+    /// On all pages together.
+    pub group_count: usize,
+    /// What was looked at.
+    #[serde(flatten)]
+    pub scan: ScanCounts,
+    /// What a user should know about the input.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+/// The copies of one image in a folder.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Search {
+    /// The nearest first.
+    pub matches: Vec<FoundFile>,
+    /// On all pages together.
+    pub match_count: usize,
+    /// What was looked at.
+    #[serde(flatten)]
+    pub scan: ScanCounts,
+    /// What a user should know about the input.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+fn found_file(folder: &Folder, (file, image): &File, likeness: Match, via: Option<String>) -> FoundFile {
+    FoundFile {
+        path: folder.given.join(&file.path),
+        width: image.width,
+        height: image.height,
+        file_size_bytes: file.length,
+        taken: image.traits.taken.clone(),
+        modified: file.modified.map(|time| time.into_std()),
+        link: Link { likeness, via },
+        hard_links: file.hard_links.iter().map(|link| folder.given.join(link)).collect(),
+    }
+}
+
+/// A file that does not match the best copy itself, with its match to the copy that joins it to the group.
+fn joined_through(scan: &Scan, folder: &Folder, file: &File, through: &File) -> Result<FoundFile> {
+    let mut likeness = scan.verdicts(&[(through.1.id, file.1.id)])?.remove(0).likeness;
+    // However like its neighbour it is, it was not shown to be the whole of the best copy.
+    likeness.verdict = Verdict::Partial;
+    Ok(found_file(folder, file, likeness, Some(shown_path(&folder.given.join(&through.0.path)))))
+}
+
+/// The group of a family's likeliest original, and the families of any forms that a chain wrongly joined to it.
+fn settle<'a>(scan: &Scan, folder: &Folder, family: &Family<'a>) -> Result<(Group, Vec<Family<'a>>)> {
+    let ranking::Choice { best, best_because, has_evidence } = ranking::original(scan, &family.files)?;
+    let others: Vec<&File> =
+        family.files.iter().chain(&family.collages).copied().filter(|&file| !std::ptr::eq(file, best)).collect();
+    let relations = scan.verdicts(&others.iter().map(|file| (best.1.id, file.1.id)).collect::<Vec<_>>())?;
+    let unlike = others.iter().zip(&relations).filter(|(_, own)| own.likeness.same_layout).map(|(file, _)| file.1.id);
+    let parents = family.tree_from(best, &unlike.collect());
+    let mut files = vec![found_file(folder, best, Match::unmeasured(Verdict::Identical), None)];
+    let mut strangers = Vec::new();
+    for (file, relation) in others.into_iter().zip(relations) {
+        match parents.get(&file.1.id) {
+            _ if relation.likeness.verdict.is_copy() => files.push(found_file(folder, file, relation.likeness, None)),
+            Some(through) => files.push(joined_through(scan, folder, file, through)?),
+            None => strangers.push(file),
+        }
+    }
+    let group = Group {
+        best: files[0].path.clone(),
+        best_because,
+        has_evidence,
+        file_count: files.len(),
+        continued: false,
+        files,
+    };
+    Ok((group, family.among(&strangers)))
+}
+
+/// Whole copies before partial ones, then by how much agrees.
+fn nearness(likeness: &Match) -> (Verdict, i64, i64) {
+    let agreement = likeness.measurements.and_then(|measured| measured.agreement).unwrap_or(0.0);
+    (
+        likeness.verdict,
+        -(agreement * 20.0) as i64,
+        -i64::from(likeness.measurements.map_or(0, |measured| measured.inliers)),
+    )
+}
+
+impl Engine {
+    /// Groups the copies in a folder tree. Only files that are new or changed since the last scan are read.
+    pub fn duplicates(&self, folder: &Folder) -> Result<Duplicates> {
+        let scan = Scan::of(self, folder)?;
+        let links = scan.links()?;
+        let (mut open, mut groups) = (grouping::families(&scan.files, &links, &scan.verdicts(&links)?), Vec::new());
+        while !open.is_empty() {
+            let settled = parallel::map(self.cores(), &open, |family| settle(&scan, folder, family));
+            let (found, rest): (Vec<_>, Vec<_>) = settled.into_iter().collect::<Result<_>>()?;
+            groups.extend(found.into_iter().filter(|group| group.file_count > 1));
+            open = rest.into_iter().flatten().collect();
+        }
+        groups.sort_by_key(|group| std::cmp::Reverse(group.file_count));
+        Ok(Duplicates { group_count: groups.len(), groups, scan: scan.counts(), warnings: scan.warnings })
+    }
+
+    /// Finds the copies of one image, or of a region of it, in a folder tree. Its own file is no match.
+    pub fn search(&self, folder: &Folder, wanted: &Input, region: Option<Region>) -> Result<Search> {
+        let print = self.query(wanted, region).map_err(|error| error.with(|details| details.input = Some(0)))?;
+        let scan = Scan::of(self, folder)?;
+        let found = scan.search(&print, wanted.sha256().filter(|_| region.is_none()))?;
+        let is_own =
+            |file: &Listed| file.length == wanted.length() && scan.open(file).is_ok_and(|own| own.is_same_file(wanted));
+        let matched = |file: &File| {
+            let likeness = found.get(&file.1.id).filter(|_| !is_own(&file.0))?;
+            Some(found_file(folder, file, likeness.clone(), None))
+        };
+        let mut matches: Vec<_> = scan.files.iter().filter_map(matched).collect();
+        matches.sort_by_key(|file| nearness(&file.link.likeness));
+        let (counts, mut warnings) = (scan.counts(), scan.warnings);
+        if print.picture_keys.is_empty() {
+            warnings.push("The image has too little detail to search by, so only identical files are found.".into());
+        }
+        Ok(Search { match_count: matches.len(), matches, scan: counts, warnings })
+    }
+}
