@@ -1,7 +1,7 @@
 //! Results as text for a terminal. All text passes through `printable`, so a file's text stays text.
 
 use crate::ScanCounts;
-use crate::engine::text::{is_hidden, printable, shown_path};
+use crate::engine::text::{count, is_hidden, printable, shown_path};
 use std::fmt::Display;
 
 const RESET: &str = "\x1b[0m";

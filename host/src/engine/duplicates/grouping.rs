@@ -154,10 +154,10 @@ impl<'a> Family<'a> {
     pub fn tree_from(&self, start: &'a File, barred: &HashSet<ImageId>) -> HashMap<ImageId, &'a File> {
         let by_id: HashMap<_, _> =
             self.files.iter().chain(&self.collages).rev().map(|&file| (file.1.id, file)).collect();
-        let mut neighbours = HashMap::<_, Vec<_>>::new();
+        let mut neighbours = HashMap::<_, Vec<&File>>::new();
         for (from, to) in self.links.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).filter(|(_, to)| !barred.contains(to))
         {
-            neighbours.entry(from).or_default().extend(by_id.get(&to));
+            neighbours.entry(from).or_default().extend(by_id.get(&to).copied());
         }
         let (mut parents, mut open) = (HashMap::from([(start.1.id, start)]), vec![start]);
         while let Some(at) = open.pop() {
