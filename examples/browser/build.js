@@ -1,9 +1,9 @@
 // Builds the static site into dist/ and, with --serve, serves it on loopback.
 // IMAGE_FORENSICS names a binary to take the components from; otherwise cargo builds one.
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { DIST, serve } from "./serve.js";
 
@@ -29,4 +29,6 @@ for (const name of readdirSync(generated).filter((name) => /\.(js|wasm)$/.test(n
 for (const name of ["photo.jpg", "repost.jpg", "edited.jpg", "page-before.png", "page-after.png"]) {
   cpSync(join(root, "fixtures", name), join(DIST, "samples", name));
 }
+const files = readdirSync(DIST, { recursive: true, encoding: "utf8" }).filter((name) => name.includes("."));
+writeFileSync(join(DIST, "files.json"), JSON.stringify(["./", ...files.map((name) => name.replaceAll(sep, "/"))]));
 console.log(process.argv.includes("--serve") ? `Serving ${(await serve(8000)).url}` : `Built ${DIST}`);

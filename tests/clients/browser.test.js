@@ -20,7 +20,7 @@ async function open(options) {
     page.setInputFiles("#first input", { name, mimeType: "application/octet-stream", buffer });
   const showsHashesOf = async (name) => {
     await put(name, readFileSync(fixture(name)));
-    await page.waitForSelector("#first .hashes");
+    await page.waitForSelector("#first .absent");
     const { sha256, phash, dhash, ahash, pdq } = cli("hashes", fixture(name), "-a", "dhash,ahash,pdq");
     assert.deepEqual(await page.locator("#first .hashes dd").allTextContents(), [sha256, phash, dhash, ahash, pdq]);
   };
@@ -42,10 +42,10 @@ test("hashes equal the CLI's, errors pass, markup stays text, and the download i
   await page.getByText("<u>owned</u>").waitFor();
   assert.equal(await page.locator("u").count(), 0);
 
-  const bytes = [...served].reduce(
-    (sum, path) => sum + gzipSync(readFileSync(join(DIST, path === "/" ? "index.html" : path))).length,
-    0,
-  );
+  // The component for the rarer formats arrives in the background.
+  const bytes = [...served]
+    .filter((path) => !/extended|samples/.test(path))
+    .reduce((sum, path) => sum + gzipSync(readFileSync(join(DIST, path === "/" ? "index.html" : path))).length, 0);
   t.diagnostic(`compressed download: ${bytes} bytes`);
   assert.ok(bytes > 500_000 && bytes < 2_500_000);
   await showsHashesOf("formats/exif.avif");
@@ -104,6 +104,93 @@ test("two images are compared, by keyboard and on a phone", async () => {
   await page.getByRole("slider").press("Home");
   assert.match(await page.getAttribute(".stack", "style"), /--split: 0%/);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375);
+});
+
+/** Each file is a name and its bytes. */
+function drop(page, selector, ...files) {
+  const listed = files.map(([name, bytes = readFileSync(fixture(name))]) => [name, [...bytes]]);
+  return page.evaluate(
+    ([selector, listed]) => {
+      const dataTransfer = new DataTransfer();
+      for (const [name, bytes] of listed) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+      document.querySelector(selector).dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    },
+    [selector, listed],
+  );
+}
+
+test("a repost is outlined on both pictures, aligned under the slider, and scrolled to", async () => {
+  const { page } = await open({ viewport: { width: 375, height: 700 } });
+  await drop(page, "#first", ["photo.jpg"]);
+  await page.waitForSelector("#first .absent");
+  await page.locator("#second").scrollIntoViewIfNeeded();
+  await drop(page, "#second", ["repost.jpg"]);
+  assert.match(await page.textContent("#pair h2 + p"), /Mirrored.*laid over the other, 1 region changed/);
+  const { y } = await page.locator("#pair h2").boundingBox();
+  assert.ok(y >= 0 && y < 400, `${y}`);
+  assert.equal(await page.locator(".shared .box").count(), 2);
+  // The repost is the mirror image of 480 of the photo's 640 columns, which leaves 40 on its left.
+  await page.waitForFunction(() => document.querySelector(".stack").style.getPropertyValue("--zoom"));
+  const [first, second] = await Promise.all([0, 1].map((i) => page.locator(".stack img").nth(i).boundingBox()));
+  assert.ok(Math.abs(first.width / second.width - 640 / 480) < 0.02);
+  assert.ok(Math.abs((second.x - first.x) / first.width - 40 / 640) < 0.01);
+});
+
+test("one file gets its findings, and its EXIF even without pixels", async () => {
+  const { page, put } = await open();
+  await put("edited.jpg", readFileSync(fixture("edited.jpg")));
+  assert.match(await page.textContent("#first .finding.strong:has-text('Copied region')"), /Bear in mind/);
+  assert.equal(await page.locator("#first .finding:has-text('Copied region') .box").count(), 2);
+  const photo = readFileSync(fixture("photo.jpg"));
+  await put("head.jpg", photo.subarray(0, photo.lastIndexOf(Buffer.from([0xff, 0xc0]))));
+  await page.waitForSelector("#first .error");
+  assert.match(await page.textContent("#first dl"), /Example/);
+});
+
+test("a second file takes the second slot at once, and a third or a folder gets a message", async () => {
+  const { page } = await open();
+  await page.evaluate(() => {
+    for (const name of ["one.jpg", "two.jpg"]) {
+      const clipboardData = new DataTransfer();
+      clipboardData.items.add(new File(["no image"], name));
+      document.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+    }
+  });
+  assert.deepEqual(await page.locator(".title h2").allTextContents(), ["one.jpg", "two.jpg"]);
+  await drop(page, "footer", ["photo.jpg"], ["other.jpg"], ["repost.jpg"]);
+  assert.match(await page.textContent("#message"), /first two of these 3/);
+  await drop(page, "footer", ["edited.jpg"]);
+  assert.match(await page.textContent("#message"), /Remove one/);
+  assert.deepEqual(await page.locator(".title h2").allTextContents(), ["photo.jpg", "other.jpg"]);
+  const browserInput = await page.context().newCDPSession(page);
+  for (const type of ["dragEnter", "dragOver", "drop"]) {
+    const data = { items: [], files: [fixture("formats")], dragOperationsMask: 1 };
+    await browserInput.send("Input.dispatchDragEvent", { type, x: 20, y: 20, data });
+  }
+  await page.getByText("not a folder").waitFor();
+});
+
+test("a change of one pixel is counted, and not shown as 0.00 %", async () => {
+  const { page } = await open();
+  const gray = (middle) =>
+    Buffer.concat([Buffer.from("P5 400 400 255\n"), Buffer.alloc(160_000, 255).fill(middle, 80_200, 80_201)]);
+  await drop(page, "footer", ["a.pgm", gray(255)], ["b.pgm", gray(0)]);
+  assert.match(await page.textContent("#pair h2 + p"), /^1 of 160,000 pixels differ/);
+});
+
+test("once loaded, it works without its server, also after a reload", async () => {
+  const [own, page] = await Promise.all([serve(0), browser.newPage()]);
+  await page.goto(own.url);
+  await page.waitForSelector("#offline");
+  await page.waitForLoadState("networkidle");
+  own.server.close().closeAllConnections();
+  for (const _ of ["as loaded", "reloaded"]) {
+    await drop(page, "#first", ["formats/exif.avif"]);
+    await page.waitForSelector("#first .hashes");
+    await page.getByText("A repost").click();
+    assert.equal(await page.textContent("#pair h2"), "Partly the same picture");
+    await page.reload();
+  }
 });
 
 test("a taller header and a recoloured button are one shift and one region", async (t) => {

@@ -9,8 +9,10 @@ const MAX_BYTES = 256 * 2 ** 20;
 const loader = `import ${JSON.stringify(new URL("worker.js", import.meta.url))};`;
 const script = URL.createObjectURL(new Blob([loader], { type: "text/javascript" }));
 
+const start = () => new Worker(script, { type: "module" });
+
 /** @type {Worker | undefined} */
-let worker;
+let worker = start();
 /** @type {Promise<unknown>} */
 let queue = Promise.resolve();
 
@@ -20,7 +22,7 @@ let queue = Promise.resolve();
  */
 function exchange(message) {
   return new Promise((resolve, reject) => {
-    worker ??= new Worker(script, { type: "module" });
+    worker ??= start();
     /** @type {ReturnType<typeof setTimeout> | undefined} */
     let timer;
     const stop = (/** @type {string} */ why) => {

@@ -17,6 +17,31 @@ async function compile(file) {
   return module;
 }
 
+/** @param {string} component @returns {Promise<Guest>} */
+async function instance(component) {
+  const [{ instantiate }, { noAuthority }] = await Promise.all(
+    [component, "wasi"].map((name) => import(`./generated/${name}.js`)),
+  );
+  return instantiate(compile, noAuthority);
+}
+
+/** @param {Guest} guest @param {Input} input */
+function open({ examining }, { bytes, ...labels }) {
+  const file = new examining.File(bytes.length, labels);
+  file.append(bytes);
+  return examining.Image.open(file, 0);
+}
+
+const DIFF_OPTIONS = {
+  threshold: 0.1,
+  includeAa: false,
+  ignoreRegions: [],
+  align: true,
+  stretch: false,
+  fullPicture: false,
+  preview: true,
+};
+
 export const jobs = {
   /** @param {Guest} guest @param {Input[]} inputs */
   describe: ({ metadata, hashing, viewing }, [image]) => ({
@@ -25,19 +50,19 @@ export const jobs = {
     hashes: hashing.compute(image, ["sha256", "phash", "dhash", "ahash", "pdq"]),
     preview: viewing.render(image, { view: "plain", maxSide: 1200, png: false }).picture,
   }),
+  /** For a file whose pixels cannot be read. @param {Guest} guest @param {Input[]} inputs */
+  exif: ({ metadata }, [image]) => metadata.readExif(image),
   /** @param {Guest} guest @param {Input[]} inputs */
-  compare: ({ matching, diffing }, [a, b]) => ({
-    likeness: matching.compare(a, b).likeness,
-    difference: diffing.diff(a, b, {
-      threshold: 0.1,
-      includeAa: false,
-      ignoreRegions: [],
-      align: true,
-      stretch: false,
-      fullPicture: false,
-      preview: true,
-    }),
-  }),
+  inspect: (guest, [input]) => {
+    const [image, names] = [open(guest, input), guest.examining.listChecks().map((check) => check.name)];
+    image.prepare(names);
+    return { findings: names.map((name) => image.runCheck(name)), mayHaveCredentials: image.mayHaveCredentials() };
+  },
+  /** @param {Guest} guest @param {Input[]} inputs */
+  compare: (guest, inputs) => {
+    const [a, b] = inputs.map((input) => open(guest, input));
+    return { relation: guest.examining.compare(a, b)[1], changes: guest.examining.diff(a, b, DIFF_OPTIONS) };
+  },
 };
 
 /**
@@ -47,10 +72,7 @@ export const jobs = {
  * @returns {Promise<object>}
  */
 async function run(job, inputs, component) {
-  const [{ instantiate }, { noAuthority }] = await Promise.all(
-    [component, "wasi"].map((name) => import(`./generated/${name}.js`)),
-  );
-  const guest = await instantiate(compile, noAuthority);
+  const guest = await instance(component);
   postMessage({ started: true });
   try {
     return { value: jobs[job](guest, inputs) };
@@ -80,3 +102,8 @@ self.onmessage = async (/** @type {MessageEvent<{job: keyof typeof jobs, files: 
     postMessage({ error: `The file or the component could not be loaded (${error}).`, isFatal: true });
   }
 };
+
+// Both components are loaded ahead, so that a later file needs no network. A failure shows when one is needed.
+instance("analysis")
+  .then(() => instance("extended"))
+  .catch(() => {});

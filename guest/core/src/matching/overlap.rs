@@ -14,6 +14,9 @@ const PATCH: usize = 6;
 /// Standard deviation, in gray levels, below which a patch shows nothing.
 const DETAIL: f32 = 1.6;
 
+/// Patches. A logo has fewer.
+const MIN_PHOTOGRAPH: usize = 8;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     /// Each with whether the two images agree.
@@ -148,8 +151,8 @@ impl Overlap {
         self.coverage[0].max(self.coverage[1]) >= 0.25 && self.agreeing() >= 10
     }
 
-    /// `inliers` are the features that agree with the map.
-    pub fn is_copy(&self, inliers: usize) -> bool {
+    /// `inliers` are the features that agree with the map, and `have_panels` is of each picture.
+    pub fn is_copy(&self, inliers: usize, have_panels: [bool; 2]) -> bool {
         /// Unrelated pictures share a handful.
         const MANY_FEATURES: usize = 20;
         /// So many patches of one photograph do not agree by chance, whatever lies over the rest.
@@ -158,18 +161,20 @@ impl Overlap {
         let agreement = self.agreement().unwrap_or(0.0);
         let agrees_overall = match alike + unlike {
             // Where there is hardly any photograph, the drawing is the picture and nearly all must agree.
-            ..8 => agreement >= 0.9,
-            _ if alike >= CONCLUSIVE
-                && (alike >= 4 * unlike && agreement >= 0.25 || 2 * alike >= self.patches.len()) =>
-            {
-                true
-            }
+            ..MIN_PHOTOGRAPH => agreement >= 0.9,
+            _ if alike >= CONCLUSIVE && alike >= 4 * unlike => agreement >= 0.25,
+            // Another photograph lies over up to three fifths of it.
+            _ if alike >= CONCLUSIVE && 5 * alike >= 2 * self.patches.len() && inliers >= 4 * MANY_FEATURES => true,
             _ => alike >= 2 * unlike && agreement >= 0.45 && alike > self.count(Kind::Drawn(false)),
         };
-        // Shared chrome lies at the same size in both, and so is no inset.
-        let [less, more] = [f32::min, f32::max].map(|pick| pick(self.coverage[0], self.coverage[1]));
-        let is_inset = less < 0.4 && more > 0.5 && inliers >= MANY_FEATURES;
+        // Shared chrome lies at the same size in both, and so is no panel.
+        let is_collage = |side: usize| have_panels[side] && self.coverage[side] < 0.4 && self.coverage[1 - side] > 0.5;
+        let is_inset = inliers >= MANY_FEATURES && (is_collage(0) || is_collage(1));
         self.is_large() && (agrees_overall || self.has_panel(false)) || is_inset && self.has_panel(true)
+    }
+
+    pub fn has_photograph(&self) -> bool {
+        self.count(Kind::Photographed(true)) >= MIN_PHOTOGRAPH
     }
 
     pub fn is_whole(&self) -> bool {

@@ -67,7 +67,7 @@ pub fn place(a: &Fingerprint, b: &Fingerprint) -> Option<Placement> {
     let mut best: Option<Placement> = None;
     for (map, inliers) in proposals(a, b) {
         let overlap = Overlap::of(a, b, map);
-        let is_copy = overlap.is_copy(inliers);
+        let is_copy = overlap.is_copy(inliers, [a.has_panels, b.has_panels]);
         let next = Placement { map, inliers, overlap, is_copy };
         best = best.filter(|best| merit(&next) <= merit(best) + CLEARLY).or(Some(next));
         if best.as_ref().is_some_and(|best| merit(best) + CLEARLY > 2.0) {

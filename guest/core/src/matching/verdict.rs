@@ -29,7 +29,10 @@ fn writing(a: &Fingerprint, b: &Fingerprint, Placement { map, overlap, .. }: &Pl
     let has_backdrop = overlap.is_mostly_writing().then(|| overlap.has_backdrop())?;
     let is_rendered = a.is_rendered() && b.is_rendered() && map.is_affine() && !has_backdrop;
     let map = map.between([a.working, pages[0].size], [b.working, pages[1].size]);
-    Some(Wording::of(pages, map, is_rendered)?.verdict(has_backdrop))
+    // The outline of a thing on a plain ground passes for ink, but is no template.
+    let wording =
+        Wording::of(pages, map, is_rendered).filter(|own| own.shares_letters() || !overlap.has_photograph())?;
+    Some(wording.verdict(has_backdrop))
 }
 
 /// The boxes around what both show, under a map between the upright images.
@@ -72,6 +75,8 @@ fn in_order(a: &Fingerprint, b: &Fingerprint) -> Judgement {
     match writing(a, b, &placement) {
         Some(Writes::OtherForm) => return Judgement { same_layout: true, map: Some(map), ..base },
         Some(Writes::OtherText) => return base,
+        // Pale print blurs into patches that do not quite agree.
+        Some(Writes::TheSame) if overlap.agreement() > Some(0.85) => {}
         _ if placement.is_copy => {}
         _ => {
             let is_too_plain = overlap.agreement().is_none_or(|share| share > 0.9) && hash_distance <= PICTURE_BITS;

@@ -5,7 +5,7 @@ use crate::api::Size;
 use crate::pixels::geometry::{Point, distance_squared};
 use crate::pixels::homography::{Homography, levelled};
 use crate::pixels::smooth::softened;
-use crate::pixels::tiles::{SIDE, Tile};
+use crate::pixels::tiles::{SIDE, Square, Tile};
 
 /// Gray levels between the darkest and the lightest of a tile that shows writing.
 const MIN_CONTRAST: f32 = 24.0;
@@ -27,6 +27,8 @@ pub struct Wording {
     is_rendered: bool,
     /// Written tiles that agree.
     same: usize,
+    /// Those of them with more than one edge.
+    same_letters: usize,
     /// The middle of each tile where both pages have ink that the other lacks.
     changed: Vec<Point>,
     /// And of each where only one has, as under a stamp or in a field that was left empty.
@@ -73,6 +75,14 @@ fn read(tile: &Tile) -> Reading {
     if high.min(-low) > MAX_MISFIT / 2.0 * own.min(other) + NOISE { Reading::Changed } else { Reading::Added }
 }
 
+/// Whether several rows change between ink and ground again and again.
+fn has_strokes(square: &Square) -> bool {
+    let levels = square.as_flattened().iter().copied();
+    let middle = (levels.clone().fold(0.0, f32::max) + levels.fold(255.0, f32::min)) / 2.0;
+    let changes = |row: &[f32; SIDE]| row.array_windows().filter(|&&[a, b]| (a > middle) != (b > middle)).count();
+    square.iter().filter(|row| changes(row) >= 3).count() >= 3
+}
+
 /// Tiles that touch are one place, as the digits of one sum are.
 fn places(tiles: &[Point]) -> usize {
     /// Further tiles cannot change the answer, and would take quadratic time.
@@ -112,15 +122,23 @@ impl Wording {
         for tile in legible.filter_map(|corner| Tile::fit(lumas.each_ref(), onto, corner)) {
             match read(&tile) {
                 Reading::Blank => {}
-                Reading::Same => wording.same += 1,
+                Reading::Same => {
+                    wording.same += 1;
+                    wording.same_letters += usize::from(has_strokes(&tile.own));
+                }
                 Reading::Changed => wording.changed.push(tile.centres.0),
                 Reading::Added => wording.added.push(tile.centres.0),
             }
-            if wording.same + wording.changed.len() >= SAMPLE && wording.is_rewritten() {
+            if wording.same + wording.changed.len() >= SAMPLE && wording.is_rewritten() && wording.shares_letters() {
                 break;
             }
         }
         Some(wording)
+    }
+
+    /// Whether a word or two are the same.
+    pub fn shares_letters(&self) -> bool {
+        self.same_letters >= 5
     }
 
     /// On a screen every word counts. One sheet of paper stays the same sheet when a sum or two are altered on it.

@@ -3,7 +3,7 @@
 //! It is an inverted file on the 24 steadiest bits of each key. A key votes for the images that
 //! have a close one, and a key that many images share, such as a logo's, counts for little.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 const STEADY: u64 = (1 << 24) - 1;
 /// Bits within which two keys are the same thing.
@@ -17,10 +17,10 @@ const ENOUGH: f32 = 0.9;
 
 #[derive(Default)]
 struct Votes {
-    /// Lenient to shared keys, so that a picture with hundreds of copies still finds one.
-    admitting: f32,
-    /// Strict, so that a form's own copy comes before the others on its template.
-    ranking: f32,
+    /// Shared keys count for much, so that a picture with hundreds of copies still finds one.
+    lenient: f32,
+    /// They count for little, so that a form's own copy comes before the others on its template.
+    strict: f32,
 }
 
 /// Keys with their image, ordered from the lowest bit up so that close keys are neighbours.
@@ -69,8 +69,8 @@ impl Index {
             images.dedup();
             for &image in &images {
                 let (votes, sharing) = (votes.entry(image).or_default(), images.len() as f32);
-                votes.admitting += weight / sharing.sqrt();
-                votes.ranking += weight / sharing;
+                votes.lenient += weight / sharing.sqrt();
+                votes.strict += weight / (sharing * sharing);
             }
         };
         // A feature has two keys, and votes once.
@@ -79,9 +79,14 @@ impl Index {
         }
         let probes = picture.iter().take(1).flat_map(|&key| (0..=24).map(move |bit| key ^ (1 << bit & STEADY)));
         cast(&mut probes.flat_map(|key| self.pictures.close_to(key)), PICTURE_WEIGHT);
-        let mut ranked: Vec<_> = votes.into_iter().filter(|(_, votes)| votes.admitting >= ENOUGH).collect();
-        ranked.sort_by(|a, b| b.1.ranking.total_cmp(&a.1.ranking).then(a.0.cmp(&b.0)));
-        ranked.into_iter().map(|(image, _)| image as usize).collect()
+        let ranked = |by: fn(&Votes) -> f32| {
+            let mut ranked: Vec<_> = votes.iter().filter(|(_, votes)| votes.lenient >= ENOUGH).collect();
+            ranked.sort_by(|a, b| by(b.1).total_cmp(&by(a.1)).then(a.0.cmp(b.0)));
+            ranked.into_iter().map(|(&image, _)| image as usize)
+        };
+        let in_turns = ranked(|votes| votes.strict).zip(ranked(|votes| votes.lenient)).flat_map(<[_; 2]>::from);
+        let mut listed = HashSet::new();
+        in_turns.filter(|&image| listed.insert(image)).collect()
     }
 }
 
