@@ -5,7 +5,7 @@ use crate::support::{Scratch, assert_has, assert_mentions, bytes, fixture};
 use image::imageops;
 use serde_json::{Value, json};
 
-fn names(files: &Value) -> Vec<&str> {
+pub fn names(files: &Value) -> Vec<&str> {
     files.as_array().unwrap().iter().map(|file| file["path"].as_str().unwrap().rsplit('/').next().unwrap()).collect()
 }
 
@@ -102,4 +102,54 @@ fn a_killed_scan_keeps_its_work_and_two_processes_agree_over_many_pages() {
         std::thread::scope(|scope| [scope.spawn(scan), scope.spawn(scan)].map(|thread| thread.join().unwrap())),
         [300, 300]
     );
+}
+
+#[test]
+fn housekeeping_and_globs_are_left_out_and_the_query_is_not_its_own_match() {
+    let scratch = Scratch::new();
+    let hidden = ["@eaDir/a.jpg/thumb.jpg", "x/.thumbnails/a.jpg", "__MACOSX/a.jpg", ".git/a.jpg", "._a.jpg"];
+    for name in hidden.into_iter().chain(["a.jpg", "x/b.jpeg", "x/drafts/c.jpg"]) {
+        scratch.file(name, bytes("photo.jpg"));
+    }
+    ["1.txt", "2.txt"].iter().for_each(|name| _ = scratch.file(name, "text"));
+    let mut server = scratch.server();
+    let mut scan = |url: Value, exclude: Value| {
+        server.call("find_duplicates", json!({ "directory": scratch.path(""), "url": url, "exclude": exclude }))
+    };
+    let counts = json!({ "scanned": 3, "left_out_count": 5, "skipped_summary": [{ "count": 2 }] });
+    assert_has(&scan(Value::Null, json!([]))["data"], counts);
+    assert_has(
+        &scan(Value::Null, json!(["*.jpeg", "x/drafts/"]))["data"],
+        json!({ "scanned": 1, "left_out_count": 7 }),
+    );
+    let found = scan(scratch.path("a.jpg").into(), json!([]))["data"].clone();
+    assert!(names(&found["matches"]) == ["b.jpeg", "c.jpg"] && found["newly_read"] == 0, "{found}");
+    assert_mentions(&scan(Value::Null, json!(["[a"]))["error"], "no glob");
+}
+
+#[test]
+fn an_index_of_version_1_is_replaced_unasked() {
+    let scratch = Scratch::new();
+    ["photo.jpg", "repost.jpg"].iter().for_each(|name| _ = scratch.file(name, bytes(name)));
+    let earlier = scratch.file("../cache/index/index-v1.sqlite", bytes("../tests/released/index-v1.sqlite"));
+    let found = scratch.server().call("find_duplicates", json!({ "directory": scratch.path("") }));
+    assert_has(&found, json!({ "data": { "group_count": 1 }, "meta": { "warnings": [] } }));
+    assert!(!std::path::Path::new(&earlier).exists());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_page_keeps_hard_links_odd_names_and_the_image_searched_for() {
+    use std::os::unix::ffi::OsStrExt;
+    let scratch = Scratch::new();
+    let photo = scratch.file("photo.jpg", bytes("photo.jpg"));
+    (0..12).for_each(|n| std::fs::hard_link(&photo, scratch.path(&format!("z{n}.jpg"))).unwrap());
+    std::fs::write(scratch.root.join(std::ffi::OsStr::from_bytes(b"files/odd\xff.jpg")), bytes("repost.jpg")).unwrap();
+    assert_eq!(scratch.run(&["duplicates", ".", &fixture("edited.jpg"), "--html", "../page.html"]).0, 0);
+    let page = std::fs::read_to_string(scratch.root.join("page.html")).unwrap();
+    assert_eq!(
+        ["src=\"data:image/", "Hard link: ", "odd%FF.jpg", "Searched for"].map(|part| page.matches(part).count()),
+        [3, 12, 1, 1]
+    );
+    assert!(page.contains("<rect") && page.contains("Taken 2024-01-15"));
 }

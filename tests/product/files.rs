@@ -121,3 +121,37 @@ pub fn directory_behind(header: &[u8], tags: &[Tag]) -> Vec<u8> {
     directory(&mut out, tags);
     out
 }
+
+/// Black capitals and digits, 16 pixels high.
+pub fn write(image: &mut RgbImage, [left, top]: [u32; 2], text: &str) {
+    for (x, y) in (0..16 * text.len() as u32).flat_map(|x| (0..16).map(move |y| (x, y))) {
+        if font8x8::legacy::BASIC_LEGACY[usize::from(text.as_bytes()[x as usize / 16])][y as usize / 2] >> (x / 2 % 8)
+            & 1
+            == 1
+        {
+            image.put_pixel(left + x, top + y, image::Rgb([20; 3]));
+        }
+    }
+}
+
+/// A picture of its own for each seed: discs and bars in many sizes and shades, with grain.
+pub fn scene(seed: u64) -> RgbImage {
+    let (mut random, mut image) =
+        (fastrand::Rng::with_seed(seed), RgbImage::from_pixel(480, 360, image::Rgb([120; 3])));
+    for size in (0..900).map(|n| 3.0 + 900.0 / (n + 10) as f32) {
+        let ([x, y], stretch) = ([random.f32() * 480.0, random.f32() * 360.0], 0.4 + random.f32());
+        let colour = [0; 3].map(|_| 30.0 + 190.0 * random.f32());
+        let span = |at: f32, end: u32| (at - 2.5 * size) as u32..((at + 2.5 * size) as u32).min(end);
+        for (column, row) in span(x, 480).flat_map(|column| span(y, 360).map(move |row| (column, row))) {
+            let distance = ((column as f32 - x) * stretch).hypot(row as f32 - y) / size;
+            if distance < 1.0 {
+                image.put_pixel(
+                    column,
+                    row,
+                    image::Rgb(colour.map(|level| (level + 30.0 * distance + 6.0 * random.f32()) as u8)),
+                );
+            }
+        }
+    }
+    image::imageops::blur(&image, 0.7)
+}

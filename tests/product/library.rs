@@ -60,3 +60,18 @@ fn an_observer_can_stop_a_call() {
     assert_eq!(engine.observed(Arc::new(Impatient)).inspect(&photo, Depth::Full).unwrap_err().code, Code::Cancelled);
     assert!(engine.facts(&photo).is_ok());
 }
+
+#[test]
+fn fingerprints_of_version_1_match_each_other_and_new_ones() {
+    let engine = engine(|_| ());
+    let [photo, repost] = ["photo", "repost"].map(|name| bytes(&format!("../tests/released/{name}.fingerprint")));
+    let [same, other] =
+        ["photo.jpg", "other.jpg"].map(|name| engine.fingerprint(&Input::bytes(bytes(name))).unwrap().data);
+    assert_eq!([photo[0], same[0]], [1, 2]);
+    let verdicts = [[&photo, &repost], [&same, &repost], [&photo, &same], [&photo, &other]];
+    assert_eq!(
+        verdicts.map(|[a, b]| engine.match_fingerprints(a, b).unwrap().verdict),
+        [Verdict::Partial, Verdict::Partial, Verdict::SamePicture, Verdict::Different]
+    );
+    assert_eq!(engine.match_fingerprints(&same[..900], &photo).unwrap_err().code, Code::InvalidInput);
+}

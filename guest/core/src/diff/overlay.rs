@@ -36,6 +36,11 @@ pub struct Placed {
 impl Placed {
     /// None unless one is a copy of the other, or has its layout.
     pub fn find(a: &Image, b: &Image) -> Result<Option<Self>, PairFailure> {
+        /// Pixels. A narrower image holds no feature of its own.
+        const MIN_SIDE: u32 = 48;
+        if [a, b].iter().any(|image| image.header.size.width.min(image.header.size.height) < MIN_SIDE) {
+            return Ok(None);
+        }
         let print =
             |image: &Image| fingerprint_of(&image.visible_luma(Want::Reduced { pixels: matching::THOROUGH_PIXELS })?);
         let (first, second) = (print(a).map_err(of_input(0))?, print(b).map_err(of_input(1))?);

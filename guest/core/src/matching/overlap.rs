@@ -9,6 +9,7 @@ use crate::api::Region;
 use crate::pixels::geometry::{Affine, Point, distance_squared};
 use crate::pixels::homography::{Homography, levelled};
 use crate::pixels::{Correlation, Raster};
+use std::ops::RangeInclusive;
 
 const PATCH: usize = 6;
 /// Standard deviation, in gray levels, below which a patch shows nothing.
@@ -64,6 +65,13 @@ fn kind(patch: &Correlation, are_drawn: [bool; 2]) -> Option<Kind> {
         _ if !agrees && (is_clipped || here.min(there) < 0.3) => Kind::Overlaid(usize::from(there < here)),
         _ => Kind::Photographed(agrees),
     })
+}
+
+/// Along one axis, without one in `part` of the places at each end.
+fn inner_span(places: &[Point], axis: usize, part: usize) -> Option<RangeInclusive<f32>> {
+    let mut along: Vec<f32> = places.iter().map(|at| at[axis]).collect();
+    along.sort_by(f32::total_cmp);
+    Some(*along.get(along.len() / part)?..=along[along.len() - 1 - along.len() / part])
 }
 
 impl Overlap {
@@ -177,6 +185,11 @@ impl Overlap {
         self.count(Kind::Photographed(true)) >= MIN_PHOTOGRAPH
     }
 
+    /// Whether one lies within the other, but for a cut corner.
+    pub fn is_nested(&self) -> bool {
+        self.coverage[0].max(self.coverage[1]) >= 0.9
+    }
+
     pub fn is_whole(&self) -> bool {
         self.coverage[0].min(self.coverage[1]) >= 0.95 && self.agreement().unwrap_or(0.0) >= 0.9
     }
@@ -185,20 +198,24 @@ impl Overlap {
     pub fn has_backdrop(&self) -> bool {
         let centres = |kind: Kind| self.of_kind(kind).map(Region::centre).collect::<Vec<_>>();
         let (writing, photograph) = (centres(Kind::Drawn(true)), centres(Kind::Photographed(true)));
-        // A tenth on each side may be the table's own grain.
-        let span = |axis: usize| {
-            let mut places: Vec<f32> = writing.iter().map(|at| at[axis]).collect();
-            places.sort_by(f32::total_cmp);
-            Some(*places.get(places.len() / 10)?..=places[places.len() * 9 / 10])
-        };
-        let Some(spans) = span(0).zip(span(1)).map(<[_; 2]>::from) else { return false };
         let share = |holds: &dyn Fn(&Point) -> bool| {
-            photograph.iter().filter(|at| holds(at)).count() as f32 / photograph.len().max(16) as f32
+            photograph.iter().filter(|at| holds(at)).count() as f32 / photograph.len().max(2 * MIN_PHOTOGRAPH) as f32
         };
-        let is_flanked = |axis: usize| {
-            share(&|at| at[axis] < *spans[axis].start()).min(share(&|at| at[axis] > *spans[axis].end())) > 0.125
-        };
-        share(&|at| spans[0].contains(&at[0]) && spans[1].contains(&at[1])) < 0.3 && (is_flanked(0) || is_flanked(1))
+        // Things on the table look drawn too, so a tenth or a quarter of the drawing is left out on each side.
+        [10, 4]
+            .into_iter()
+            .filter_map(|part| {
+                inner_span(&writing, 0, part)
+                    .zip(inner_span(&writing, 1, part))
+                    .map(|spans| (<[_; 2]>::from(spans), part))
+            })
+            .any(|(spans, part)| {
+                let is_flanked = |axis: usize| {
+                    share(&|at| at[axis] < *spans[axis].start()).min(share(&|at| at[axis] > *spans[axis].end())) > 0.125
+                };
+                let inside = share(&|at| spans[0].contains(&at[0]) && spans[1].contains(&at[1]));
+                inside < 0.03 * part as f32 && (is_flanked(0) || is_flanked(1))
+            })
     }
 
     /// Whether what the two share is a document or a screen, with at most a logo, a small picture or a backdrop.

@@ -24,16 +24,18 @@ pub struct Placement {
 
 /// Each feature of `a` with its nearest in `b`, mirrored or not; the closest first.
 fn pairings(a: &[Feature], b: &[Feature]) -> Vec<Pairing> {
+    let mut b = b.to_vec();
+    b.sort_by_key(|feature| feature.level);
     let bits: Vec<u64> = b.iter().map(|feature| feature.bits).collect();
     let mut found: Vec<(u32, Pairing)> = Vec::new();
     for (&a, mirrored) in a.iter().flat_map(|a| [(a, false), (a, true)]) {
         let wanted = if mirrored { a.bits ^ *MIRROR } else { a.bits };
-        let nearest = (0..).zip(&bits).map(|(i, bits): (u32, _)| (bits ^ wanted).count_ones() << 16 | i).min();
-        found.extend(
-            nearest
-                .filter(|n| n >> 16 <= FEATURE_BITS)
-                .map(|n| (n >> 16, Pairing { a, b: b[n as usize & 0xffff], mirrored })),
-        );
+        // The levels under 0 serve only to find a picture that is much reduced in the other.
+        let first = b.partition_point(|b| a.level.min(b.level) < 0 && a.level.max(b.level) < 2);
+        let nearest =
+            (first as u32..).zip(&bits[first..]).map(|(i, bits)| (bits ^ wanted).count_ones() << 16 | i).min();
+        let close = nearest.filter(|n| n >> 16 <= FEATURE_BITS);
+        found.extend(close.map(|n| (n >> 16, Pairing { a, b: b[n as usize & 0xffff], mirrored })));
     }
     found.sort_by_key(|(distance, _)| *distance);
     found.into_iter().map(|(_, pairing)| pairing).collect()
@@ -67,7 +69,9 @@ pub fn place(a: &Fingerprint, b: &Fingerprint) -> Option<Placement> {
     let mut best: Option<Placement> = None;
     for (map, inliers) in proposals(a, b) {
         let overlap = Overlap::of(a, b, map);
-        let is_copy = overlap.is_copy(inliers, [a.has_panels, b.has_panels]);
+        // Two shots of one scene fit a homography too, but each shows something beyond the other.
+        let is_copy =
+            overlap.is_copy(inliers, [a.has_panels, b.has_panels]) && (map.is_affine() || overlap.is_nested());
         let next = Placement { map, inliers, overlap, is_copy };
         best = best.filter(|best| merit(&next) <= merit(best) + CLEARLY).or(Some(next));
         if best.as_ref().is_some_and(|best| merit(best) + CLEARLY > 2.0) {

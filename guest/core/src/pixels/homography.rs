@@ -44,7 +44,8 @@ impl Homography {
     #[inline]
     pub fn apply(self, [x, y]: Point) -> Point {
         let [a, b, c, d, e, f, g, h, i] = self.0;
-        let nearness = 1.0 / (g * x + h * y + i).max(1e-6);
+        let depth = g * x + h * y + i;
+        let nearness = if depth > 1e-6 { 1.0 / depth } else { 1e6 };
         [(a * x + b * y + c) * nearness, (d * x + e * y + f) * nearness]
     }
 

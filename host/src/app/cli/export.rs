@@ -13,7 +13,7 @@ macro_rules! wit {
     };
 }
 
-const WIT: [(&str, &[u8]); 12] = wit!(
+const WIT: [(&str, &[u8]); 13] = wit!(
     "credentials",
     "diffing",
     "examining",
@@ -21,6 +21,7 @@ const WIT: [(&str, &[u8]); 12] = wit!(
     "inspection",
     "matching",
     "metadata",
+    "relating",
     "tiling",
     "types",
     "verifying",

@@ -53,7 +53,8 @@ impl Linking {
 
     fn record(&mut self, (a, b): (usize, usize), relation: &Relation) {
         if !relation.likeness.verdict.is_copy() {
-            self.queues[a].1 -= 1;
+            // A form's own copy comes first, and the others on its template are many and dear to tell apart.
+            self.queues[a].1 = self.queues[a].1.saturating_sub(1 + u8::from(relation.likeness.same_layout));
         } else if let Some(outer) = relation.outer_side() {
             self.insets[[a, b][outer]].push([b, a][outer]);
             self.links.push((a, b));
