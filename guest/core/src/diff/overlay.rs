@@ -117,7 +117,7 @@ impl Layers {
     /// 1 for each pixel that differs by more than `least` levels, and by more than copying explains.
     fn changed(&self, least: f32) -> Raster {
         let count = self.reach.data.len();
-        let samples: Vec<_> = (0..count).step_by(count / SAMPLES | 1).filter_map(|at| self.sample(at)).collect();
+        let samples: Vec<_> = (0..count).step_by((count / SAMPLES) | 1).filter_map(|at| self.sample(at)).collect();
         let toning = Toning::fit(&samples);
         let size = |sample: &Sample| {
             let miss @ [red, green, blue] = toning.miss(sample);
