@@ -6,7 +6,7 @@ use std::process::{Command, exit};
 use std::{env, fs};
 
 const TARGET: &str = "wasm32-wasip2";
-const COMPONENTS: [&str; 3] = ["analysis", "extended", "provenance"];
+const COMPONENTS: [&str; 4] = ["analysis", "documents", "extended", "provenance"];
 /// `c2pa` checks since 0.91 that an excluded range holds only the manifest. Those versions declare Rust 1.96, yet
 /// build on our 1.95. Only the guest's build gets this flag; drop it, here and in `.ci/lint`, when the toolchain moves.
 const IGNORE_RUST_VERSION: &str = "--ignore-rust-version";

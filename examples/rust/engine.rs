@@ -7,7 +7,7 @@ fn main() -> image_forensics::Result<()> {
     for path in std::env::args_os().skip(1) {
         let image = Input::open(path)?;
         let (report, hashes) = (engine.inspect(&image, Depth::Full)?, engine.hashes(&image, &[])?);
-        println!("{}  {}  {}", report.facts.upright_size(), hashes.phash, report.headline);
+        println!("{}  {}  {}", report.facts.upright_size(), hashes.phash.unwrap_or_default(), report.headline);
     }
     Ok(())
 }

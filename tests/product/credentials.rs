@@ -175,6 +175,21 @@ fn only_a_listed_time_stamp_authority_verifies_a_time_or_rescues_an_expired_cert
 }
 
 #[test]
+fn a_signed_clip_or_drawing_is_verified_and_a_change_to_it_shows() {
+    let scratch = Scratch::new();
+    let mut server = scratch.server();
+    for (name, mark, behind) in [("signed.mp4", &b"mdat"[..], 2000), ("signed.svg", b"<rect width=", 13)] {
+        let mut file = bytes(&format!("parts/{name}"));
+        let intact = json!({ "state": "valid", "signer": { "common_name": "Document signer" } });
+        assert_has(&server.on(TOOL, &scratch.file(name, &file))["data"], intact);
+        let at = file.windows(mark.len()).rposition(|own| own == mark).unwrap() + behind;
+        file[at] ^= 1;
+        let changed = json!({ "state": "invalid", "fault": "content_changed" });
+        assert_has(&server.on(TOOL, &scratch.file(name, &file))["data"], changed);
+    }
+}
+
+#[test]
 fn the_ingredient_that_fails_is_named() {
     let (scratch, mut file) = (trusting(&[("tsa.pem", "time-stamp-ca.pem")]), signed("expired-ingredient-v2.jpg"));
     assert_eq!(verify(&scratch, "expired-ingredient-v2.jpg")["state"], "trusted");

@@ -57,6 +57,21 @@ fn forms_on_one_template_differ_and_a_forwarded_one_matches() {
 }
 
 #[test]
+fn a_cropped_or_stamped_form_matches_itself_and_no_other() {
+    let scratch = Scratch::new();
+    let [own, other] = [3, 4].map(|seed| scratch.file(&format!("{seed}.png"), png(form(seed))));
+    let mut stamped = form(3);
+    imageops::replace(&mut stamped, &RgbImage::from_pixel(170, 70, Rgb([200, 30, 30])), 210, 540);
+    let cropped = imageops::crop_imm(&form(3), 0, 0, 600, 560).to_image();
+    let mut server = scratch.server();
+    for copy in [scratch.file("stamped.jpg", jpeg(&stamped, 85)), scratch.file("cropped.jpg", jpeg(&cropped, 85))] {
+        let mut is_copy =
+            |form| server.on_pair("compare_images", form, &copy)["data"]["match"]["verdict"] != "different";
+        assert_eq!([is_copy(&own), is_copy(&other)], [true, false], "{copy}");
+    }
+}
+
+#[test]
 fn a_part_that_all_forms_share_does_not_chain_them() {
     let scratch = Scratch::new();
     (0..4).for_each(|seed| _ = scratch.file(&format!("{seed}.png"), png(form(seed))));

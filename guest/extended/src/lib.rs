@@ -3,12 +3,7 @@
 //! These codecs are a component of their own so that other formats neither download nor compile them.
 #![cfg(target_family = "wasm")]
 
-mod av1;
-mod avif;
-mod jpeg2000;
-mod jxl;
-
-use image_forensics_core::codecs::{Codec, psd};
+use image_forensics_core::codecs::Codec;
 use image_forensics_core::component::{Component, Extras};
 use image_forensics_core::containers::Format;
 
@@ -16,13 +11,7 @@ struct Codecs;
 
 impl Extras for Codecs {
     fn codec(format: Format) -> Option<&'static dyn Codec> {
-        Some(match format {
-            Format::Avif => &avif::Avif,
-            Format::JpegXl => &jxl::JpegXl,
-            Format::Jpeg2000 => &jpeg2000::Jpeg2000,
-            Format::Psd => &psd::Psd,
-            _ => return None,
-        })
+        image_forensics_codecs::codec(format)
     }
 }
 

@@ -103,6 +103,10 @@ impl api::Guest for Provenance {
             Some(media_type) => embedded(&request.bytes, media_type, &trust)?,
             None => Report::empty(State::Absent),
         };
+        if report.fault == Some(api::Fault::ContentChanged) && media_type::is_stream_start(&request.bytes) {
+            let problem = "the file only starts a stream, whose signed fragments are other files";
+            report = Report { problem: Some(problem.into()), ..Report::empty(State::Unreadable) };
+        }
         if let (State::Absent | State::Remote, Some(sidecar)) = (report.state, &request.sidecar) {
             report = detached(&request.bytes, sidecar, media_type.unwrap_or("application/octet-stream"), &trust)?;
         }

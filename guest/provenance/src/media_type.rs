@@ -3,6 +3,15 @@
 pub const JPEG: &str = "image/jpeg";
 pub const TIFF: &str = "image/tiff";
 
+/// PDF allows 1,024 bytes before its signature, and editors put a comment and a document type before an SVG's root.
+fn has_early(bytes: &[u8], mark: &[u8]) -> bool {
+    bytes.windows(mark.len()).take(if is_markup(bytes) { 8192 } else { 1024 }).any(|own| own == mark)
+}
+
+fn is_markup(bytes: &[u8]) -> bool {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start().starts_with(b"<")
+}
+
 /// None for a type that has no place for credentials, such as BMP or a bare JPEG XL stream.
 pub fn of(bytes: &[u8]) -> Option<&'static str> {
     Some(match bytes {
@@ -18,6 +27,15 @@ pub fn of(bytes: &[u8]) -> Option<&'static str> {
             [b'h', b'e', ..] | b"mif1" | b"msf1" => "image/heif",
             _ => "video/mp4",
         },
+        [b'P', b'K', 3, 4, ..] => "application/zip",
+        _ if has_early(bytes, b"%PDF-") => "application/pdf",
+        _ if is_markup(bytes) && has_early(bytes, b"<svg") && !has_early(bytes, b"<html") => "image/svg+xml",
         _ => return None,
     })
+}
+
+/// Whether an MP4 announces fragments and holds no media at all, as the first segment of a DASH or HLS stream does.
+pub fn is_stream_start(bytes: &[u8]) -> bool {
+    let has = |name: &[u8]| bytes.windows(4).any(|own| own == name);
+    of(bytes) == Some("video/mp4") && has(b"mvex") && !has(b"moof") && !has(b"mdat")
 }

@@ -1,7 +1,7 @@
 //! Results as text for a terminal. All text passes through `printable`, so a file's text stays text.
 
 use crate::ScanCounts;
-use crate::engine::text::{count, is_hidden, printable, shown_path};
+use crate::engine::text::{count, is_hidden, printable};
 use std::fmt::Display;
 
 const RESET: &str = "\x1b[0m";
@@ -163,7 +163,7 @@ impl Page {
         }
         for kind in &scan.skipped_summary {
             self.paragraph(&format!("{}: {}", count(kind.count, "file"), kind.reason)).indented(|page| {
-                scan.examples(kind).for_each(|path| _ = page.line(&shown_path(path)));
+                scan.examples(kind).for_each(|place| _ = page.line(&place));
             });
         }
         self

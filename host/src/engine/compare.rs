@@ -236,7 +236,7 @@ impl Engine {
                 && likeness.region_b.iter().all(|own| size_b.holds(own)),
         )?;
         Ok(Comparison {
-            exact_match: a.sha256() == b.sha256(),
+            exact_match: a.sha256() == b.sha256() && a.frame == b.frame,
             hamming_distance,
             perceptual_similarity: 100.0 * (1.0 - f64::from(hamming_distance) / 64.0),
             sha256_a: a.sha256().unwrap_or_default().into(),

@@ -132,6 +132,12 @@ pub struct Difference {
     /// If the second image is a scaled, cropped, turned or toned copy. `regions` are then what differs with one laid
     /// over the other.
     pub transform: Option<Transform>,
+    /// If the first frames are alike and a later pair is not: that frame of the second file. All else describes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
+    /// If the first frames are alike, and the files have unequal numbers of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame_counts: Option<Vec<u32>>,
     /// The parts of a long page that the preview shows.
     pub picture_shows: Vec<Region>,
     /// The area that was compared.
@@ -155,10 +161,10 @@ lift_record!(api::Offset => Offset { x, y });
 
 impl Lift<Difference> for examining::Changes {
     fn lift(self) -> Result<Difference> {
-        let Self { difference: own, transform, homography } = self;
+        let Self { difference: own, transform, homography, frame, frame_counts } = self;
         let found = Difference {
             summary: String::new(),
-            different: own.diff_pixels > 0 || own.alpha_pixels > 0,
+            different: own.diff_pixels > 0 || own.alpha_pixels > 0 || frame_counts.is_some(),
             diff_pixels: own.diff_pixels,
             total_pixels: own.total_pixels,
             percent_diff: (1e6 * own.diff_pixels as f64 / own.total_pixels.max(1) as f64).round() / 1e4,
@@ -171,6 +177,8 @@ impl Lift<Difference> for examining::Changes {
             shift_count: own.shift_count,
             offset: own.offset.lift()?,
             transform: transform.map(|transform| (transform, homography)).lift()?,
+            part: frame.map(|number| format!("f{}", u64::from(number) + 1)),
+            frame_counts: frame_counts.map(|(a, b)| vec![a, b]),
             picture_shows: own.preview_regions.lift()?,
             size: own.size.lift()?,
             full_picture: own.full_picture.lift()?,
@@ -211,6 +219,9 @@ fn what_changed(found: &Difference, is_aligned: bool) -> String {
         }
         None if found.transform.is_some() => "Nothing else differs where both reach.".into(),
         None if is_aligned => "Nothing else differs.".into(),
+        None if found.frame_counts.is_some() => {
+            "In those that both have, no pixel differs by more than the threshold.".into()
+        }
         None => "No pixel differs by more than the threshold.".into(),
     }
 }
@@ -222,7 +233,9 @@ fn summary(found: &Difference) -> String {
     let changed = what_changed(found, moved.is_some());
     let opacity =
         (found.alpha_pixels > 0).then(|| format!("Opacity alone differs in {}.", count(found.alpha_pixels, "pixel")));
-    [resized, moved, Some(changed), opacity].into_iter().flatten().collect::<Vec<_>>().join(" ")
+    let counts = found.frame_counts.as_ref().map(|own| format!("The files have {} and {} frames.", own[0], own[1]));
+    let frame = found.part.as_ref().map(|part| format!("The first frames are alike, and this describes part {part}."));
+    [counts, frame, resized, moved, Some(changed), opacity].into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
 impl Engine {

@@ -59,6 +59,9 @@ pub struct Details {
     /// The file is of no format that we decode.
     #[serde(skip)]
     pub is_unsupported: bool,
+    /// The file is a document, an archive or a video, whose pictures are its parts.
+    #[serde(skip)]
+    pub is_container: bool,
     /// The HTTP status of a failed download.
     pub status: Option<u16>,
     /// How long to wait.

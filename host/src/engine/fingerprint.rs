@@ -27,6 +27,8 @@ pub struct Fingerprint {
     /// The same for the whole picture, where one close key is enough. None for a flat image.
     pub picture_keys: Vec<u64>,
     pub(crate) traits: Traits,
+    /// Whether the file has further frames or a motion video.
+    pub(crate) has_parts: bool,
 }
 
 /// What ranks an image before its pixels are read again. `wit/relating.wit` explains the fields.
@@ -64,6 +66,7 @@ impl Lift<Fingerprint> for relating::Portrait {
             feature_keys: [feature_keys, further_keys].concat(),
             picture_keys,
             traits,
+            has_parts: false,
         })
     }
 }
@@ -87,7 +90,8 @@ impl Engine {
         self.analyse(lane, |session| {
             session.sniff(input)?;
             let image = session.open(input)?;
-            Ok(session.images().call_portrait(&mut *session.store, image, options)??.lift()?)
+            let print = session.images().call_portrait(&mut *session.store, image, options)??.lift()?;
+            Ok(Fingerprint { has_parts: session.images().call_has_parts(&mut *session.store, image)?, ..print })
         })
     }
 

@@ -1,6 +1,6 @@
 //! Digests of a file, and perceptual hashes of its picture.
 
-use super::error::Result;
+use super::error::{Code, Result};
 use super::sandbox::Lane;
 use super::sandbox::lift::{Lift, ensure};
 use super::{Engine, input::Input};
@@ -67,8 +67,10 @@ impl Algorithm {
 pub struct Hashes {
     /// Of the file.
     pub sha256: String,
-    /// Equal to Python ImageHash's `phash(Image.open(f))`.
-    pub phash: String,
+    /// Equal to Python ImageHash's `phash(Image.open(f))`. A document or a video has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "app", schemars(with = "String", default))]
+    pub phash: Option<String>,
     /// Those that were asked for besides.
     #[serde(flatten)]
     #[cfg_attr(feature = "app", schemars(skip))]
@@ -86,8 +88,23 @@ pub(crate) fn checked_hex(hash: String) -> Result<String> {
 }
 
 impl Engine {
-    /// SHA-256 and pHash, and any `further` ones, from one decoding.
+    /// SHA-256 and pHash, and any `further` ones, from one decoding. A document or a video has only its digest.
     pub fn hashes(&self, input: &Input, further: &[Algorithm]) -> Result<Hashes> {
+        match self.image_hashes(input, further) {
+            // A perceptual hash that was asked for by name needs a picture.
+            Err(error) if error.details.is_container && further.iter().all(|own| own.is_digest()) => {
+                if self.exif(input).is_err_and(|own| own.code == Code::ParseError) {
+                    return Err(error);
+                }
+                let (sha256, warnings) =
+                    (input.digest()?.into(), vec![format!("There is no perceptual hash. {error}")]);
+                Ok(Hashes { sha256, phash: None, others: BTreeMap::new(), pdq_quality: None, warnings })
+            }
+            found => found,
+        }
+    }
+
+    fn image_hashes(&self, input: &Input, further: &[Algorithm]) -> Result<Hashes> {
         let mut wanted: Vec<_> =
             further.iter().copied().chain([Algorithm::Phash]).filter(|one| !one.is_digest()).collect();
         wanted.sort();
@@ -103,7 +120,7 @@ impl Engine {
         let mut others = values.collect::<Result<BTreeMap<_, _>>>()?;
         Ok(Hashes {
             sha256: input.sha256().unwrap_or_default().into(),
-            phash: others.remove(&Algorithm::Phash).unwrap_or_default(),
+            phash: others.remove(&Algorithm::Phash),
             others,
             pdq_quality: found.pdq_quality,
             warnings: found.warnings.lift()?,

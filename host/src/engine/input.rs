@@ -1,6 +1,7 @@
 //! A file to analyse. The host only moves its bytes.
 
 use super::error::{Error, Result};
+use super::sandbox::api::examining::Role;
 use sha2::{Digest, Sha256};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -31,6 +32,16 @@ pub struct Input {
     pub(crate) frame: u32,
     pub(crate) sidecar: Option<Box<Input>>,
     pub(crate) manifest_link: Option<String>,
+    pub(crate) role: Role,
+    pub(crate) origin: Option<Arc<Origin>>,
+}
+
+/// Where a part was taken from.
+pub(crate) struct Origin {
+    pub file: Input,
+    pub part: String,
+    /// If the bytes are ours and not the file's.
+    pub note: Option<String>,
 }
 
 fn unreadable(error: io::Error) -> Error {
@@ -44,7 +55,8 @@ fn changed() -> Error {
 impl Input {
     fn new(store: Store, length: u64) -> Self {
         let content = Content { store, length, sha256: OnceLock::new() }.into();
-        Self { content, extension: None, content_type: None, frame: 0, sidecar: None, manifest_link: None }
+        let (extension, content_type, sidecar, manifest_link, origin) = Default::default();
+        Self { content, extension, content_type, frame: 0, sidecar, manifest_link, role: Role::Whole, origin }
     }
 
     /// A file that is in memory.
@@ -98,9 +110,19 @@ impl Input {
         Self { sidecar: Some(sidecar.into()), ..self }
     }
 
-    /// Another frame or page of the same file, counting from 0.
+    /// Only one frame or page of the same file, counting from 0.
     pub fn frame(self, frame: u32) -> Self {
-        Self { frame, ..self }
+        Self { frame, role: Role::OneFrame, ..self }
+    }
+
+    /// Its id, if it is a part of another file.
+    pub fn part(&self) -> Option<&str> {
+        self.origin.as_ref().map(|origin| origin.part.as_str())
+    }
+
+    /// What a user should know about a part that had to be decoded, and so is not the bytes that its file stores.
+    pub fn note(&self) -> Option<&str> {
+        self.origin.as_ref()?.note.as_deref()
     }
 
     /// In bytes.
@@ -151,8 +173,21 @@ impl Input {
         }
     }
 
+    /// Reads the whole file, unless a call has.
+    pub(crate) fn digest(&self) -> Result<&str> {
+        if self.sha256().is_none() {
+            self.stream(|_| Ok::<_, Error>(()))?;
+        }
+        Ok(self.sha256().unwrap_or_default())
+    }
+
+    /// The file that it is a part of, or else itself.
+    pub(crate) fn whole(&self) -> &Self {
+        self.origin.as_ref().map_or(self, |origin| origin.file.whole())
+    }
+
     fn handle(&self) -> Option<same_file::Handle> {
-        let Store::File(file) = &self.content.store else { return None };
+        let Store::File(file) = &self.whole().content.store else { return None };
         file.lock().expect("no holder panics").try_clone().and_then(same_file::Handle::from_file).ok()
     }
 

@@ -2,7 +2,7 @@
 
 use super::error::Result;
 use super::sandbox::Lane;
-use super::sandbox::api::metadata as api;
+use super::sandbox::api::{documents_metadata, metadata as api, unpacking};
 use super::sandbox::lift::{Lift, lift_list, lift_record};
 use super::{Engine, input::Input};
 use crate::Size;
@@ -108,9 +108,37 @@ pub struct Exif {
     pub lens_make: Option<String>,
     /// As written.
     pub lens_model: Option<String>,
+    /// Of a document or a video.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub document: Option<DocumentFacts>,
     /// What a user should know about the input.
     #[serde(skip)]
     pub warnings: Vec<String>,
+}
+
+/// What a document or a video says of itself. Dates are ISO 8601, with the offset if that is known.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct DocumentFacts {
+    /// `PDF`, `DOCX`, `EML`, `MOV` and so on.
+    pub format: String,
+    /// Or an e-mail's subject.
+    pub title: Option<String>,
+    /// Or an e-mail's sender.
+    pub author: Option<String>,
+    /// The program that it was written in.
+    pub creator: Option<String>,
+    /// The program that wrote the file.
+    pub producer: Option<String>,
+    /// As `datetime_original`.
+    pub created: Option<String>,
+    /// When it was last saved.
+    pub modified: Option<String>,
+    /// Or slides.
+    pub pages: Option<u32>,
+    /// Of a video.
+    pub duration_seconds: Option<f64>,
 }
 
 /// One metadata entry, named as ExifTool names it.
@@ -137,12 +165,23 @@ pub struct Tags {
     pub warnings: Vec<String>,
 }
 
-lift_record!(api::Gps => Gps { latitude, longitude, altitude_meters });
-lift_record!(api::Tag => Tag { group, name, value });
-lift_record!(api::Exif => Exif {
-    camera_make, camera_model, datetime_original, utc_offset, iso, f_number, exposure_time, focal_length, gps,
-    orientation, software, lens_make, lens_model, warnings,
+lift_record!(unpacking::Properties => DocumentFacts {
+    format, title, author, creator, producer, created, modified, pages, duration_seconds,
 });
+
+/// Each of the two components has its own Rust types for these records.
+macro_rules! lift_metadata {
+    ($($api:ident),*) => {$(
+        lift_record!($api::Gps => Gps { latitude, longitude, altitude_meters });
+        lift_record!($api::Tag => Tag { group, name, value });
+        lift_record!($api::Exif => Exif {
+            camera_make, camera_model, datetime_original, utc_offset, iso, f_number, exposure_time, focal_length, gps,
+            orientation, software, lens_make, lens_model, warnings; document: None
+        });
+    )*};
+}
+
+lift_metadata!(api, documents_metadata);
 
 impl Engine {
     /// Format, size, mode and frames.
@@ -153,8 +192,30 @@ impl Engine {
         })
     }
 
-    /// Camera, time, exposure and position. Of a JPEG only the start is read.
+    fn describe(&self, input: &Input) -> Result<(Exif, Tags)> {
+        let found =
+            self.unpack(input, |unpacker| unpacker.call(|document, store, own| document.call_describe(store, own)))?;
+        let exif = Exif { document: Some(found.properties.lift()?), ..found.exif.lift()? };
+        Ok((exif, Tags { tags: lift_list(found.tags, MAX_TAGS)?, warnings: Vec::new() }))
+    }
+
+    /// Camera, time, exposure and position, also of a video. Of a JPEG only the start is read.
     pub fn exif(&self, input: &Input) -> Result<Exif> {
+        match self.image_exif(input) {
+            Err(error) if error.details.is_container => self.describe(input).map(|(exif, _)| exif),
+            found => found,
+        }
+    }
+
+    /// EXIF, maker notes, XMP, IPTC, the ICC header and texts, or what a document or a video has instead.
+    pub fn tags(&self, input: &Input) -> Result<Tags> {
+        match self.image_tags(input) {
+            Err(error) if error.details.is_container => self.describe(input).map(|(_, tags)| tags),
+            found => found,
+        }
+    }
+
+    fn image_exif(&self, input: &Input) -> Result<Exif> {
         self.analyse(Lane::Headers, |session| {
             let files = session.examining().file();
             if input.length() > HEAD_BYTES {
@@ -169,8 +230,7 @@ impl Engine {
         })
     }
 
-    /// EXIF, maker notes, XMP, IPTC, the ICC header and texts.
-    pub fn tags(&self, input: &Input) -> Result<Tags> {
+    fn image_tags(&self, input: &Input) -> Result<Tags> {
         self.analyse(Lane::Headers, |session| {
             let file = session.load(input)?;
             session.store.set_hostcall_fuel(MAX_TAG_BYTES);

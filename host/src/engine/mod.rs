@@ -14,6 +14,7 @@ mod input;
 mod inspect;
 mod metadata;
 pub(crate) mod parallel;
+mod parts;
 pub(crate) mod sandbox;
 mod session;
 pub(crate) mod text;
@@ -25,7 +26,7 @@ pub(crate) mod public {
     pub use super::compare::{Comparison, Match, Measurements, Transform, Verdict};
     pub use super::credentials::{Action, Credentials, CredentialsFault, CredentialsState, Ingredient, Signer};
     pub use super::diff::{ChangedRegion, DiffOptions, Difference, Offset, Shift, ShiftKind};
-    pub use super::duplicates::{Duplicates, FoundFile, Group, Link, Search};
+    pub use super::duplicates::{Duplicates, FoundFile, Group, Link, Repeated, Search};
     pub use super::error::{Code, Details, Error, Number, Result};
     pub use super::fingerprint::Fingerprint;
     pub use super::geometry::{Region, Size};
@@ -33,7 +34,8 @@ pub(crate) mod public {
     pub use super::index::{Folder, ScanCounts, Skipped, SkippedKind};
     pub use super::input::Input;
     pub use super::inspect::{Depth, Evidence, EvidenceValue, Finding, Inspection, Outcome, Weight};
-    pub use super::metadata::{Exif, Facts, Gps, Tag, Tags};
+    pub use super::metadata::{DocumentFacts, Exif, Facts, Gps, Tag, Tags};
+    pub use super::parts::{Container, Part, PartKind, Parts, Unreadable};
     pub use super::view::{Picture, View, ViewKind, ViewOptions};
     pub use super::{Config, Engine, Observer};
 }

@@ -8,6 +8,8 @@ use super::sandbox::{ANALYSIS, EXTENDED, Guest, Lane, SMALL_RESULT, Store, Turn}
 use super::{Engine, input::Input};
 use wasmtime::component::{Instance, ResourceAny};
 
+/// As `name-document` asks.
+const HEAD_BYTES: u64 = 4096;
 /// Each helper is given the whole file, so more would gain little.
 const MAX_HELPERS: usize = 7;
 /// Of the tiles that pass through the host for one image. The call decodes any further ones itself.
@@ -76,8 +78,23 @@ impl<'a> Session<'a> {
         self.examining().image()
     }
 
+    /// A document or video may be far over the limit for an image, so it is told from its start.
+    fn refuse_container(&mut self, input: &Input) -> Step<()> {
+        let mut buffer = Vec::new();
+        let name = self.examining().call_name_document(&mut *self.store, input.read(0, HEAD_BYTES, &mut buffer)?)?;
+        let Some(name): Option<String> = name.lift()? else { return Ok(()) };
+        let message = format!(
+            "This is {name}, not a single picture. List its pictures with list_parts, or the command `parts`, and \
+            choose one with `part`."
+        );
+        Err(Error::invalid(message)
+            .with(|details| (details.is_unsupported, details.is_container) = (true, true))
+            .into())
+    }
+
     /// An empty `file` with the labels of `input`, and room for `length` bytes.
     pub fn new_file(&mut self, input: &Input, length: u64) -> Step<ResourceAny> {
+        self.refuse_container(input)?;
         self.engine.admit(input)?;
         let labels = examining::Labels {
             extension: input.extension.clone(),
@@ -85,7 +102,9 @@ impl<'a> Session<'a> {
             max_pixels: Some(self.engine.config.max_pixels),
         };
         let length = u32::try_from(length).unwrap_or(u32::MAX);
-        Ok(self.examining().file().call_constructor(&mut *self.store, length, &labels)?)
+        let file = self.examining().file().call_constructor(&mut *self.store, length, &labels)?;
+        self.examining().file().call_set_role(&mut *self.store, file, input.role)?;
+        Ok(file)
     }
 
     /// Passes the bytes in, as a `file`.

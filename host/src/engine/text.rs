@@ -41,6 +41,11 @@ pub fn shown_path(path: &Path) -> String {
     }
 }
 
+/// A file, or a picture inside it, for a person.
+pub fn shown_place(path: &Path, part: Option<&str>) -> String {
+    part.into_iter().fold(shown_path(path), |path, part| format!("{path}, part {part}"))
+}
+
 pub fn serialize_path<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&shown_path(path))
 }

@@ -118,6 +118,9 @@ pub struct View {
     pub picture_size: Size,
     /// The boxes drawn.
     pub boxes: Vec<Region>,
+    /// Of a contact sheet: the ids of its pictures, row by row.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<String>,
     /// For whoever looks at it.
     pub how_to_read: String,
     /// What not to conclude from it.
@@ -131,8 +134,17 @@ pub struct View {
 }
 
 impl Engine {
-    /// Shows any supported format as a PNG or JPEG.
+    /// Shows any supported format as a PNG or JPEG. The plain view of a document or a video is a contact sheet.
     pub fn view(&self, input: &Input, options: &ViewOptions) -> Result<View> {
+        match self.view_image(input, options) {
+            Err(error) if error.details.is_container && options.kind == ViewKind::Plain && options.region.is_none() => {
+                self.contact_sheet(input, options.png)
+            }
+            shown => shown,
+        }
+    }
+
+    fn view_image(&self, input: &Input, options: &ViewOptions) -> Result<View> {
         let request = viewing::ViewOptions {
             view: options.kind.name().into(),
             region: options.region.map(Into::into),
@@ -155,6 +167,7 @@ impl Engine {
             region: shown.region.lift()?,
             picture_size: picture.size,
             boxes: shown.boxes.lift()?,
+            parts: Vec::new(),
             how_to_read: shown.how_to_read.lift()?,
             how_it_misleads: shown.how_it_misleads.lift()?,
             picture,

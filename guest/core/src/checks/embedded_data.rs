@@ -1,7 +1,7 @@
 //! What the file holds besides its picture.
 
 use super::Finding;
-use crate::containers::Role;
+use crate::containers::{Format, Role};
 use crate::file::Image;
 
 pub fn check(image: &Image) -> Finding {
@@ -22,6 +22,10 @@ pub fn check(image: &Image) -> Finding {
                 .map(|data| (name, format!("about {} bytes in the XMP metadata", data.len() / 4 * 3))),
         );
     }
+    // The layout names those of a JPEG one by one.
+    if image.format != Format::Jpeg && image.header.frames > 1 {
+        parts.insert(0, ("further frames or pages", format!("{} in all", image.header.frames)));
+    }
     if parts.is_empty() {
         return match layout.checked {
             true => Finding::not_found("The file holds no further image, video or trailing data."),
@@ -39,7 +43,8 @@ pub fn check(image: &Image) -> Finding {
             &["Some apps store their own files in a picture, and recovery tools glue files together."],
         )
     } else {
-        let innocent = "Phones and cameras add motion video, gain maps, depth maps, previews and notes of their own.";
+        let innocent = "Animations and scans have frames and pages. Phones and cameras add motion video, gain maps, \
+            depth maps, previews and notes of their own.";
         Finding::neutral(summary, &[innocent])
     };
     let listed = parts.iter().take(LISTED).zip(1..);

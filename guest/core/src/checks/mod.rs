@@ -20,8 +20,9 @@ mod truncation;
 mod watermark;
 
 use crate::api::Failure;
-use crate::api::examining::{self, Depth, Finding};
+use crate::api::examining::{self, Depth, Finding, Role};
 use crate::codecs::Want;
+use crate::containers::Format;
 use crate::error::Result;
 use crate::file::Image;
 use crate::text::clean;
@@ -32,19 +33,22 @@ pub const CHECKS: &[Check] = &[
     quick("editing_software", "Editing software", editing_software::check),
     quick("timestamps", "Contradicting dates", timestamps::check),
     quick("location", "Recorded place", location::check),
-    quick("thumbnail_mismatch", "Differing thumbnail", thumbnail_mismatch::check).reading(thumbnail_mismatch::wants),
-    quick("dimension_mismatch", "Changed size", dimension_mismatch::check),
+    quick("thumbnail_mismatch", "Differing thumbnail", thumbnail_mismatch::check)
+        .reading(thumbnail_mismatch::wants)
+        .unless(is_not_described),
+    quick("dimension_mismatch", "Changed size", dimension_mismatch::check).unless(is_not_described),
     quick("jpeg_compression", "JPEG quality", jpeg_compression::check),
     quick("embedded_data", "Further content", embedded_data::check),
     quick("truncation", "Incomplete file", truncation::check),
     quick("format_mismatch", "Mislabelled format", format_mismatch::check),
-    full("jpeg_grid", "Earlier JPEG grid", jpeg_grid::check),
-    full("foreign_grid", "Region with its own JPEG grid", foreign_grid::check),
+    full("jpeg_grid", "Earlier JPEG grid", jpeg_grid::check).unless(is_coded_anew),
+    full("foreign_grid", "Region with its own JPEG grid", foreign_grid::check).unless(is_coded_anew),
     full("copy_move", "Copied region", copy_move::check),
     full("compression_mismatch", "Region with another compression history", compression_mismatch::check)
-        .reading(colour),
-    full("double_compression", "Saved twice", double_compression::check).reading(colour),
-    full("resizing", "Enlarged or reduced", resizing::check),
+        .reading(colour)
+        .unless(is_coded_anew),
+    full("double_compression", "Saved twice", double_compression::check).reading(colour).unless(is_coded_anew),
+    full("resizing", "Enlarged or reduced", resizing::check).unless(is_coded_anew),
     full("watermark", "Generator's watermark", watermark::check).reading(colour),
 ];
 
@@ -57,6 +61,8 @@ pub struct Check {
     method: Method,
     /// The pixels that it will ask for, so that one decoding can serve all checks.
     wants: fn(&Image) -> Option<Want>,
+    /// Why it does not apply, if it does not.
+    unless: fn(&Image) -> Option<&'static str>,
 }
 
 enum Method {
@@ -67,15 +73,30 @@ enum Method {
 }
 
 const fn quick(name: &'static str, title: &'static str, run: fn(&Image) -> Finding) -> Check {
-    Check { name, title, method: Method::Quick(run), wants: |_| None }
+    Check { name, title, method: Method::Quick(run), wants: |_| None, unless: |_| None }
 }
 
 const fn full(name: &'static str, title: &'static str, run: fn(&Image) -> Result<Finding>) -> Check {
-    Check { name, title, method: Method::Full(run), wants: |_| Some(Want::Luma) }
+    Check { name, title, method: Method::Full(run), wants: |_| Some(Want::Luma), unless: |_| None }
 }
 
 fn colour(_: &Image) -> Option<Want> {
     Some(Want::Colour)
+}
+
+fn is_not_described(image: &Image) -> Option<&'static str> {
+    match image.format {
+        Format::Raw => Some("The metadata describes the sensor's picture, and this is a preview of it."),
+        _ => image.is_later_frame().then_some("The metadata describes the file's first frame or page, not this one."),
+    }
+}
+
+fn is_coded_anew(image: &Image) -> Option<&'static str> {
+    match (image.format, image.role) {
+        (Format::Raw, _) => Some("A RAW file's preview is scaled and compressed by the camera or the converter."),
+        (_, Role::VideoFrame) => Some("Video is scaled and compressed in blocks, which leaves the same traces."),
+        _ => None,
+    }
 }
 
 /// Why the pixels are no evidence, if they are not.
@@ -94,6 +115,10 @@ impl Check {
         Self { wants, ..self }
     }
 
+    const fn unless(self, unless: fn(&Image) -> Option<&'static str>) -> Self {
+        Self { unless, ..self }
+    }
+
     pub fn named(name: &str) -> Result<&'static Self> {
         let unknown = || Failure::InvalidArgument(format!("There is no check named {:?}.", clean(name, 60)));
         CHECKS.iter().find(|check| check.name == name).ok_or_else(unknown)
@@ -109,6 +134,7 @@ impl Check {
 
     pub fn run(&self, image: &Image) -> Result<Finding> {
         let finding = match self.method {
+            _ if let Some(why) = (self.unless)(image) => Finding::not_applicable(why),
             Method::Quick(run) => run(image),
             Method::Full(run) => obstacle(image)?.map_or_else(|| run(image), |why| Ok(Finding::not_applicable(why)))?,
         };

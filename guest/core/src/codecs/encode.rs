@@ -13,10 +13,11 @@ pub const MAX_BYTES: usize = 520_000;
 
 /// A PNG whose rows come from `fill`. With a palette, one channel holds its indices.
 pub fn png(size: Size, channels: usize, palette: Option<&[u8]>, mut fill: impl FnMut(usize, &mut [u8])) -> Picture {
+    use png::ColorType::{Grayscale, GrayscaleAlpha, Rgb, Rgba};
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, size.width, size.height);
     encoder.set_compression(png::Compression::Fast);
-    encoder.set_color(if channels == 1 { png::ColorType::Grayscale } else { png::ColorType::Rgb });
+    encoder.set_color([Grayscale, GrayscaleAlpha, Rgb, Rgba][channels - 1]);
     if let Some(palette) = palette {
         encoder.set_color(png::ColorType::Indexed);
         encoder.set_palette(palette);

@@ -12,9 +12,13 @@ use crate::pixels::{Orientation, Raster};
 pub struct Heic;
 
 fn hevc(container: &Container, id: u32, max_pixels: u64) -> Result<Planes> {
+    decode_hevc(&container.file.hevc_bitstream(id).map_err(malformed)?, max_pixels)
+}
+
+/// The first picture of a stream with start codes.
+pub fn decode_hevc(stream: &[u8], max_pixels: u64) -> Result<Planes> {
     use heifer_hevc_dec::decoder::{DecodeOptions, decode_picture};
-    let stream = container.file.hevc_bitstream(id).map_err(malformed)?;
-    let frame = decode_picture(&stream, DecodeOptions { max_pixels, ..DecodeOptions::default() }).map_err(malformed)?;
+    let frame = decode_picture(stream, DecodeOptions { max_pixels, ..DecodeOptions::default() }).map_err(malformed)?;
     Ok(Planes {
         width: frame.widths[0] as usize,
         height: frame.heights[0] as usize,
@@ -59,16 +63,21 @@ pub fn decode_tiles(bytes: &[u8], share: Share) -> Result<Vec<Tile>> {
     ids.skip(share.index as usize).step_by(share.count as usize).take_while(fits).map(|&id| decoding.tile(id)).collect()
 }
 
+/// Once it is turned and cropped.
+fn shown_size(container: &Container, id: u32) -> Result<Size> {
+    Ok(container.properties(id).fold(container.coded_size(id)?, |size, p| match (turn(p), aperture(p, size)) {
+        (Some(turn), _) => turn.size(size),
+        (_, Some(kept)) => Size { width: kept.width, height: kept.height },
+        _ => size,
+    }))
+}
+
 impl Codec for Heic {
     fn header(&self, bytes: &[u8]) -> Result<Header> {
         let container = Container::open(bytes)?;
         let (file, primary) = (&container.file, container.file.primary_id);
         let coded = container.coded_size(primary)?;
-        let size = container.properties(primary).fold(coded, |size, p| match (turn(p), aperture(p, size)) {
-            (Some(turn), _) => turn.size(size),
-            (_, Some(kept)) => Size { width: kept.width, height: kept.height },
-            _ => size,
-        });
+        let size = shown_size(&container, primary)?;
         // The pixel limit is held against the cropped size, so a crop must not hide a vast image.
         if coded.pixels() > size.pixels().saturating_mul(16).max(1 << 26) {
             return Err(malformed("it crops a vast image to a small one"));
@@ -103,6 +112,13 @@ impl Codec for Heic {
             decode_primary(&container, Want::Colour, &[])
         };
         Ok(Box::new(all.into_iter().filter(move |&id| id != primary).skip(first - 1).map(decode)))
+    }
+
+    fn frame_sizes(&self, bytes: &[u8]) -> Vec<Option<Size>> {
+        let Ok(container) = Container::open(bytes) else { return Vec::new() };
+        let (primary, all) = (container.file.primary_id, container.file.top_level_image_ids());
+        let ids = std::iter::once(primary).chain(all.into_iter().filter(|&id| id != primary));
+        ids.map(|id| shown_size(&container, id).ok()).collect()
     }
 
     fn blocks(&self, bytes: &[u8]) -> Blocks {

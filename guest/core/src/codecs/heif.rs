@@ -4,7 +4,7 @@ use super::Want;
 use super::yuv::Planes;
 use crate::api::{Region, Size, Tile};
 use crate::bytes::{be32, slice, up_to};
-use crate::containers::{Blocks, Layout, Part};
+use crate::containers::{Blocks, Layout, MOTION_VIDEO, Part};
 use crate::error::{Result, malformed, unsupported};
 use crate::pixels::{Orientation, Raster};
 use heifer_isobmff::boxes::{ColorInfo, Property};
@@ -202,7 +202,7 @@ pub fn layout(bytes: &[u8]) -> Layout {
     let mut layout = Layout::ending_at(bytes, (!is_cut).then_some(end));
     let part = |name, offset, length| Part { name, offset, length, role: crate::containers::Role::Expected };
     for (_, video) in whole.iter().filter(|(kind, content)| kind == b"mpvd" && up_to(content, 4, 4) == b"ftyp") {
-        layout.parts.push(part("a motion video (MP4)", offset_of(video), video.len()));
+        layout.parts.push(part(MOTION_VIDEO, offset_of(video), video.len()));
     }
     let Ok(container) = Container::open(bytes) else { return layout };
     for (item, urn) in container.auxiliaries(container.file.primary_id) {

@@ -12,6 +12,7 @@ mod plain;
 pub mod png;
 pub mod png_rows;
 pub mod psd;
+pub mod raw;
 pub mod tiff;
 pub mod webp;
 pub mod yuv;
@@ -31,6 +32,16 @@ pub trait Codec {
     /// The frames or pages from number `first`, which is at least 1, as a viewer shows them.
     fn frames<'a>(&self, _bytes: &'a [u8], _first: usize, _max_pixels: u64) -> Result<Frames<'a>> {
         Err(crate::error::unsupported("a further frame of this format"))
+    }
+
+    /// The numbers, ascending, of the later frames that are no pictures of their own, such as previews.
+    fn auxiliary_frames(&self, _bytes: &[u8]) -> Vec<u32> {
+        Vec::new()
+    }
+
+    /// Of each frame from the first, upright. Empty where all are as large as the first.
+    fn frame_sizes(&self, _bytes: &[u8]) -> Vec<Option<Size>> {
+        Vec::new()
     }
 
     fn blocks(&self, _bytes: &[u8]) -> Blocks {
@@ -57,6 +68,7 @@ pub fn built_in(format: Format) -> Option<&'static dyn Codec> {
         Format::Pnm => &plain::Pnm,
         Format::Tga => &plain::Tga,
         Format::Qoi => &plain::Qoi,
+        Format::Raw => &raw::Raw,
         Format::Heif => &heic::Heic,
         Format::Avif | Format::JpegXl | Format::Jpeg2000 | Format::Psd => return None,
     })

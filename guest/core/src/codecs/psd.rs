@@ -116,6 +116,11 @@ impl Codec for Psd {
         Ok(raster)
     }
 
+    /// Layers count as frames, as in Pillow, and the merged image shows them all.
+    fn auxiliary_frames(&self, bytes: &[u8]) -> Vec<u32> {
+        (1..self.header(bytes).map_or(0, |header| header.frames)).collect()
+    }
+
     fn blocks(&self, bytes: &[u8]) -> Blocks {
         let resource = |id| photoshop::resource(Document::parse(bytes)?.resources, id).map(Vec::from);
         Blocks {

@@ -1,31 +1,36 @@
 //! The `examining` interface: a file arrives in pieces, is opened once, and then answers any question.
 
 use super::{Component, Extras};
-use crate::api::examining::{self as api, Finding, ImageBorrow, Labels};
+use crate::api::examining::{self as api, Finding, ImageBorrow, Labels, Role};
 use crate::api::metadata::{Exif, Facts};
 use crate::api::tiling::Share;
 use crate::api::{Input, PairFailure, Tile, diffing, hashing, matching, relating, viewing};
 use crate::checks::{self, CHECKS, Check};
+use crate::containers::document::Document;
 use crate::error::{Result, of_input};
 use crate::file::{self, Image};
 use crate::lineage;
 use crate::matching::fingerprint::Fingerprint;
 use crate::metadata::{capture::Clues, xmp::Xmp};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 
-pub struct Arriving<E>(RefCell<Input>, PhantomData<E>);
+pub struct Arriving<E>(RefCell<Input>, Cell<Role>, PhantomData<E>);
 
 pub struct Opened<E>(Image, PhantomData<E>);
 
 impl<E: Extras> api::GuestFile for Arriving<E> {
     fn new(length: u32, Labels { extension, content_type, max_pixels }: Labels) -> Self {
         let bytes = Vec::with_capacity(length as usize);
-        Self(Input { bytes, extension, content_type, max_pixels, tiles: None }.into(), PhantomData)
+        Self(Input { bytes, extension, content_type, max_pixels, tiles: None }.into(), Role::Whole.into(), PhantomData)
     }
 
     fn append(&self, bytes: Vec<u8>) {
         self.0.borrow_mut().bytes.extend_from_slice(&bytes);
+    }
+
+    fn set_role(&self, role: Role) {
+        self.1.set(role);
     }
 
     fn has_all_metadata(&self) -> bool {
@@ -43,8 +48,12 @@ impl<E: Extras> api::GuestFile for Arriving<E> {
 
 impl<E: Extras> api::GuestImage for Opened<E> {
     fn open(file: api::File, frame: u32) -> Result<api::Image> {
-        let input = file.into_inner::<Arriving<E>>().0.into_inner();
-        Ok(api::Image::new(Self(Image::open_frame(input, frame, E::codec)?, PhantomData)))
+        let Arriving::<E>(input, role, _) = file.into_inner();
+        let mut image = Image::open_frame(input.into_inner(), frame, E::codec)?;
+        if role.get() != Role::Whole {
+            image.role = role.get();
+        }
+        Ok(api::Image::new(Self(image, PhantomData)))
     }
 
     fn facts(&self) -> Facts {
@@ -53,6 +62,10 @@ impl<E: Extras> api::GuestImage for Opened<E> {
 
     fn capture(&self) -> api::Capture {
         self.0.capture()
+    }
+
+    fn has_parts(&self) -> bool {
+        self.0.has_parts()
     }
 
     fn may_have_credentials(&self) -> bool {
@@ -111,6 +124,10 @@ fn pair<'a, E: Extras>(a: &'a ImageBorrow, b: &'a ImageBorrow) -> Result<(&'a Im
 impl<E: Extras> api::Guest for Component<E> {
     type File = Arriving<E>;
     type Image = Opened<E>;
+
+    fn name_document(head: Vec<u8>) -> Option<String> {
+        Document::sniff(&head).map(|kind| kind.name().into())
+    }
 
     fn list_checks() -> Vec<api::Check> {
         CHECKS.iter().map(Check::listing).collect()

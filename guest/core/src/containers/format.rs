@@ -21,6 +21,8 @@ pub enum Format {
     JpegXl,
     Jpeg2000,
     Psd,
+    /// Of any camera.
+    Raw,
 }
 
 impl Format {
@@ -52,6 +54,13 @@ impl Format {
             Self::JpegXl => ("JXL", "image/jxl", "jxl"),
             Self::Jpeg2000 => ("JPEG2000", "image/jp2 image/jpx image/j2c", "jp2 j2k j2c jpc jpf jpx"),
             Self::Psd => ("PSD", "image/vnd.adobe.photoshop image/x-photoshop", "psd psb"),
+            Self::Raw => (
+                "RAW",
+                "image/x-dcraw image/tiff image/x-adobe-dng image/dng image/x-canon-cr2 image/x-canon-cr3 \
+                    image/x-nikon-nef image/x-sony-arw image/x-fuji-raf image/x-panasonic-rw2 image/x-olympus-orf \
+                    image/x-pentax-pef",
+                "dng nef nrw cr2 cr3 arw sr2 srf pef orf ori rw2 rwl raw raf srw 3fr fff erf dcr kdc mef mos iiq tif tiff",
+            ),
         }
     }
 
@@ -80,11 +89,11 @@ impl Format {
             [] => return Err(Failure::Unsupported("The file is empty.".into())),
             [0xff, 0xd8, 0xff, ..] => Self::Jpeg,
             [0x89, b'P', b'N', b'G', ..] => Self::Png,
+            _ if super::raw::kind(bytes).is_some() => Self::Raw,
             [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Self::Gif,
             [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Self::WebP,
             [b'B', b'M', ..] if matches!(le32(bytes, 14), Some(12 | 40 | 52 | 56 | 64 | 108 | 124)) => Self::Bmp,
-            [b'I', b'I', 42 | 43 | b'U', 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Self::Tiff,
-            [b'I', b'I', b'R', b'O' | b'S', ..] | [b'M', b'M', b'O', b'R', ..] => Self::Tiff,
+            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Self::Tiff,
             [b'P', b'1'..=b'6', space, ..] if space.is_ascii_whitespace() => Self::Pnm,
             [b'q', b'o', b'i', b'f', ..] => Self::Qoi,
             [0xff, 0x0a, ..] | [0, 0, 0, 12, b'J', b'X', b'L', b' ', ..] => Self::JpegXl,
@@ -109,7 +118,7 @@ fn by_brand(bytes: &[u8]) -> Result<Format> {
     } else if has(&[b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1"]) {
         Ok(Format::Heif)
     } else {
-        Err(unsupported(if has(&[b"crx "]) { "a camera RAW file (Canon CR3)" } else { "an MP4 or QuickTime video" }))
+        Err(unsupported("an MP4 or QuickTime video"))
     }
 }
 
@@ -137,7 +146,6 @@ pub fn other_kind(bytes: &[u8]) -> Option<&'static str> {
         (b"OggS", "an Ogg video or audio file"),
         (b"\x30\x26\xb2\x75", "a Windows Media video"),
         (b"\0\0\x01\xba", "an MPEG video"),
-        (b"FUJIFILMCCD-RAW", "a camera RAW file (Fujifilm RAF)"),
         (b"II\x1a\0\0\0HEAPCCDR", "a camera RAW file (Canon CRW)"),
         (b"FOVb", "a camera RAW file (Sigma X3F)"),
         (b"\0MRM", "a camera RAW file (Minolta MRW)"),
@@ -151,11 +159,16 @@ pub fn other_kind(bytes: &[u8]) -> Option<&'static str> {
         (b"#?RADIANCE", "a Radiance HDR image"),
         (b"DDS ", "a DirectDraw texture"),
         (b"icns", "an Apple icon set"),
+        (b"\xd7\xcd\xc6\x9a", "a Windows metafile"),
+        (b"VCLMTF", "a LibreOffice metafile"),
+        (b"\x78\x9f\x3e\x22", "an Outlook winmail.dat file"),
         (b"gimp xcf", "a GIMP XCF document"),
         (b"version https://git-lfs", "a Git LFS pointer in place of the image"),
     ];
     if let Some((_, name)) = SIGNATURES.iter().find(|(signature, _)| bytes.starts_with(signature)) {
         return Some(name);
+    } else if bytes.starts_with(&[1, 0, 0, 0]) && up_to(bytes, 40, 4) == b" EMF" {
+        return Some("a Windows metafile");
     }
     let head = up_to(bytes, 0, 2048).to_ascii_lowercase();
     match head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&head).trim_ascii_start() {

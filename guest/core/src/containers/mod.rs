@@ -1,9 +1,11 @@
 //! How files are put together: their format, and where their metadata and further content lie. No pixels are read.
 
+pub mod document;
 pub mod format;
 pub mod ifd;
 pub mod jpeg;
 pub mod photoshop;
+pub mod raw;
 mod trailer;
 
 pub use format::Format;
@@ -12,6 +14,9 @@ pub use format::Format;
 #[derive(Default)]
 pub struct Blocks {
     pub exif: Option<Vec<u8>>,
+    /// Where the first directory does not lead to them, each as a TIFF of its own.
+    pub exif_directory: Option<Vec<u8>>,
+    pub gps_directory: Option<Vec<u8>>,
     pub xmp: Vec<Vec<u8>>,
     /// IPTC IIM records.
     pub iptc: Vec<u8>,
@@ -32,6 +37,8 @@ pub struct Layout {
     pub truncated: bool,
     pub parts: Vec<Part>,
 }
+
+pub const MOTION_VIDEO: &str = "a motion video (MP4)";
 
 pub struct Part {
     /// With its article: "a motion video".

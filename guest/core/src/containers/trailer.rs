@@ -1,6 +1,6 @@
 //! Names what follows the end of an image.
 
-use super::{Part, Role};
+use super::{MOTION_VIDEO, Part, Role};
 use crate::bytes::contains;
 use crate::containers::format::{Format, other_kind};
 use memchr::memmem;
@@ -46,9 +46,7 @@ pub fn parts(file: &[u8], range: Range<usize>) -> Vec<Part> {
     // Phones put a header of their own before the video, so it is searched for.
     let video =
         memmem::find_iter(bytes, b"ftyp").find(|&at| at >= 4 && bytes[at - 4..at - 1] == [0; 3]).map(|at| at - 4);
-    let video = video
-        .filter(|&at| Format::sniff(&bytes[at..]).is_err())
-        .map(|at| (at, ("a motion video (MP4)", Role::Trailer)));
+    let video = video.filter(|&at| Format::sniff(&bytes[at..]).is_err()).map(|at| (at, (MOTION_VIDEO, Role::Trailer)));
     let archive = || memmem::find(bytes, b"PK\x03\x04").filter(|_| memmem::rfind(bytes, b"PK\x05\x06").is_some());
     let found = video.or_else(|| archive().map(|at| (at, ("a ZIP archive", Role::Foreign))));
     let before = &bytes[..found.map_or(bytes.len(), |(at, _)| at)];

@@ -11,9 +11,9 @@ mod toning;
 
 use crate::api::PairFailure;
 use crate::api::diffing::{DiffOptions, Difference};
-use crate::api::examining::Changes;
+use crate::api::examining::{Changes, Role};
 use crate::error::{Result, of_input};
-use crate::file::{Image, pair_warnings};
+use crate::file::{Image, first_frames_note, pair_warnings};
 use crate::matching;
 use crate::pixels::homography::Homography;
 use align::Alignment;
@@ -65,7 +65,7 @@ impl Rest {
     }
 }
 
-pub fn diff(a: &Image, b: &Image, options: &DiffOptions) -> Result<Changes, PairFailure> {
+fn diff_frames(a: &Image, b: &Image, options: &DiffOptions) -> Result<Changes, PairFailure> {
     let (pair, size) = Pair::open(a, b, options)?;
     let (plain, [size_a, size_b]) = (pair.plain(size), [a, b].map(Image::upright_size));
     let (diff_pixels, alpha_pixels) = (plain.count(Mark::Changed), plain.count(Mark::Alpha));
@@ -100,7 +100,44 @@ pub fn diff(a: &Image, b: &Image, options: &DiffOptions) -> Result<Changes, Pair
         preview_regions: preview_regions.unwrap_or_default(),
         warnings: pair_warnings(a.warnings(), b.warnings()),
     };
-    Ok(Changes { difference, transform, homography: homography.flatten() })
+    Ok(Changes { difference, transform, homography: homography.flatten(), frame: None, frame_counts: None })
+}
+
+fn has_changes(Changes { difference, .. }: &Changes) -> bool {
+    difference.diff_pixels + difference.alpha_pixels > 0
+}
+
+/// The changes in the first pair of later frames that has any.
+fn diff_later_frames(a: &Image, b: &Image, options: &DiffOptions) -> Result<Option<Changes>, PairFailure> {
+    let (first, second) = (a.further_pictures().map_err(of_input(0))?, b.further_pictures().map_err(of_input(1))?);
+    for (own, other) in first.zip(second) {
+        let ((_, own), (number, other)) = (own.map_err(of_input(0))?, other.map_err(of_input(1))?);
+        if own != other {
+            let changes = diff_frames(&a.bare_frame(number, own), &b.bare_frame(number, other), options)?;
+            if has_changes(&changes) {
+                return Ok(Some(Changes { frame: Some(number), ..changes }));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Of two whole files, it describes the first pair of frames that differs.
+pub fn diff(a: &Image, b: &Image, options: &DiffOptions) -> Result<Changes, PairFailure> {
+    let mut changes = diff_frames(a, b, options)?;
+    let counts @ [count_a, count_b] = [a, b].map(|image| 1 + image.further_frames().count() as u32);
+    if has_changes(&changes) || a.role != Role::Whole || b.role != Role::Whole {
+        changes.difference.warnings.extend(first_frames_note(a, b));
+        return Ok(changes);
+    }
+    if count_a.min(count_b) > 1
+        && a.bytes() != b.bytes()
+        && let Some(mut later) = diff_later_frames(a, b, options)?
+    {
+        later.difference.warnings = changes.difference.warnings;
+        changes = later;
+    }
+    Ok(Changes { frame_counts: (count_a != count_b).then(|| counts.into()), ..changes })
 }
 
 #[cfg(test)]

@@ -1,19 +1,21 @@
 //! An opened file: its format, header and metadata, and its pixels on request.
 
+mod frames;
 mod labels;
 mod pixels;
 mod previews;
 mod unopened;
 
+pub use frames::first_frames_note;
 pub use labels::{label_warnings, wrong_labels};
 pub use unopened::{has_all_metadata, read_exif, read_tags};
 
-use crate::api::examining::Capture;
+use crate::api::examining::{self, Capture};
 use crate::api::metadata::Facts;
 use crate::api::{Failure, Input, Region, Size};
 use crate::codecs::{self, Codec, ExtraCodecs, Header};
 use crate::containers::jpeg::tables::{self, Table};
-use crate::containers::{Blocks, Format, Layout, Role};
+use crate::containers::{Blocks, Format, Layout, Role, raw};
 use crate::error::{Result, malformed};
 use crate::metadata::capture::Clues;
 use crate::metadata::exif::ExifData;
@@ -30,6 +32,8 @@ pub struct Image {
     pub format: Format,
     pub header: Header,
     pub blocks: Blocks,
+    pub frame: u32,
+    pub role: examining::Role,
     codec: &'static dyn Codec,
     exif: OnceCell<ExifData>,
     xmp: OnceCell<Xmp>,
@@ -54,17 +58,22 @@ fn naming(format: Format) -> impl Fn(Failure) -> Failure {
 }
 
 impl Image {
-    pub fn open(mut input: Input, extra: ExtraCodecs) -> Result<Self> {
+    pub fn open(input: Input, extra: ExtraCodecs) -> Result<Self> {
         let (format, codec) = identify(&input.bytes, extra)?;
         let header = codec.header(&input.bytes).map_err(naming(format))?;
         if header.size.pixels() == 0 {
             return Err(naming(format)(malformed("it declares a width or height of zero")));
         }
         let blocks = codec.blocks(&input.bytes);
+        Ok(Self::new(input, format, codec, header, blocks))
+    }
+
+    fn new(mut input: Input, format: Format, codec: &'static dyn Codec, header: Header, blocks: Blocks) -> Self {
+        let (frame, role) = (0, examining::Role::Whole);
         let (exif, xmp, layout, listing, decoder_warnings) = Default::default();
         let cache = pixels::Cache::default();
         cache.tiles.replace(input.tiles.take().unwrap_or_default());
-        Ok(Self { input, format, header, blocks, codec, exif, xmp, layout, listing, cache, decoder_warnings })
+        Self { input, format, header, blocks, frame, role, codec, exif, xmp, layout, listing, cache, decoder_warnings }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -164,6 +173,9 @@ impl Image {
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = label_warnings(&self.input, self.format);
         let layout = self.layout();
+        if self.format == Format::Raw {
+            warnings.push("The picture is the RAW file's largest embedded preview, not its sensor data.".into());
+        }
         if layout.truncated {
             warnings.push(
                 "The file is truncated: it ends before its end marker, and any missing pixels are filler.".into(),
@@ -179,6 +191,14 @@ impl Image {
         warnings
     }
 
+    pub fn format_name(&self) -> &'static str {
+        match self.format {
+            Format::Jpeg if self.header.frames > 1 => "MPO",
+            Format::Raw => raw::kind(self.bytes()).unwrap_or("RAW"),
+            other => other.name(),
+        }
+    }
+
     pub fn facts(&self) -> Facts {
         let (size, upright) = (self.header.size, self.upright_size());
         let mut warnings = self.warnings();
@@ -188,9 +208,8 @@ impl Image {
                 self.max_pixels()
             ));
         }
-        let is_mpo = self.format == Format::Jpeg && self.header.frames > 1;
         Facts {
-            format: if is_mpo { "MPO" } else { self.format.name() }.into(),
+            format: self.format_name().into(),
             width: size.width,
             height: size.height,
             mode: self.header.mode.into(),

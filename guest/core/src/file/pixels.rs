@@ -2,11 +2,11 @@
 
 use super::{Image, naming};
 use crate::api::tiling::Share;
-use crate::api::{Failure, Input, Tile};
-use crate::codecs::{self, ExtraCodecs, Want, mode_of};
-use crate::containers::{self, Format};
+use crate::api::{Failure, Tile};
+use crate::codecs::{self, Want};
+use crate::containers::Format;
 use crate::error::{Result, malformed};
-use crate::pixels::{Orientation, Raster};
+use crate::pixels::Raster;
 use std::any::Any;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -14,7 +14,7 @@ use std::rc::Rc;
 #[derive(Default)]
 pub struct Cache {
     /// The pixels of a frame other than the first.
-    frame: Option<Rc<Raster>>,
+    pub(super) frame: Option<Rc<Raster>>,
     /// Tiles that were decoded ahead.
     pub tiles: RefCell<Vec<Tile>>,
     /// The best decoding so far, and what it serves.
@@ -24,45 +24,6 @@ pub struct Cache {
 }
 
 impl Image {
-    /// Frames and pages count from 0. A later one keeps the file's metadata, unless it is a whole JPEG of its own.
-    pub fn open_frame(input: Input, number: u32, extra: ExtraCodecs) -> Result<Self> {
-        let mut image = Self::open(input, extra)?;
-        if number == 0 {
-            return Ok(image);
-        } else if number >= image.header.frames {
-            let count = image.header.frames;
-            return Err(Failure::InvalidArgument(format!("There is no such frame: the file has {count}.")));
-        } else if image.format == Format::Jpeg {
-            return image.stored_frame(number as usize);
-        }
-        let missing = || Err(naming(image.format)(malformed("the frame is missing")));
-        let pixels = image.later_frames(number as usize)?.next().unwrap_or_else(missing)?;
-        image.header.size = pixels.size();
-        image.header.mode = mode_of(pixels.channels);
-        image.header.orientation = Some(Orientation::UPRIGHT);
-        image.cache.frame = Some(pixels.into());
-        Ok(image)
-    }
-
-    fn stored_frame(&self, number: usize) -> Result<Self> {
-        let bytes = containers::jpeg::frame(self.bytes(), number).unwrap_or_default().into();
-        Self::open(Input { max_pixels: self.input.max_pixels, ..Input::new(bytes) }, |_| None)
-    }
-
-    /// The frames from number `first`, which is at least 1: upright, and in colour.
-    pub fn later_frames(&self, first: usize) -> Result<codecs::Frames<'_>> {
-        self.check_size()?;
-        if self.format == Format::Jpeg {
-            return Ok(Box::new((first..self.header.frames as usize).map(|n| self.stored_frame(n)?.upright())));
-        }
-        let frames = self.codec.frames(self.bytes(), first, self.max_pixels()).map_err(naming(self.format))?;
-        Ok(Box::new(frames.map(|frame| frame.map_err(naming(self.format)))))
-    }
-
-    pub fn is_later_frame(&self) -> bool {
-        self.cache.frame.is_some()
-    }
-
     pub fn has_tiles(&self) -> bool {
         self.format == Format::Heif && !self.is_later_frame() && codecs::heic::is_tiled(self.bytes())
     }

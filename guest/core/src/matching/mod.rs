@@ -18,6 +18,7 @@ mod wording;
 pub use placing::closest_turn;
 pub use verdict::{judge, reported};
 
+use crate::api::examining::Role;
 use crate::api::matching::{self as wit, Comparison, Verdict};
 use crate::api::relating::{PortraitOptions, Relation};
 use crate::api::{Failure, PairFailure, Region};
@@ -25,12 +26,13 @@ use crate::codecs::Want;
 use crate::containers::Format;
 use crate::containers::jpeg;
 use crate::error::{Result, of_input};
-use crate::file::{Image, pair_warnings};
+use crate::file::{Image, first_frames_note, pair_warnings};
 use crate::hashing::{self, imagehash};
 use crate::pixels::Raster;
 use crate::pixels::geometry::Affine;
 use crate::pixels::resize::at_most;
 use fingerprint::{Fingerprint, Fresh};
+use verdict::Judgement;
 
 /// More add nothing to a fingerprint.
 pub const THOROUGH_PIXELS: u64 = 2 * page::PIXELS;
@@ -74,13 +76,21 @@ pub fn fingerprint_of(luma: &Raster) -> Result<Fingerprint> {
     )
 }
 
-/// Equal wherever either is visible.
-fn same_pixels(a: &Raster, b: &Raster) -> bool {
-    let same = |(x, y)| {
-        let (p, q) = (a.rgba(x, y), b.rgba(x, y));
-        p == q || p[3] == 0 && q[3] == 0
+/// Of two files whose first frames have the same pixels: the verdict, and why if it is a lesser one.
+fn across_frames(a: &Image, b: &Image) -> (Verdict, Option<String>) {
+    let counts = [a, b].map(|image| 1 + image.further_frames().count());
+    let first_unlike = || {
+        let mut pairs = a.further_pictures()?.zip(b.further_pictures()?).map(|(a, b)| Ok((a?, b?)));
+        pairs.find(|pair| !matches!(pair, Ok((a, b)) if a.1.looks_the_same(&b.1))).transpose()
     };
-    a.size() == b.size() && (a == b || (0..a.height).flat_map(|y| (0..a.width).map(move |x| (x, y))).all(same))
+    let (verdict, but) = match (counts[0] == counts[1]).then(first_unlike) {
+        _ if a.role != Role::Whole || b.role != Role::Whole => return (Verdict::SamePixels, None),
+        Some(Ok::<_, Failure>(None)) => return (Verdict::SamePixels, None),
+        Some(Ok(Some(((number, _), _)))) => (Verdict::Partial, format!("frame {0} (part f{0}) differs", number + 1)),
+        Some(Err(_)) => (Verdict::SamePicture, "a later frame cannot be decoded".into()),
+        None => (Verdict::Partial, format!("the files have {} and {} frames", counts[0], counts[1])),
+    };
+    (verdict, Some(format!("The first frames have the same pixels, but {but}.")))
 }
 
 pub fn compare(a: &Image, b: &Image) -> Result<(Comparison, Relation), PairFailure> {
@@ -96,14 +106,16 @@ pub fn compare(a: &Image, b: &Image) -> Result<(Comparison, Relation), PairFailu
     let (pixels_b, print_b, phash_b, warnings_b) = study(b).map_err(of_input(1))?;
     // Filler is no evidence.
     let is_sound = !a.has_filler() && !b.has_filler() && print_a.thumbnail == print_b.thumbnail;
-    let relation = match judge(&print_a, &print_b) {
-        found if a.bytes() == b.bytes() => found.exact(Verdict::Identical),
-        found if is_sound && same_pixels(&pixels_a.oriented(a.orientation()), &pixels_b.oriented(b.orientation())) => {
-            found.exact(Verdict::SamePixels)
+    let (exact, note) = match () {
+        () if a.bytes() == b.bytes() && a.frame == b.frame => (Some(Verdict::Identical), None),
+        () if is_sound && pixels_a.oriented(a.orientation()).looks_the_same(&pixels_b.oriented(b.orientation())) => {
+            let (verdict, note) = across_frames(a, b);
+            (Some(verdict), note)
         }
-        found => found,
-    }
-    .relation();
-    let (likeness, warnings) = (relation.likeness.clone(), pair_warnings(warnings_a, warnings_b));
+        () => (None, first_frames_note(a, b)),
+    };
+    let relation = exact.into_iter().fold(judge(&print_a, &print_b), Judgement::exact).relation();
+    let (likeness, mut warnings) = (relation.likeness.clone(), pair_warnings(warnings_a, warnings_b));
+    warnings.extend(note);
     Ok((Comparison { phash_a, phash_b, size_a: print_a.size, size_b: print_b.size, likeness, warnings }, relation))
 }

@@ -185,6 +185,10 @@ impl Overlap {
         self.count(Kind::Photographed(true)) >= MIN_PHOTOGRAPH
     }
 
+    pub fn has_other_photograph(&self) -> bool {
+        self.count(Kind::Photographed(false)) >= MIN_PHOTOGRAPH
+    }
+
     /// Whether one lies within the other, but for a cut corner.
     pub fn is_nested(&self) -> bool {
         self.coverage[0].max(self.coverage[1]) >= 0.9

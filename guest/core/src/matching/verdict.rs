@@ -76,7 +76,8 @@ fn in_order(a: &Fingerprint, b: &Fingerprint) -> Judgement {
         Some(Writes::OtherForm) => return Judgement { same_layout: true, map: Some(map), ..base },
         Some(Writes::OtherText) => return base,
         // Pale print blurs into patches that do not quite agree.
-        Some(Writes::TheSame) if overlap.agreement() > Some(0.85) => {}
+        Some(Writes::Verbatim) if !overlap.has_other_photograph() => {}
+        Some(Writes::Verbatim | Writes::TheSame) if overlap.agreement() > Some(0.85) => {}
         _ if placement.is_copy => {}
         _ => {
             let is_too_plain = overlap.agreement().is_none_or(|share| share > 0.9) && hash_distance <= PICTURE_BITS;

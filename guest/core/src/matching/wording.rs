@@ -37,6 +37,8 @@ pub struct Wording {
 
 /// What the second page says.
 pub enum Writes {
+    /// So much of the same, and nothing else, that the writing alone shows it to be a copy.
+    Verbatim,
     TheSame,
     /// Other entries on the same template.
     OtherForm,
@@ -84,18 +86,27 @@ fn has_strokes(square: &Square) -> bool {
 }
 
 /// Tiles that touch are one place, as the digits of one sum are.
-fn places(tiles: &[Point]) -> usize {
+fn places(tiles: &[Point]) -> Vec<Vec<Point>> {
     /// Further tiles cannot change the answer, and would take quadratic time.
     const ENOUGH: usize = 400;
     let mut open: Vec<Point> = tiles.iter().take(ENOUGH).copied().collect();
     let take_place = || {
-        let mut place = vec![open.pop()?];
-        while let Some(at) = place.pop() {
+        let (mut place, mut next) = (vec![open.pop()?], 0);
+        while let Some(&at) = place.get(next) {
             place.extend(open.extract_if(.., |near| distance_squared(at, *near) < (2 * SIDE * SIDE) as f32));
+            next += 1;
         }
-        Some(())
+        Some(place)
     };
-    std::iter::from_fn(take_place).count()
+    std::iter::from_fn(take_place).collect()
+}
+
+/// Whether a point lies within two tiles of the box around these.
+fn is_near(tiles: &[Point], at: Point) -> bool {
+    let reach = 2.0 * SIDE as f32;
+    (0..2).all(|axis| {
+        tiles.iter().any(|own| own[axis] < at[axis] + reach) && tiles.iter().any(|own| own[axis] > at[axis] - reach)
+    })
 }
 
 /// The corners of the tiles of a picture, shuffled, so that the first ones are a fair sample.
@@ -129,11 +140,29 @@ impl Wording {
                 Reading::Changed => wording.changed.push(tile.centres.0),
                 Reading::Added => wording.added.push(tile.centres.0),
             }
-            if wording.same + wording.changed.len() >= SAMPLE && wording.is_rewritten() && wording.shares_letters() {
-                break;
+            let is_settled = wording.is_rewritten() && !wording.may_be_stamped() && wording.shares_letters();
+            if wording.same + wording.changed.len() >= SAMPLE && is_settled {
+                return Some(wording);
             }
         }
-        Some(wording)
+        Some(wording.without_stamp())
+    }
+
+    /// Where a stamp crosses print, a tile may look as if both pages had ink of their own.
+    fn may_be_stamped(&self) -> bool {
+        self.added.len() >= 5 * self.changed.len()
+    }
+
+    /// Leaves out one block of added ink that is taller than any line of an entry.
+    fn without_stamp(mut self) -> Self {
+        const MIN_TILES: usize = 20;
+        const MIN_HEIGHT: f32 = 3.0 * SIDE as f32;
+        let is_tall = |block: &Vec<Point>| block.iter().any(|at| block.iter().any(|own| own[1] - at[1] >= MIN_HEIGHT));
+        let largest = places(&self.added).into_iter().max_by_key(Vec::len);
+        if let Some(stamp) = largest.filter(|own| self.may_be_stamped() && own.len() >= MIN_TILES && is_tall(own)) {
+            [&mut self.added, &mut self.changed].iter_mut().for_each(|tiles| tiles.retain(|&at| !is_near(&stamp, at)));
+        }
+        self
     }
 
     /// Whether a word or two are the same.
@@ -151,11 +180,14 @@ impl Wording {
     pub fn verdict(&self, has_same_backdrop: bool) -> Writes {
         /// That differ on two forms: a name, a date and a sum at the least.
         const MANY_PLACES: usize = 3;
+        /// Tiles with letters: a few lines, which is more than a heading or an app's buttons.
+        const MUCH_WRITING: usize = 20;
         let differing = [&self.changed[..], &self.added].concat();
-        match (self.is_rewritten() || places(&differing) >= MANY_PLACES, 5 * self.same >= differing.len()) {
+        match (self.is_rewritten() || places(&differing).len() >= MANY_PLACES, 5 * self.same >= differing.len()) {
             (true, true) => Writes::OtherForm,
             // One photograph under two texts is that photograph twice.
             (true, false) if !has_same_backdrop => Writes::OtherText,
+            _ if differing.is_empty() && self.same_letters >= MUCH_WRITING => Writes::Verbatim,
             _ => Writes::TheSame,
         }
     }

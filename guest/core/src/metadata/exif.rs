@@ -3,7 +3,7 @@
 use super::{Entry, binary, exif_names};
 use crate::bytes::{slice, split_at_nul, up_to};
 use crate::containers::ifd::{self, Directory, Reader};
-use crate::containers::{Blocks, Format};
+use crate::containers::{Blocks, Format, raw};
 use exif::{Context, Field, In, Tag, Value};
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ pub struct ExifData {
 
 /// The TIFF structure that holds a file's EXIF. Containers put a few different prefixes before its header.
 pub fn block<'a>(format: Format, file: &'a [u8], blocks: &'a Blocks) -> Option<&'a [u8]> {
-    if format == Format::Tiff {
+    if format == Format::Tiff || format == Format::Raw && raw::is_tiff_based(file) {
         return Some(file);
     }
     let block = blocks.exif.as_ref()?;
@@ -65,7 +65,7 @@ pub(super) fn value_of(&ifd::Entry { kind, data, .. }: &ifd::Entry, reader: Read
 impl ExifData {
     pub fn of(format: Format, file: &[u8], blocks: &Blocks) -> Self {
         match block(format, file, blocks).and_then(Reader::new) {
-            Some(reader) => Self::read(reader),
+            Some(reader) => Self::read(reader).with_separate_directories(blocks),
             None => Self { damage: blocks.exif.is_some().then_some("it has no TIFF header"), ..Self::default() },
         }
     }
@@ -85,6 +85,16 @@ impl ExifData {
         let place = number(Tag::JPEGInterchangeFormat).zip(number(Tag::JPEGInterchangeFormatLength));
         let thumbnail = place.and_then(|(at, length)| slice(reader.bytes, at, length));
         Self { thumbnail: thumbnail.filter(|bytes| !bytes.is_empty()).map(Vec::from), ..data }
+    }
+
+    fn with_separate_directories(mut self, blocks: &Blocks) -> Self {
+        for (block, context) in [(&blocks.exif_directory, Context::Exif), (&blocks.gps_directory, Context::Gps)] {
+            if let Some(directory) = block.as_deref().and_then(|block| Reader::new(block)?.pages().next()) {
+                self.room += 2 * directory.reader.bytes.len();
+                self.add(&directory, context, In::PRIMARY);
+            }
+        }
+        self
     }
 
     fn add(&mut self, directory: &Directory, context: Context, ifd_num: In) {

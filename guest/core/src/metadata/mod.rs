@@ -28,7 +28,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    fn new(group: impl Into<String>, name: impl Into<String>, value: impl Into<String>) -> Self {
+    pub fn new(group: impl Into<String>, name: impl Into<String>, value: impl Into<String>) -> Self {
         Self { group: group.into(), name: name.into(), value: value.into() }
     }
 }

@@ -91,6 +91,16 @@ impl Raster {
         out
     }
 
+    /// Equal wherever either is visible.
+    pub fn looks_the_same(&self, other: &Self) -> bool {
+        let same = |(x, y)| {
+            let (p, q) = (self.rgba(x, y), other.rgba(x, y));
+            p == q || p[3] == 0 && q[3] == 0
+        };
+        let mut places = (0..self.height).flat_map(|y| (0..self.width).map(move |x| (x, y)));
+        self.size() == other.size() && (self == other || places.all(same))
+    }
+
     pub fn cropped(&self, region: Region) -> Self {
         let [left, top, right, bottom] = region.edges();
         let rows: Vec<_> = (top..bottom).map(|y| &self.row(y)[left * self.channels..right * self.channels]).collect();

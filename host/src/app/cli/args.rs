@@ -1,6 +1,6 @@
 //! The command line. A tool's command takes that tool's own arguments.
 
-use crate::app::tools::{Address, compare, credentials, diff, duplicates, exif, facts, hashes, inspect, view};
+use crate::app::tools::{Address, compare, credentials, diff, duplicates, exif, facts, hashes, inspect, parts, view};
 use crate::app::{neuroverify, settings};
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
@@ -81,6 +81,8 @@ pub enum Command {
     View(Each<view::Arguments>),
     /// Group the copies in a folder tree, or search it for one image
     Duplicates(duplicates::Arguments),
+    /// List the pictures inside a document, archive, e-mail, video or animation
+    Parts(Each<parts::Arguments>),
     /// Upload to the paid NeuroVerify service for a deepfake risk level
     Detect(Detect),
     /// Run the MCP server

@@ -7,7 +7,7 @@ use crate::app::neuroverify::{self, Kind};
 use crate::app::terminal::{self, Page, Printable, Tone};
 use crate::app::tools::{
     Address, Call, Reply, Watch, compare, credentials, detect, diff, duplicates, envelope, exif, facts, hashes,
-    inspect, view,
+    inspect, parts, view,
 };
 use crate::engine::parallel;
 use crate::engine::text::shown_path;
@@ -121,6 +121,7 @@ impl Session<'_> {
             Command::Hashes(given) => self.each(hashes::run, given, |arguments| &mut arguments.url),
             Command::Credentials(given) => self.each(credentials::run, given, |arguments| &mut arguments.url),
             Command::View(given) => self.each(view::run, given, |arguments| &mut arguments.url),
+            Command::Parts(given) => self.each(parts::run, given, |arguments| &mut arguments.url),
             Command::Compare(arguments) => self.once(compare::run, arguments),
             Command::Diff(arguments) => self.once(diff::run, arguments),
             Command::Duplicates(arguments) => self.once(duplicates::run, arguments),

@@ -2,7 +2,7 @@
 
 use crate::app::terminal::{Page, Printable};
 use crate::app::tools::Reply;
-use crate::engine::sandbox::{ANALYSIS, EXTENDED, PROVENANCE};
+use crate::engine::sandbox::{ANALYSIS, DOCUMENTS, EXTENDED, PROVENANCE};
 use crate::engine::text::shown_path;
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ macro_rules! wit {
     };
 }
 
-const WIT: [(&str, &[u8]); 13] = wit!(
+const WIT: [(&str, &[u8]); 15] = wit!(
     "credentials",
     "diffing",
     "examining",
@@ -21,9 +21,11 @@ const WIT: [(&str, &[u8]); 13] = wit!(
     "inspection",
     "matching",
     "metadata",
+    "reading",
     "relating",
     "tiling",
     "types",
+    "unpacking",
     "verifying",
     "viewing",
     "worlds"
@@ -42,8 +44,8 @@ impl Printable for Exported {
 
 pub fn export(folder: &Path) -> Result<Reply<Exported>> {
     std::fs::create_dir_all(folder.join("wit")).with_context(|| format!("Cannot create {}", folder.display()))?;
-    let components =
-        [&ANALYSIS, &EXTENDED, &PROVENANCE].map(|guest| (folder.join(format!("{}.wasm", guest.name)), guest.wasm));
+    let components = [&ANALYSIS, &DOCUMENTS, &EXTENDED, &PROVENANCE]
+        .map(|guest| (folder.join(format!("{}.wasm", guest.name)), guest.wasm));
     let write = |(path, bytes): (PathBuf, &[u8])| {
         std::fs::write(&path, bytes)
             .with_context(|| format!("Cannot write {}", path.display()))

@@ -5,8 +5,8 @@ use crate::app::source::Source;
 use crate::app::tools::Meta;
 use crate::app::tools::duplicates::{Found, relation};
 use crate::engine::parallel;
-use crate::engine::text::shown_path;
-use crate::{Engine, FoundFile, Group, Input, Picture, Region, Size, Verdict};
+use crate::engine::text::{shown_path, shown_place};
+use crate::{Engine, FoundFile, Group, Input, Picture, Region, Repeated, Size, Verdict};
 use chrono::{DateTime, Utc};
 use maud::{Markup, html};
 
@@ -50,7 +50,7 @@ fn card(file: &FoundFile, picture: Option<&Picture>, title: &str, regions: &[Reg
         (outlined(picture, Size { width: file.width, height: file.height }, regions))
         figcaption {
             b { (text(title)) }
-            br; (shown_path(&file.path))
+            br; (shown_place(&file.path, file.part.as_deref()))
             @for link in &file.hard_links { br; "Hard link: " (shown_path(link)) }
             br; (file.width) " x " (file.height) ", " (file.file_size_bytes) " bytes"
             @if let Some(taken) = &file.taken { br; "Taken " (text(taken.replacen('T', " ", 1))) }
@@ -65,7 +65,10 @@ fn date(time: std::time::SystemTime) -> Option<String> {
 }
 
 fn thumbnails(engine: &Engine, files: &[FoundFile]) -> Vec<Option<Picture>> {
-    parallel::map(engine.cores(), files, |file| thumbnail(engine, &Input::open(&file.path).ok()?))
+    parallel::map(engine.cores(), files, |file| {
+        let whole = Input::open(&file.path).ok()?;
+        thumbnail(engine, &file.part.iter().try_fold(whole, |whole, id| engine.part(&whole, id)).ok()?)
+    })
 }
 
 fn copies(files: &[FoundFile], pictures: &[Option<Picture>]) -> Markup {
@@ -106,6 +109,15 @@ fn search(engine: &Engine, wanted: &Source, matches: &[FoundFile]) -> Markup {
     }
 }
 
+fn logos(repeated: &[Repeated]) -> Markup {
+    html! {
+        @if !repeated.is_empty() {
+            h2 { "Logos and the like, left out of the groups" }
+            ul { @for own in repeated { li { (shown_place(&own.path, own.part.as_deref())) ": in " (own.file_count) " files" } } }
+        }
+    }
+}
+
 pub fn page(engine: &Engine, found: &Found, wanted: Option<&Source>, meta: &Meta) -> String {
     let title = format!("Copies in {}", file_name(&meta.source));
     let body = html! {
@@ -118,6 +130,7 @@ pub fn page(engine: &Engine, found: &Found, wanted: Option<&Source>, meta: &Meta
                 (group(engine, own))
             }
         }
+        @if let Found::Groups(found) = found { (logos(&found.repeated)) }
         h2 { "Legend" }
         table { @for (term, meaning) in LEGEND { tr { th { (term) } td { (meaning) } } } }
         (skipped(found.scan()))

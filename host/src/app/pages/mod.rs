@@ -4,7 +4,7 @@ pub mod copies;
 pub mod inspection;
 
 use super::tools::Meta;
-use crate::engine::text::{count, printable, shown_path};
+use crate::engine::text::{count, printable};
 use crate::{Engine, Input, Picture, ScanCounts, ViewKind, ViewOptions};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -54,7 +54,7 @@ fn skipped(scan: &ScanCounts) -> Markup {
             @for kind in &scan.skipped_summary {
                 p {
                     (count(kind.count, "file")) ": " (text(&kind.reason))
-                    @for path in scan.examples(kind) { br; small { (shown_path(path)) } }
+                    @for place in scan.examples(kind) { br; small { (place) } }
                 }
             }
         }

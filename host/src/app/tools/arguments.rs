@@ -95,7 +95,9 @@ impl RawArguments {
         }
         let mut fields = Map::new();
         for (name, inner) in schema["properties"].as_object().into_iter().flatten().filter(|(name, _)| self.has(name)) {
-            let given = &self.0[name];
+            // Some clients make a number of an id such as "3".
+            let id = self.0[name].as_u64().filter(|_| name.starts_with("part")).map(|id| Value::from(id.to_string()));
+            let given = id.as_ref().unwrap_or(&self.0[name]);
             let wrong = || {
                 let shown = shown_text(&given.as_str().map_or_else(|| given.to_string(), String::from));
                 Error::invalid(format!("{name} must be {}.", expected(inner))).about(name, Some(shown))
@@ -168,6 +170,24 @@ impl Address {
             (_, Self::Typed(text)) => text.into(),
         }
     }
+}
+
+// Its fields join those of the tool that has it.
+#[derive(Clone, clap::Args, Deserialize, schemars::JsonSchema)]
+pub struct PartChoice {
+    /// One picture inside a document, archive, e-mail, video or animation: an id from list_parts.
+    #[arg(long, value_name = "ID", help = "One picture inside the file, as `parts` lists it")]
+    pub part: Option<String>,
+}
+
+#[derive(Clone, clap::Args, Deserialize, schemars::JsonSchema)]
+pub struct PairParts {
+    /// One picture inside the first file: an id from list_parts.
+    #[arg(long, value_name = "ID", help = "One picture inside the first file, as `parts` lists it")]
+    pub part_a: Option<String>,
+    /// The same for the second.
+    #[arg(long, value_name = "ID")]
+    pub part_b: Option<String>,
 }
 
 /// A region as the command line takes it.

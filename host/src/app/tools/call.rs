@@ -1,6 +1,6 @@
 //! One call of a tool: what it may use, and how its front follows and stops it.
 
-use super::Address;
+use super::{Address, PairParts, PartChoice};
 use crate::app::policy::audit::Trail;
 use crate::app::source::Source;
 use crate::app::source::locator::{Locator, Place};
@@ -61,8 +61,27 @@ impl<'a> Call<'a> {
         Ok(source)
     }
 
-    pub fn open(&self, field: &'static str, address: &Address) -> Result<Source> {
-        self.open_located(address.locator(field)?)
+    /// The audit log wants the digest of the whole file, of which only some may be read.
+    pub fn digest_for_audit(&self, source: &Source) -> Result<()> {
+        self.trail.iter().try_for_each(|_| source.analyse(|input| input.digest().map(drop)))
+    }
+
+    /// One picture or container inside the source, if one is named.
+    pub fn narrow(&self, mut source: Source, part: Option<&str>) -> Result<Source> {
+        if let Some(id) = part {
+            self.digest_for_audit(&source)?;
+            source.input = source.analyse(|input| self.engine.part(input, id))?;
+            source.shown += &format!(", part {}", id.trim());
+        }
+        Ok(source)
+    }
+
+    pub fn narrow_pair(&self, [a, b]: [Source; 2], parts: &PairParts) -> Result<[Source; 2]> {
+        Ok([self.narrow(a, parts.part_a.as_deref())?, self.narrow(b, parts.part_b.as_deref())?])
+    }
+
+    pub fn open(&self, field: &'static str, address: &Address, part: &PartChoice) -> Result<Source> {
+        self.narrow(self.open_located(address.locator(field)?)?, part.part.as_deref())
     }
 
     /// Two downloads run side by side.

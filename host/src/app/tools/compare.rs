@@ -3,7 +3,7 @@
 
 use super::arguments::{default_threshold, missing};
 use super::diff::diff_into;
-use super::{About, Address, Answer, Call, Effect, RawArguments, Reply, Row, Tool, reply};
+use super::{About, Address, Answer, Call, Effect, PairParts, RawArguments, Reply, Row, Tool, reply};
 use crate::app::source::blame;
 use crate::app::source::locator::Locator;
 use crate::app::source::output::Kind;
@@ -38,6 +38,9 @@ pub struct Arguments {
     /// The second image, likewise.
     #[arg(required = true, value_name = "IMAGE_B")]
     url_b: Option<Address>,
+    #[serde(flatten)]
+    #[command(flatten)]
+    parts: PairParts,
     /// Path form: the first file.
     #[arg(skip)]
     image1_path: Option<Address>,
@@ -70,6 +73,7 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Comparison>> {
     }
     let locate = |field, address: Option<Address>| address.ok_or_else(|| missing(field))?.locator(field);
     let pair = call.open_pair(locate("url_a", arguments.url_a)?, locate("url_b", arguments.url_b)?)?;
+    let pair = call.narrow_pair(pair, &arguments.parts)?;
     let comparison = call.engine.compare(&pair[0].input, &pair[1].input).map_err(|error| blame(&pair, error))?;
     Ok(Reply::about(&pair, comparison.warnings.clone(), comparison))
 }
@@ -87,6 +91,7 @@ fn path_form_message(found: &Difference) -> String {
             [found.size_a, found.size_b, found.size].map(|size| format!("{}x{}", size.width, size.height));
         sentences.push(format!("The sizes differ ({a} and {b}), so both images were resized: stretched to {both}."));
     }
+    sentences.extend((found.part.is_some() || found.frame_counts.is_some()).then(|| found.summary.clone()));
     if found.alpha_pixels > 0 {
         sentences.push(format!("Besides, opacity (alpha) alone differs in {}.", count(found.alpha_pixels, "pixel")));
     }
@@ -99,6 +104,7 @@ fn run_path_form(call: &Call, arguments: Arguments) -> Result<Value> {
     };
     let pair =
         call.open_pair(locate("image1_path", arguments.image1_path)?, locate("image2_path", arguments.image2_path)?)?;
+    let pair = call.narrow_pair(pair, &arguments.parts)?;
     let output = arguments.diff_output_path.map_or_else(|| call.app.outputs.fresh_path("diff"), |path| path.path());
     let place = call.destination("diff_output_path", &output, Kind::Png, &pair)?;
     let (threshold, include_aa) =

@@ -1,7 +1,7 @@
 //! `verify_content_credentials`.
 
 use super::paging::json_length;
-use super::{About, Address, Call, Effect, Reply, Row};
+use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
 use crate::app::terminal::{Page, Printable, in_words};
 use crate::{Action, Credentials, Ingredient, Result};
 
@@ -24,6 +24,9 @@ pub struct Arguments {
     /// The image: an http(s)://, file:// or data: URL, or an absolute path in an allowed folder.
     #[arg(skip)]
     pub url: Address,
+    #[serde(flatten)]
+    #[command(flatten)]
+    part: PartChoice,
 }
 
 /// Drops the last items of a list, but for one, until that has saved `excess` bytes.
@@ -37,7 +40,7 @@ fn shorten<T: serde::Serialize>(items: &mut Vec<T>, excess: &mut usize, noun: &s
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Credentials>> {
-    let source = call.open("url", &arguments.url)?;
+    let source = call.open("url", &arguments.url, &arguments.part)?;
     let mut warnings = Vec::from_iter(call.refresh_trust());
     let mut found = source.analyse(|input| call.engine.credentials(input))?;
     warnings.append(&mut found.warnings);

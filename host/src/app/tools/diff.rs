@@ -1,6 +1,6 @@
 //! `diff_images`.
 
-use super::{About, Address, Call, Effect, Reply, Row, arguments};
+use super::{About, Address, Call, Effect, PairParts, Reply, Row, arguments};
 use crate::app::source::output::{Destination, Kind};
 use crate::app::source::{Source, blame};
 use crate::app::terminal::{Page, Printable, in_words};
@@ -31,6 +31,9 @@ pub struct Arguments {
     /// The image after, likewise.
     #[arg(value_name = "IMAGE_B")]
     url_b: Address,
+    #[serde(flatten)]
+    #[command(flatten)]
+    parts: PairParts,
     /// Colour tolerance as in pixelmatch; smaller is more sensitive.
     #[serde(default = "arguments::default_threshold")]
     #[schemars(range(min = 0, max = 1))]
@@ -83,8 +86,8 @@ pub fn diff_into(
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Changes>> {
-    let Arguments { url_a, url_b, threshold, include_aa, ignore_regions, align, output_path } = arguments;
-    let pair = call.open_pair(url_a.locator("url_a")?, url_b.locator("url_b")?)?;
+    let Arguments { url_a, url_b, parts, threshold, include_aa, ignore_regions, align, output_path } = arguments;
+    let pair = call.narrow_pair(call.open_pair(url_a.locator("url_a")?, url_b.locator("url_b")?)?, &parts)?;
     let place = output_path.map(|path| call.destination("output_path", &path.path(), Kind::Png, &pair)).transpose()?;
     let preview = call.page_bytes.is_some();
     let options = DiffOptions { threshold, include_aa, ignore_regions, align, preview, ..DiffOptions::default() };

@@ -2,12 +2,12 @@
 
 use super::compare::likeness;
 use super::paging::{Cursor, fitting, json_length};
-use super::{About, Address, Call, Effect, Reply, Row, arguments};
+use super::{About, Address, Call, Effect, PartChoice, Reply, Row, arguments};
 use crate::app::pages;
 use crate::app::source::blame;
 use crate::app::source::output::Kind;
 use crate::app::terminal::{Page, Printable};
-use crate::engine::text::{count, shown_path};
+use crate::engine::text::{count, shown_path, shown_place};
 use crate::{Duplicates, Error, FoundFile, Group, Match, Region, Result, ScanCounts, Search, Verdict};
 use std::path::PathBuf;
 
@@ -16,7 +16,8 @@ pub const TOOL: Row<Arguments, Copies> = Row {
         name: "find_duplicates",
         title: "Find duplicates",
         description: "Finds reused pictures in a folder tree, even cropped, mirrored, captioned, put in a collage or \
-            photographed off a screen. Without url: groups of copies, each with the likeliest original as `best` and \
+            photographed off a screen, and also inside documents, archives, e-mails and videos, where `part` is given \
+            beside `path`. Without url: groups of copies, each with the likeliest original as `best` and \
             the evidence in `best_because`. With url: the copies of that image, nearest first. Forms that only share a \
             template are no copies. No file is changed. The first scan reads every image; later ones only what changed.",
         effect: Effect::Reads,
@@ -33,7 +34,10 @@ pub struct Arguments {
     /// Optional image to search for: an http(s)://, file:// or data: URL, or an absolute path in an allowed folder.
     #[arg(value_name = "IMAGE", help = "Search for this image")]
     url: Option<Address>,
-    /// Search only for this part of that image, such as an inset or one picture of a collage.
+    #[serde(flatten)]
+    #[command(flatten)]
+    part: PartChoice,
+    /// Search only for this area of that image, such as an inset or one picture of a collage.
     #[arg(long, value_parser = arguments::region, value_name = "X,Y,W,H")]
     region: Option<Region>,
     /// Globs for files and folders to leave out, by name or by path below the folder, such as *.png or drafts/**.
@@ -135,11 +139,12 @@ impl Found {
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Copies>> {
-    if arguments.region.is_some() && arguments.url.is_none() {
-        return Err(Error::invalid("A region is a part of the image that is searched for, so it needs one.")
-            .about("region", None));
+    let mut narrowing = [("region", arguments.region.is_some()), ("part", arguments.part.part.is_some())].into_iter();
+    if let Some((name, _)) = narrowing.find(|&(_, is_given)| is_given && arguments.url.is_none()) {
+        return Err(Error::invalid(format!("A {name} is within the image that is searched for, so it needs one."))
+            .about(name, None));
     }
-    let wanted = Vec::from_iter(arguments.url.map(|url| call.open("url", &url)).transpose()?);
+    let wanted = Vec::from_iter(arguments.url.map(|url| call.open("url", &url, &arguments.part)).transpose()?);
     let folder = call.open_folder("directory", &arguments.directory)?.excluding(&arguments.exclude)?;
     let destination = arguments.html.map(|path| call.destination("html", &path, Kind::Html, &wanted)).transpose()?;
     let directory = shown_path(&folder.given);
@@ -169,17 +174,20 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Copies>> {
 /// How a file matches, in a few words.
 pub fn relation(file: &FoundFile) -> String {
     let via = file.link.via.as_ref().map(|via| format!(", through {via}")).unwrap_or_default();
-    likeness(&file.link.likeness) + &via
+    likeness(&file.link.likeness)
+        + &via
+        + &file.link.via_part.as_ref().map(|id| format!(", part {id}")).unwrap_or_default()
 }
 
 fn print_file(page: &mut Page, file: &FoundFile, note: &str) {
-    page.entry(&shown_path(&file.path), &format!("{} x {}, {note}", file.width, file.height)).indented(|page| {
-        let Match { verdict, region_a, region_b, .. } = file.link.likeness;
-        if let Some((there, here)) = region_a.zip(region_b).filter(|_| verdict == Verdict::Partial) {
-            page.line(&format!("its {here} shows the other's {there}"));
-        }
-        file.hard_links.iter().for_each(|link| _ = page.entry(&shown_path(link), "hard link"));
-    });
+    page.entry(&shown_place(&file.path, file.part.as_deref()), &format!("{} x {}, {note}", file.width, file.height))
+        .indented(|page| {
+            let Match { verdict, region_a, region_b, .. } = file.link.likeness;
+            if let Some((there, here)) = region_a.zip(region_b).filter(|_| verdict == Verdict::Partial) {
+                page.line(&format!("its {here} shows the other's {there}"));
+            }
+            file.hard_links.iter().for_each(|link| _ = page.entry(&shown_path(link), "hard link"));
+        });
 }
 
 impl Printable for Copies {
@@ -191,6 +199,15 @@ impl Printable for Copies {
                     print_file(page.heading(&format!("Group {number}")), &group.files[0], "best copy");
                     page.indented(|page| _ = page.paragraph(&group.best_because.join(" ")));
                     group.files[1..].iter().for_each(|file| print_file(page, file, &relation(file)));
+                }
+                if !found.repeated.is_empty() {
+                    page.heading("Logos and the like, left out of the groups");
+                }
+                for logo in &found.repeated {
+                    page.entry(
+                        &shown_place(&logo.path, logo.part.as_deref()),
+                        &format!("in {} files", logo.file_count),
+                    );
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! `image_facts`.
 
-use super::{About, Address, Call, Effect, Reply, Row};
+use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
 use crate::app::terminal::{Page, Printable};
 use crate::{Facts, Result};
 
@@ -21,10 +21,13 @@ pub struct Arguments {
     /// The image: an http(s)://, file:// or data: URL, or an absolute path in an allowed folder.
     #[arg(skip)]
     pub url: Address,
+    #[serde(flatten)]
+    #[command(flatten)]
+    part: PartChoice,
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Facts>> {
-    let source = call.open("url", &arguments.url)?;
+    let source = call.open("url", &arguments.url, &arguments.part)?;
     let facts = source.analyse(|input| call.engine.facts(input))?;
     Ok(Reply::about(&[source], facts.warnings.clone(), facts))
 }

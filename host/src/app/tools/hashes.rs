@@ -1,6 +1,6 @@
 //! `image_hashes`.
 
-use super::{About, Address, Call, Effect, Reply, Row};
+use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
 use crate::app::terminal::{Page, Printable};
 use crate::{Algorithm, Hashes, Result};
 
@@ -22,6 +22,9 @@ pub struct Arguments {
     /// The image: an http(s)://, file:// or data: URL, or an absolute path in an allowed folder.
     #[arg(skip)]
     pub url: Address,
+    #[serde(flatten)]
+    #[command(flatten)]
+    part: PartChoice,
     /// Hashes to add to sha256 and phash.
     #[serde(default)]
     #[arg(long, short, value_delimiter = ',')]
@@ -29,14 +32,14 @@ pub struct Arguments {
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Hashes>> {
-    let source = call.open("url", &arguments.url)?;
+    let source = call.open("url", &arguments.url, &arguments.part)?;
     let hashes = source.analyse(|input| call.engine.hashes(input, &arguments.algorithms))?;
     Ok(Reply::about(&[source], hashes.warnings.clone(), hashes))
 }
 
 impl Printable for Hashes {
     fn print(&self, page: &mut Page) {
-        page.row("sha256", &self.sha256).row("phash", &self.phash);
+        page.row("sha256", &self.sha256).known("phash", self.phash.as_ref());
         for (algorithm, hash) in &self.others {
             page.row(algorithm.name(), hash);
         }

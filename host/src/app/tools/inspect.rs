@@ -1,6 +1,6 @@
 //! `inspect_image`.
 
-use super::{About, Address, Call, Effect, Reply, Row};
+use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
 use crate::app::pages;
 use crate::app::source::output::Kind;
 use crate::app::terminal::{Page, Printable, Tone, in_words};
@@ -29,6 +29,9 @@ pub struct Arguments {
     /// The image: an http(s)://, file:// or data: URL, or an absolute path in an allowed folder.
     #[arg(skip)]
     pub url: Address,
+    #[serde(flatten)]
+    #[command(flatten)]
+    part: PartChoice,
     /// "full" adds the pixel checks, and takes a few seconds on a large photo.
     #[serde(default)]
     #[arg(long, default_value = "quick")]
@@ -49,7 +52,7 @@ pub struct Report {
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Report>> {
-    let sources = [call.open("url", &arguments.url)?];
+    let sources = [call.open("url", &arguments.url, &arguments.part)?];
     let destination = arguments.html.map(|path| call.destination("html", &path, Kind::Html, &sources)).transpose()?;
     let mut warnings = Vec::from_iter(call.refresh_trust());
     let inspection = sources[0].analyse(|input| call.engine.inspect(input, arguments.depth))?;

@@ -13,11 +13,12 @@ pub mod facts;
 pub mod hashes;
 pub mod inspect;
 mod paging;
+pub mod parts;
 mod reply;
 mod schema;
 pub mod view;
 
-pub use arguments::{Address, RawArguments};
+pub use arguments::{Address, PairParts, PartChoice, RawArguments};
 pub use call::{Call, Watch};
 pub use paging::PAGE_BYTES;
 pub use reply::{Answer, Meta, Reply, envelope};
@@ -40,6 +41,7 @@ pub static TOOLS: &[&dyn Tool] = &[
     &credentials::TOOL,
     &view::TOOL,
     &duplicates::TOOL,
+    &parts::TOOL,
     &detect::IMAGE,
     &detect::VIDEO,
 ];

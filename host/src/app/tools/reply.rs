@@ -33,7 +33,9 @@ impl<D> Reply<D> {
         Self { data, meta, picture: None }
     }
 
-    pub fn about(sources: &[Source], warnings: Vec<String>, data: D) -> Self {
+    pub fn about(sources: &[Source], mut warnings: Vec<String>, data: D) -> Self {
+        warnings.extend(sources.iter().filter_map(|source| source.input.note()).map(String::from));
+        warnings.dedup();
         let join = |name: fn(&Source) -> &str| sources.iter().map(name).collect::<Vec<_>>().join(" vs ");
         let mut reply = Self::new(join(|source| &source.shown), warnings, data);
         if sources.iter().any(|source| source.final_url.is_some()) {

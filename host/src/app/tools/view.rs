@@ -1,6 +1,6 @@
 //! `view_image`.
 
-use super::{About, Address, Call, Effect, Reply, Row, arguments};
+use super::{About, Address, Call, Effect, PartChoice, Reply, Row, arguments};
 use crate::app::source::output::Kind;
 use crate::app::terminal::{Page, Printable};
 use crate::engine::text::shown_path;
@@ -13,7 +13,8 @@ pub const TOOL: Row<Arguments, Shown> = Row {
         title: "View an image",
         description: "Shows any supported format as a picture that you can see. Views: plain; findings (what the checks \
             located); thumbnail (the embedded one beside the image); ela, noise and ghost (maps for the eye, which \
-            mislead easily and are never evidence alone). Each result says how to read it.",
+            mislead easily and are never evidence alone). A document, archive or video is shown as a \
+            contact sheet of its parts. Each result says how to read it.",
         effect: Effect::Reads,
         has_picture: true,
     },
@@ -25,6 +26,9 @@ pub struct Arguments {
     /// The image: an http(s)://, file:// or data: URL, or an absolute path in an allowed folder.
     #[arg(skip)]
     pub url: Address,
+    #[serde(flatten)]
+    #[command(flatten)]
+    part: PartChoice,
     /// What to show.
     #[serde(default)]
     #[arg(long, default_value = "plain")]
@@ -56,7 +60,7 @@ pub struct Shown {
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Shown>> {
-    let sources = [call.open("url", &arguments.url)?];
+    let sources = [call.open("url", &arguments.url, &arguments.part)?];
     let fresh = || call.page_bytes.is_none().then(|| call.app.outputs.fresh_path(arguments.view.name()));
     let output = arguments.output.or_else(fresh);
     let destination = output.map(|path| call.destination("output", &path, Kind::Png, &sources)).transpose()?;

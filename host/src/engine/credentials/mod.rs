@@ -252,6 +252,7 @@ impl Engine {
         let mut found = self.verify(input)?;
         match self.facts(input) {
             Ok(facts) => found.warnings.extend(facts.warnings),
+            Err(error) if error.details.is_container => {}
             Err(_) if found.is_known_type || found.state != CredentialsState::Absent => {}
             Err(error) => return Err(error),
         }

@@ -99,10 +99,10 @@ impl<'a> Places<'a> {
         let mut families: Vec<_> =
             by_root.into_values().filter(|own| own.files.len() + own.collages.len() > 1).collect();
         for list in families.iter_mut().flat_map(|family| [&mut family.files, &mut family.collages]) {
-            list.sort_by_key(|file| &file.0.path);
-            list.dedup_by_key(|file| &file.0.path);
+            list.sort_by_key(|file| file.0.place());
+            list.dedup_by_key(|file| file.0.place());
         }
-        families.sort_by_key(|family| &family.files[0].0.path);
+        families.sort_by_key(|family| family.files[0].0.place());
         families
     }
 }

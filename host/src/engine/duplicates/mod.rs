@@ -2,6 +2,9 @@
 
 mod grouping;
 mod ranking;
+mod recurring;
+
+pub use recurring::Repeated;
 
 use super::error::Result;
 use super::index::{Folder, Listed, Scan, ScanCounts};
@@ -12,6 +15,9 @@ use grouping::{Family, File};
 use serde::Serialize;
 use std::path::PathBuf;
 use std::time::SystemTime;
+
+/// They are on every page of a result.
+const MAX_REPEATED: usize = 10;
 
 /// A match, and the file that it is with if that is not the group's best copy.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -24,9 +30,12 @@ pub struct Link {
     /// The other file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub via: Option<String>,
+    /// The part of that file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub via_part: Option<String>,
 }
 
-/// A file in the folder.
+/// A file in the folder, or a picture inside one.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -34,6 +43,9 @@ pub struct FoundFile {
     /// It starts as the folder was given.
     #[serde(serialize_with = "crate::engine::text::serialize_path")]
     pub path: PathBuf,
+    /// For a picture inside the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
     /// Upright.
     pub width: u32,
     /// Upright.
@@ -52,6 +64,8 @@ pub struct FoundFile {
     /// Further names of the same file.
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "serialize_paths")]
     pub hard_links: Vec<PathBuf>,
+    #[serde(skip)]
+    setting: recurring::Setting,
 }
 
 /// Copies of one picture. A collage is in the group of each of its pictures.
@@ -62,6 +76,9 @@ pub struct Group {
     /// The likeliest original, and the first of the files.
     #[serde(serialize_with = "crate::engine::text::serialize_path")]
     pub best: PathBuf,
+    /// If that is a picture inside the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub best_part: Option<String>,
     /// The evidence for it, the weightiest first, or that there is none.
     pub best_because: Vec<String>,
     /// False if nothing tells which file came first.
@@ -84,6 +101,9 @@ pub struct Duplicates {
     pub groups: Vec<Group>,
     /// On all pages together.
     pub group_count: usize,
+    /// Logos and the like, which are left out of the groups. The ten commonest.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub repeated: Vec<Repeated>,
     /// What was looked at.
     #[serde(flatten)]
     pub scan: ScanCounts,
@@ -109,15 +129,19 @@ pub struct Search {
     pub warnings: Vec<String>,
 }
 
-fn found_file(folder: &Folder, (file, image): &File, likeness: Match, via: Option<String>) -> FoundFile {
+fn found_file(folder: &Folder, own: &File, likeness: Match, via: Option<&Listed>) -> FoundFile {
+    let (file, image) = own;
+    let via_part = via.and_then(Listed::part_id).map(String::from);
     FoundFile {
         path: folder.given.join(&file.path),
+        part: file.part_id().map(String::from),
         width: image.width,
         height: image.height,
         file_size_bytes: file.length,
         taken: image.traits.taken.clone(),
         modified: file.modified.map(|time| time.into_std()),
-        link: Link { likeness, via },
+        link: Link { likeness, via: via.map(|via| shown_path(&folder.given.join(&via.path))), via_part },
+        setting: recurring::Setting::of(own),
         hard_links: file.hard_links.iter().map(|link| folder.given.join(link)).collect(),
     }
 }
@@ -127,7 +151,7 @@ fn joined_through(scan: &Scan, folder: &Folder, file: &File, through: &File) -> 
     let mut likeness = scan.verdicts(&[(through.1.id, file.1.id)])?.remove(0).likeness;
     // However like its neighbour it is, it was not shown to be the whole of the best copy.
     likeness.verdict = Verdict::Partial;
-    Ok(found_file(folder, file, likeness, Some(shown_path(&folder.given.join(&through.0.path)))))
+    Ok(found_file(folder, file, likeness, Some(&through.0)))
 }
 
 /// The group of a family's likeliest original, and the families of any forms that a chain wrongly joined to it.
@@ -149,6 +173,7 @@ fn settle<'a>(scan: &Scan, folder: &Folder, family: &Family<'a>) -> Result<(Grou
     }
     let group = Group {
         best: files[0].path.clone(),
+        best_part: files[0].part.clone(),
         best_because,
         has_evidence,
         file_count: files.len(),
@@ -174,28 +199,39 @@ impl Engine {
         let scan = Scan::of(self, folder)?;
         let links = scan.links()?;
         let (mut open, mut groups) = (grouping::families(&scan.files, &links, &scan.verdicts(&links)?), Vec::new());
+        open.retain(|family| !family.collages.is_empty() || !recurring::is_one_clip(&family.files));
         while !open.is_empty() {
             let settled = parallel::map(self.cores(), &open, |family| settle(&scan, folder, family));
             let (found, rest): (Vec<_>, Vec<_>) = settled.into_iter().collect::<Result<_>>()?;
-            groups.extend(found.into_iter().filter(|group| group.file_count > 1));
+            groups.extend(found);
             open = rest.into_iter().flatten().collect();
         }
+        let mut repeated = recurring::thin(&mut groups);
         groups.sort_by_key(|group| std::cmp::Reverse(group.file_count));
-        Ok(Duplicates { group_count: groups.len(), groups, scan: scan.counts(), warnings: scan.warnings })
+        let (counts, mut warnings) = (scan.counts(), scan.warnings);
+        if repeated.len() > MAX_REPEATED {
+            warnings.push(format!("{} logos and the like are left out of the groups.", repeated.len()));
+            repeated.truncate(MAX_REPEATED);
+        }
+        Ok(Duplicates { group_count: groups.len(), groups, repeated, scan: counts, warnings })
     }
 
     /// Finds the copies of one image, or of a region of it, in a folder tree. Its own file is no match.
     pub fn search(&self, folder: &Folder, wanted: &Input, region: Option<Region>) -> Result<Search> {
         let print = self.query(wanted, region).map_err(|error| error.with(|details| details.input = Some(0)))?;
         let scan = Scan::of(self, folder)?;
-        let found = scan.search(&print, wanted.sha256().filter(|_| region.is_none()))?;
-        let is_own =
-            |file: &Listed| file.length == wanted.length() && scan.open(file).is_ok_and(|own| own.is_same_file(wanted));
+        let found = scan.search(&print, wanted.sha256().filter(|_| region.is_none() && wanted.frame == 0))?;
+        let is_own = |file: &Listed| {
+            recurring::is_of_clip(file, wanted.part())
+                && file.length == wanted.whole().length()
+                && scan.open(file).is_ok_and(|own| own.is_same_file(wanted))
+        };
         let matched = |file: &File| {
             let likeness = found.get(&file.1.id).filter(|_| !is_own(&file.0))?;
             Some(found_file(folder, file, likeness.clone(), None))
         };
         let mut matches: Vec<_> = scan.files.iter().filter_map(matched).collect();
+        recurring::thin_clips(&mut matches);
         matches.sort_by_key(|file| nearness(&file.link.likeness));
         let (counts, mut warnings) = (scan.counts(), scan.warnings);
         if print.picture_keys.is_empty() {

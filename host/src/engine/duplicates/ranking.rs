@@ -1,6 +1,7 @@
 //! Which of a picture's copies is likeliest to be the original, and why.
 
 use super::grouping::File;
+use crate::PartKind;
 use crate::engine::compare::{Relation, Side};
 use crate::engine::error::Result;
 use crate::engine::fingerprint::History;
@@ -70,7 +71,7 @@ const CLUES: [Clue; 12] = [
     Clue { weight: 3, holds: has_more_detail, reason: "It has more pixels than another file for the same content." },
     Clue {
         weight: 1,
-        holds: |own, other| own.quality() > other.quality() + 2,
+        holds: |own, other| own.quality() > other.quality() + 2 && !own.is_decoded() && !other.is_decoded(),
         reason: "It is less compressed than another file, which says little.",
     },
 ];
@@ -81,9 +82,14 @@ impl Party<'_> {
         self.file.1.traits.jpeg_quality.map_or(103, u16::from)
     }
 
+    /// Whether its bytes may be a PNG of ours, which says nothing of how it was compressed.
+    fn is_decoded(&self) -> bool {
+        let is_file = |(_, kind): &(_, PartKind)| matches!(kind, PartKind::Member | PartKind::Attachment);
+        self.file.1.traits.jpeg_quality.is_none() && !self.file.0.part.as_ref().is_none_or(is_file)
+    }
+
     fn is_photograph(&self) -> bool {
-        let image = &self.file.1;
-        image.traits.picture_pixels > u64::from(image.width) * u64::from(image.height) / 8
+        self.file.1.is_photograph()
     }
 
     fn is_larger(&self) -> bool {
@@ -133,8 +139,8 @@ fn is_taken_earlier(own: &Party, other: &Party) -> bool {
 
 fn has_more_detail(own: &Party, other: &Party) -> bool {
     // Enlarging adds pixels and no information, so a larger JPEG in fewer bytes proves nothing.
-    let bytes = |party: &Party| party.file.0.length as f64 * party.side.shared;
-    own.is_larger() && (bytes(own) > bytes(other) || other.file.1.traits.jpeg_quality.is_none())
+    let bytes = |party: &Party| party.file.1.length as f64 * party.side.shared;
+    own.is_larger() && (bytes(own) > bytes(other) && !own.is_decoded() || other.file.1.traits.jpeg_quality.is_none())
 }
 
 /// The leader against one rival.
@@ -158,12 +164,17 @@ fn duel<'a>(files: [&'a File; 2], relation: &Relation, histories: &HashMap<Image
     Duel { rival: files[1], clues, lead: weight(&leader, &rival) - weight(&rival, &leader) }
 }
 
-/// A good guess spares rounds: camera data, no editor, the most picture with the least frame, then the oldest file.
+/// A good guess spares rounds: camera data, no editor, the most picture with the least frame, then a file of its
+/// own, and the oldest.
 fn first_guess<'a>(files: &[&'a File]) -> &'a File {
     let rank = |(file, image): &&File| {
         let picture =
             (image.traits.picture_pixels as f64).powi(3) / (f64::from(image.width) * f64::from(image.height)).powi(2);
-        (Reverse((image.traits.has_camera, !image.traits.is_edited, picture.log(1.3) as i32)), file.modified)
+        (
+            Reverse((image.traits.has_camera, !image.traits.is_edited, picture.log(1.3) as i32)),
+            file.part.is_some(),
+            file.modified,
+        )
     };
     files.iter().copied().min_by_key(rank).expect("a family has files")
 }

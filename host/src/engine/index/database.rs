@@ -2,9 +2,9 @@
 //!
 //! It only answers about files that a scan has just listed, so it cannot reveal others.
 
-use crate::Fingerprint;
 use crate::engine::compare::Relation;
 use crate::engine::fingerprint::{History, Traits};
+use crate::{Fingerprint, Input, PartKind};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Result, Row, TransactionBehavior, params};
 use serde::{Serialize, de::DeserializeOwned};
 use std::collections::HashMap;
@@ -16,10 +16,11 @@ const FORMAT: u32 = 2;
 
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS images (id INTEGER PRIMARY KEY AUTOINCREMENT, sha256 TEXT NOT NULL UNIQUE,
-        width INTEGER NOT NULL, height INTEGER NOT NULL, traits BLOB NOT NULL, history BLOB);
+        width INTEGER NOT NULL, height INTEGER NOT NULL, length INTEGER NOT NULL, traits BLOB NOT NULL, history BLOB);
     CREATE TABLE IF NOT EXISTS keys (image INTEGER PRIMARY KEY REFERENCES images ON DELETE CASCADE, features BLOB NOT NULL, picture BLOB NOT NULL);
     CREATE TABLE IF NOT EXISTS prints (image INTEGER PRIMARY KEY REFERENCES images ON DELETE CASCADE, data BLOB NOT NULL);
-    CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, image INTEGER REFERENCES images, problem TEXT) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS files (path BLOB, part TEXT, kind BLOB, stamp TEXT NOT NULL, image INTEGER REFERENCES images,
+        problem TEXT, PRIMARY KEY (path, part)) WITHOUT ROWID;
     CREATE INDEX IF NOT EXISTS files_by_image ON files (image);
     CREATE TABLE IF NOT EXISTS verdicts (a INTEGER REFERENCES images ON DELETE CASCADE, b INTEGER REFERENCES images ON DELETE CASCADE,
         matcher TEXT NOT NULL, relation BLOB NOT NULL, PRIMARY KEY (a, b)) WITHOUT ROWID;
@@ -34,11 +35,38 @@ pub struct Image {
     pub id: ImageId,
     pub width: u32,
     pub height: u32,
+    /// Of its own bytes.
+    pub length: u64,
     pub traits: Traits,
 }
 
-/// A file's stamp when it was read, and its image or why it has none.
-pub type Known = (String, std::result::Result<Image, String>);
+impl Image {
+    pub fn is_photograph(&self) -> bool {
+        self.traits.picture_pixels > u64::from(self.width) * u64::from(self.height) / 8
+    }
+}
+
+/// A file or a part of it, with its image or why it has none.
+pub struct Entry {
+    /// An unreadable part has no kind.
+    pub part: Option<(String, Option<PartKind>)>,
+    pub found: std::result::Result<Image, String>,
+}
+
+/// What is stored of a file.
+#[derive(Default)]
+pub struct Known {
+    /// From when it was read. A file with parts gets it once all of them are stored.
+    pub stamp: Option<String>,
+    pub entries: Vec<Entry>,
+}
+
+/// Where a row goes.
+pub struct Slot<'a> {
+    pub path: &'a [u8],
+    pub part: Option<(&'a str, Option<PartKind>)>,
+    pub stamp: &'a str,
+}
 
 pub struct Database(Connection);
 
@@ -94,26 +122,50 @@ impl Database {
 
     /// By path. `folder` ends with a separator.
     pub fn files_below(&self, folder: &[u8]) -> Result<HashMap<Vec<u8>, Known>> {
-        let sql = "SELECT path, stamp, problem, id, width, height, traits FROM files LEFT JOIN images ON image = id WHERE path > ? AND path < ?";
-        let mut query = self.0.prepare(sql)?;
-        let rows = query.query_map([folder, &[folder, &[0xff; 4]].concat()], |row| {
-            let found = match (row.get(3)?, decoded(row, 6)) {
-                (Some(id), Some(traits)) => Ok(Image { id, width: row.get(4)?, height: row.get(5)?, traits }),
-                (Some(_), None) => return Ok(None),
-                (None, _) => Err(row.get(2)?),
+        let sql = "SELECT path, part, kind, stamp, problem, id, width, height, length, traits
+            FROM files LEFT JOIN images ON image = id WHERE path > ? AND path < ?";
+        let (mut query, mut files) = (self.0.prepare(sql)?, HashMap::<_, Known>::new());
+        let mut rows = query.query([folder, &[folder, &[0xff; 4]].concat()])?;
+        while let Some(row) = rows.next()? {
+            let (known, id) = (files.entry(row.get(0)?).or_default(), row.get::<_, String>(1)?);
+            let found = match (row.get(5)?, decoded(row, 9)) {
+                (Some(id), Some(traits)) => Some(Ok(Image {
+                    id,
+                    width: row.get(6)?,
+                    height: row.get(7)?,
+                    length: row.get::<_, i64>(8)? as u64,
+                    traits,
+                })),
+                (Some(_), None) => {
+                    known.stamp = None;
+                    continue;
+                }
+                (None, _) => row.get::<_, Option<String>>(4)?.map(Err),
             };
-            Ok(Some((row.get(0)?, (row.get(1)?, found))))
-        })?;
-        rows.filter_map(Result::transpose).collect()
+            // The file's own row comes first.
+            if id.is_empty() {
+                known.stamp = row.get(3)?;
+            }
+            let part = (!id.is_empty()).then(|| (id, decoded(row, 2).flatten()));
+            known.entries.extend(found.map(|found| Entry { part, found }));
+        }
+        Ok(files)
     }
 
-    pub fn add_image(&mut self, path: &[u8], stamp: &str, sha256: &str, print: &Fingerprint) -> Result<Image> {
+    fn fill(connection: &Connection, slot: &Slot, image: Option<ImageId>, problem: Option<&str>) -> Result<()> {
+        let (part, kind) = slot.part.unwrap_or_default();
+        let row = params![slot.path, part, encoded(&kind)?, slot.stamp, image, problem];
+        connection.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)")?.execute(row).map(drop)
+    }
+
+    pub fn add_image(&mut self, slot: &Slot, input: &Input, print: &Fingerprint) -> Result<Image> {
         let change = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let (size, traits) = (print.size, print.traits.clone());
-        change.prepare_cached("INSERT OR IGNORE INTO images VALUES (NULL, ?, ?, ?, ?, NULL)")?.execute(params![
+        let (size, traits, sha256, length) = (print.size, print.traits.clone(), input.sha256(), input.length());
+        change.prepare_cached("INSERT OR IGNORE INTO images VALUES (NULL, ?, ?, ?, ?, ?, NULL)")?.execute(params![
             sha256,
             size.width,
             size.height,
+            length as i64,
             encoded(&traits)?
         ])?;
         let id =
@@ -124,16 +176,24 @@ impl Database {
             to_bytes(&print.picture_keys)
         ])?;
         change.prepare_cached("INSERT OR IGNORE INTO prints VALUES (?, ?)")?.execute(params![id, print.data])?;
-        change.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, NULL)")?.execute(params![path, stamp, id])?;
+        Self::fill(&change, slot, Some(id), None)?;
         change.commit()?;
-        Ok(Image { id, width: size.width, height: size.height, traits })
+        Ok(Image { id, width: size.width, height: size.height, length, traits })
     }
 
-    pub fn add_problem(&self, path: &[u8], stamp: &str, problem: &str) -> Result<()> {
-        self.0
-            .prepare_cached("REPLACE INTO files VALUES (?, ?, NULL, ?)")?
-            .execute(params![path, stamp, problem])
-            .map(drop)
+    pub fn add_problem(&self, slot: &Slot, problem: &str) -> Result<()> {
+        Self::fill(&self.0, slot, None, Some(problem))
+    }
+
+    /// Says that all of a file's parts are stored.
+    pub fn seal(&self, path: &[u8], stamp: &str) -> Result<()> {
+        let sql = "INSERT INTO files (path, part, stamp) VALUES (?1, '', ?2) ON CONFLICT DO UPDATE SET stamp = ?2";
+        self.0.prepare_cached(sql)?.execute(params![path, stamp]).map(drop)
+    }
+
+    /// Of a file that has changed. Its images stay until `forget`, as it may still hold them.
+    pub fn clear(&self, path: &[u8]) -> Result<()> {
+        self.0.prepare_cached("DELETE FROM files WHERE path = ?")?.execute([path]).map(drop)
     }
 
     /// Forgets these files, and whatever no file refers to any more.

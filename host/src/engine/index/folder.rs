@@ -1,7 +1,7 @@
 //! A folder tree to scan, and what a scan reports of itself.
 
 use crate::engine::error::{Error, Result};
-use crate::engine::text::printable;
+use crate::engine::text::{printable, shown_place};
 use cap_std::fs::{Dir, OpenOptions};
 use serde::Serialize;
 use std::fs::File;
@@ -83,6 +83,9 @@ pub struct Skipped {
     /// It starts as the folder was given.
     #[serde(serialize_with = "crate::engine::text::serialize_path")]
     pub path: PathBuf,
+    /// If only this part of it was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
     /// Why.
     pub reason: String,
 }
@@ -103,7 +106,7 @@ pub struct SkippedKind {
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ScanCounts {
-    /// Images.
+    /// Images, and pictures inside other files.
     pub scanned: usize,
     /// Files that had to be read, as the index did not know them.
     pub newly_read: usize,
@@ -119,7 +122,8 @@ pub struct ScanCounts {
 
 impl ScanCounts {
     /// The first few files that were skipped for this reason.
-    pub(crate) fn examples(&self, kind: &SkippedKind) -> impl Iterator<Item = &Path> {
-        self.skipped.iter().filter(|file| file.reason == kind.reason).take(5).map(|file| file.path.as_path())
+    pub(crate) fn examples(&self, kind: &SkippedKind) -> impl Iterator<Item = String> {
+        let files = self.skipped.iter().filter(|file| file.reason == kind.reason).take(5);
+        files.map(|file| shown_place(&file.path, file.part.as_deref()))
     }
 }

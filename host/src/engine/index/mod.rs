@@ -4,6 +4,7 @@ mod candidates;
 mod database;
 mod folder;
 mod matching;
+mod reading;
 mod sets;
 mod walk;
 
@@ -14,9 +15,9 @@ pub use walk::Listed;
 
 use super::error::{Code, Error, Result};
 use super::fingerprint::History;
-use super::sandbox::{self, Lane};
+use super::sandbox;
 use super::{Engine, input::Input, parallel};
-use database::Database;
+use database::{Database, Entry};
 use sha2::{Digest, Sha256};
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf, is_separator};
@@ -30,7 +31,8 @@ pub struct Scan<'a> {
     /// Its real path and a separator, which start the key of every file in it.
     key: Vec<u8>,
     pub files: Vec<(Listed, Image)>,
-    pub skipped: Vec<(PathBuf, String)>,
+    /// With the part, if only that is, and the reason.
+    skipped: Vec<(PathBuf, Option<String>, String)>,
     left_out: Vec<PathBuf>,
     /// The distinct images, in the order of their first files.
     images: Vec<ImageId>,
@@ -61,7 +63,7 @@ fn open_database(cache: Option<&Path>) -> Result<(Database, Option<String>)> {
 }
 
 impl<'a> Scan<'a> {
-    /// Lists the folder and reads what is new or changed. Each file is saved as it is finished.
+    /// Lists the folder and reads what is new or changed.
     pub fn of(engine: &'a Engine, folder: &'a Folder) -> Result<Self> {
         let listing = walk::Listing::of(folder).map_err(unopened)?;
         let (database, warning) = open_database(engine.config.cache_dir.as_deref())?;
@@ -73,14 +75,14 @@ impl<'a> Scan<'a> {
             database: database.into(),
             key,
             files: Vec::new(),
-            skipped: listing.skipped,
+            skipped: listing.skipped.into_iter().map(|(path, reason)| (path, None, reason)).collect(),
             left_out: listing.left_out,
             images: Vec::new(),
             read: 0,
             warnings,
         };
         scan.update(listing.files)?;
-        scan.files.sort_by(|a, b| a.0.path.cmp(&b.0.path));
+        scan.files.sort_by(|a, b| a.0.place().cmp(&b.0.place()));
         scan.skipped.sort();
         let mut seen = HashSet::new();
         scan.images = scan.files.iter().map(|(_, image)| image.id).filter(|&id| seen.insert(id)).collect();
@@ -101,11 +103,7 @@ impl<'a> Scan<'a> {
         [&self.key, path.as_os_str().as_encoded_bytes()].concat()
     }
 
-    /// A later version may be able to read what this one cannot.
-    fn problem_stamp(file: &Listed) -> String {
-        format!("{} {}", file.stamp, sandbox::EXTENDED.digest)
-    }
-
+    /// The whole file, even for a part.
     pub fn open(&self, file: &Listed) -> Result<Input> {
         Input::file(open_file(&self.folder.dir, &file.path).map_err(unopened)?)
     }
@@ -115,7 +113,8 @@ impl<'a> Scan<'a> {
         if let Some(known) = self.with_database(|database| database.history(image.id))? {
             return Ok(Some(known));
         }
-        match self.open(file).and_then(|input| self.engine.history(&input)) {
+        let picture = |input| file.part_id().map_or(Ok(Input::clone(&input)), |id| self.engine.part(&input, id));
+        match self.open(file).and_then(picture).and_then(|input| self.engine.history(&input)) {
             Ok(history) => {
                 self.with_database(|database| database.set_history(image.id, &history)).map(|()| Some(history))
             }
@@ -124,24 +123,15 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn read_file(&self, file: &Listed) -> Result<Result<Image, String>> {
-        let read = || {
-            let input = self.open(file)?;
-            Ok::<_, Error>((self.engine.fingerprint_in(Lane::Analysis, &input)?, input))
-        };
-        let key = self.key_of(&file.path);
-        match read() {
-            Ok((print, input)) => self
-                .with_database(|database| {
-                    database.add_image(&key, &file.stamp, input.sha256().unwrap_or_default(), &print)
-                })
-                .map(Ok),
-            Err(error) if error.code == Code::Cancelled => Err(error),
-            Err(error) if error.is_permanent() => {
-                self.with_database(|database| database.add_problem(&key, &Self::problem_stamp(file), &error.message))?;
-                Ok(Err(error.message))
+    fn add(&mut self, file: Listed, entries: Vec<Entry>) {
+        for Entry { part, found } in entries {
+            match found {
+                Ok(image) => {
+                    let part = part.and_then(|(id, kind)| Some((id, kind?)));
+                    self.files.push((Listed { part, ..file.clone() }, image))
+                }
+                Err(reason) => self.skipped.push((file.path.clone(), part.map(|(id, _)| id), reason)),
             }
-            Err(error) => Ok(Err(error.message)),
         }
     }
 
@@ -149,13 +139,12 @@ impl<'a> Scan<'a> {
         let mut known = self.with_database(|database| database.files_below(&self.key))?;
         let (mut outcomes, mut fresh) = (Vec::new(), Vec::new());
         for file in listed {
-            match known.remove(&self.key_of(&file.path)) {
-                Some((stamp, found))
-                    if stamp == if found.is_ok() { file.stamp.clone() } else { Self::problem_stamp(&file) } =>
-                {
-                    outcomes.push((file, found))
-                }
-                _ => fresh.push(file),
+            let key = self.key_of(&file.path);
+            let is_current = |stamp: &String| *stamp == file.stamp || *stamp == reading::versioned_stamp(&file);
+            match known.remove(&key) {
+                Some(own) if own.stamp.as_ref().is_some_and(is_current) => outcomes.push((file, own.entries)),
+                Some(_) => self.with_database(|database| database.clear(&key)).map(|()| fresh.push(file))?,
+                None => fresh.push(file),
             }
         }
         self.read = fresh.len();
@@ -180,20 +169,18 @@ impl<'a> Scan<'a> {
         if self.read + known.len() > 0 {
             self.with_database(|database| database.forget(known.keys()))?;
         }
-        for (file, found) in outcomes {
-            match found {
-                Ok(image) => self.files.push((file, image)),
-                Err(problem) => self.skipped.push((file.path, problem)),
-            }
-        }
+        outcomes.into_iter().for_each(|(file, entries)| self.add(file, entries));
         Ok(())
     }
 
     pub fn counts(&self) -> ScanCounts {
-        let skipped =
-            |(path, reason): &(PathBuf, String)| Skipped { path: self.folder.given.join(path), reason: reason.clone() };
+        let skipped = |(path, part, reason): &(PathBuf, Option<String>, String)| Skipped {
+            path: self.folder.given.join(path),
+            part: part.clone(),
+            reason: reason.clone(),
+        };
         let mut by_reason = BTreeMap::<_, usize>::new();
-        self.skipped.iter().for_each(|(_, reason)| *by_reason.entry(reason).or_default() += 1);
+        self.skipped.iter().for_each(|(.., reason)| *by_reason.entry(reason).or_default() += 1);
         let mut kinds: Vec<_> =
             by_reason.into_iter().map(|(reason, count)| SkippedKind { reason: reason.clone(), count }).collect();
         kinds.sort_by_key(|kind| std::cmp::Reverse(kind.count));
@@ -213,6 +200,7 @@ impl<'a> Scan<'a> {
         let mut digest = Sha256::new_with_prefix(sandbox::ANALYSIS.digest);
         for (file, image) in &self.files {
             digest.update(file.path.as_os_str().as_encoded_bytes());
+            digest.update(file.part_id().unwrap_or_default());
             digest.update(image.id.to_le_bytes());
         }
         hex::encode(digest.finalize())

@@ -1,21 +1,37 @@
 //! Lists the files of a folder tree without following any link.
 
 use super::Folder;
+use crate::PartKind;
 use cap_std::fs::{Dir, Metadata};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 const MAX_DEPTH: usize = 64;
 
+/// A file, or one picture inside it.
+#[derive(Clone)]
 pub struct Listed {
     /// Below the folder.
     pub path: PathBuf,
+    pub part: Option<(String, PartKind)>,
+    /// Of the whole file.
     pub length: u64,
     pub modified: Option<cap_std::time::SystemTime>,
     /// Changes when the file does.
     pub stamp: String,
     /// Other names of the same file, which take no more space.
     pub hard_links: Vec<PathBuf>,
+}
+
+impl Listed {
+    pub fn part_id(&self) -> Option<&str> {
+        self.part.as_ref().map(|(id, _)| id.as_str())
+    }
+
+    /// Orders files by their paths, and a file's parts with `k2` before `k10`.
+    pub fn place(&self) -> (&Path, Option<(usize, &str)>) {
+        (&self.path, self.part_id().map(|id| (id.len(), id)))
+    }
 }
 
 #[derive(Default)]
@@ -93,6 +109,7 @@ impl Listing {
             Some(first) => first.hard_links.push(path),
             None => self.files.push(Listed {
                 path,
+                part: None,
                 length: metadata.len(),
                 modified: metadata.modified().ok(),
                 stamp,

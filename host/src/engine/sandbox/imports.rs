@@ -2,13 +2,18 @@
 //!
 //! Rust's standard library imports parts of WASI whether or not they are used. The few functions
 //! that are used get inert answers here, and every other one traps. No code for files, sockets,
-//! sleeping or the terminal exists on this side.
+//! sleeping or the terminal exists on this side. Only `documents` imports more: ranges of the one file that it is lent.
 
+use super::api::Lent;
 use super::limits::Limits;
+use crate::Input;
 use std::time::SystemTime;
 use wasmtime::component::types::ComponentItem;
-use wasmtime::component::{Component, ComponentType, Linker, Lower, ResourceType};
-use wasmtime::{Engine, Result};
+use wasmtime::component::{Component, ComponentType, Linker, Lower, Resource, ResourceType};
+use wasmtime::{Engine, Result, StoreContextMut};
+
+/// As `wit/reading.wit` says.
+const MAX_READ: u32 = 1 << 20;
 
 #[derive(ComponentType, Lower)]
 #[component(record)]
@@ -29,6 +34,17 @@ impl std::fmt::Display for Refused {
 
 impl std::error::Error for Refused {}
 
+fn lent<'a>(store: &'a StoreContextMut<Limits>) -> Result<&'a Input> {
+    Ok(store.data().lent.as_ref().ok_or(Refused)?)
+}
+
+fn read(store: StoreContextMut<Limits>, (_, offset, length): (Resource<Lent>, u64, u32)) -> Result<(Vec<u8>,)> {
+    if length > MAX_READ {
+        return Err(Refused.into());
+    }
+    Ok((lent(&store)?.read(offset, length.into(), &mut Vec::new())?.into(),))
+}
+
 /// Without `knows_the_time`, it is always 1970.
 pub fn linker(engine: &Engine, component: &Component, knows_the_time: bool) -> Result<Linker<Limits>> {
     let mut linker = Linker::new(engine);
@@ -37,6 +53,13 @@ pub fn linker(engine: &Engine, component: &Component, knows_the_time: bool) -> R
         let mut instance = linker.instance(import)?;
         for (name, item) in interface.exports(engine) {
             match (import.split('@').next().unwrap_or_default(), name, item.ty) {
+                ("forensics:image/reading", "source", _) => {
+                    instance.resource(name, ResourceType::host::<Lent>(), |_, _| Ok(()))?
+                }
+                ("forensics:image/reading", "[method]source.length", _) => {
+                    instance.func_wrap(name, |store, (_,): (Resource<Lent>,)| Ok((lent(&store)?.length(),)))?
+                }
+                ("forensics:image/reading", "[method]source.read", _) => instance.func_wrap(name, read)?,
                 (.., ComponentItem::Resource(_)) => {
                     instance.resource(name, ResourceType::host::<()>(), |_, _| Ok(()))?
                 }

@@ -63,12 +63,12 @@ macro_rules! lift_any_value {
 
 lift_any_value!(bool, u8, u32, u64, i32);
 
-/// For a WIT record and a struct with the same fields.
+/// For a WIT record and a struct with the same fields, and after a `;` one more.
 macro_rules! lift_record {
-    ($guest:ty => $own:ident { $($field:ident),* $(,)? }) => {
+    ($guest:ty => $own:ident { $($field:ident),* $(,)? $(; $more:ident: $value:expr)? }) => {
         impl $crate::engine::sandbox::lift::Lift<$own> for $guest {
             fn lift(self) -> $crate::Result<$own> {
-                Ok($own { $($field: $crate::engine::sandbox::lift::Lift::lift(self.$field)?),* })
+                Ok($own { $($field: $crate::engine::sandbox::lift::Lift::lift(self.$field)?,)* $($more: $value)? })
             }
         }
     };

@@ -1,7 +1,10 @@
-//! One memory budget that all running instances, and the host's copies for them, draw on.
+//! What one instance may use: its time, its file, and its share of the one memory budget that all running instances,
+//! and the host's copies for them, draw on.
 
+use crate::Input;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
 use wasmtime::{ResourceLimiter, Result, bail};
 
 /// A 32-bit guest can address no more.
@@ -19,19 +22,25 @@ pub enum Shortage {
 pub struct Limits {
     cap: u64,
     all: Arc<AtomicU64>,
+    /// For this instance alone.
+    pub own_cap: u64,
     pub own: u64,
     pub shortage: Option<Shortage>,
+    /// What the timeout counts from.
+    pub started: Instant,
+    /// The file that it may read ranges of.
+    pub lent: Option<Input>,
 }
 
 impl Limits {
     pub fn new(cap: u64, all: Arc<AtomicU64>) -> Self {
-        Self { cap, all, own: 0, shortage: None }
+        Self { cap, all, own_cap: cap.min(ADDRESS_SPACE), own: 0, shortage: None, started: Instant::now(), lent: None }
     }
 
     /// Takes bytes from the budget for as long as the instance lives.
     pub fn reserve(&mut self, more: u64) -> Result<()> {
         let fits = |all: u64| Some(all + more).filter(|&all| all <= self.cap);
-        if self.own + more > self.cap.min(ADDRESS_SPACE) {
+        if self.own + more > self.own_cap {
             self.shortage = Some(Shortage::Own(self.own + more));
         } else if self.all.fetch_update(Relaxed, Relaxed, fits).is_err() {
             self.shortage = Some(Shortage::Shared);

@@ -21,7 +21,7 @@ use runtime::Runtime;
 use slots::Slots;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use wasmtime::UpdateDeadline;
 use wasmtime::component::Instance;
 
@@ -52,6 +52,7 @@ macro_rules! embedded {
 }
 
 pub static ANALYSIS: Guest = embedded!("analysis");
+pub static DOCUMENTS: Guest = embedded!("documents");
 pub static EXTENDED: Guest = embedded!("extended");
 pub static PROVENANCE: Guest = embedded!("provenance");
 
@@ -166,15 +167,15 @@ impl Sandbox {
         let mut store = Store::new(ready.engine(), Limits::new(self.config.max_memory_bytes, self.memory.clone()));
         store.limiter(|limits| limits);
         store.set_hostcall_fuel(SMALL_RESULT);
-        let (observer, timeout, started) = (observer.clone(), self.config.timeout, Instant::now());
+        let (observer, timeout) = (observer.clone(), self.config.timeout);
         store.set_epoch_deadline(1);
-        store.epoch_deadline_callback(move |_| match () {
+        store.epoch_deadline_callback(move |store| match () {
             () if observer.is_cancelled() => Err(Error::cancelled().into()),
-            () if started.elapsed() > timeout => Err(Error::timeout("analysis", timeout).into()),
+            () if store.data().started.elapsed() > timeout => Err(Error::timeout("analysis", timeout).into()),
             () => Ok(UpdateDeadline::Continue(1)),
         });
         let result = ready.instantiate(&mut store).and_then(|instance| job(&mut store, &instance));
-        let result = result.map_err(|error| explain(error, store.data().shortage, self.config.max_memory_bytes));
+        let result = result.map_err(|error| explain(error, store.data().shortage, store.data().own_cap));
         // The slot is freed only after its memory is wiped.
         let is_large = store.data().own > WIPE_ASIDE_ABOVE;
         let spent = (store, turn);
@@ -192,7 +193,7 @@ fn explain(error: wasmtime::Error, shortage: Option<Shortage>, cap: u64) -> Halt
         (_, Some(Shortage::Own(wanted))) => Error::over_limit(
             "The analysis needs at least",
             wanted,
-            cap.min(1 << 32),
+            cap,
             "bytes of memory",
             "IMAGE_FORENSICS_MAX_MEMORY_BYTES",
         ),

@@ -126,11 +126,12 @@ fn a_damaged_or_exposed_cache_entry_is_rebuilt_and_an_unusable_cache_only_costs_
 }
 
 #[test]
-fn the_components_import_only_what_the_standard_library_links() {
+fn the_components_import_only_what_the_standard_library_links_and_documents_its_file() {
     let always = "cli/environment cli/exit cli/stderr cli/stdin cli/stdout cli/terminal-input cli/terminal-output cli/terminal-stderr \
         cli/terminal-stdin cli/terminal-stdout io/error io/poll io/streams random/insecure-seed";
     for (guest, more) in [
         (&ANALYSIS, ""),
+        (&DOCUMENTS, "clocks/monotonic-clock clocks/wall-clock image/metadata image/reading"),
         (&EXTENDED, "clocks/monotonic-clock clocks/wall-clock"),
         (&PROVENANCE, "clocks/monotonic-clock clocks/wall-clock filesystem/preopens filesystem/types random/random"),
     ] {
@@ -145,8 +146,9 @@ fn the_components_import_only_what_the_standard_library_links() {
                 _ => {}
             }
         }
-        let imports =
-            BTreeSet::from_iter(imports.iter().filter_map(|name| name.strip_prefix("wasi:")?.split('@').next()));
+        let imports = imports.iter().filter_map(|name| name.split([':', '@']).nth(1));
+        // Every component has the types, which hold no function.
+        let imports = BTreeSet::from_iter(imports.filter(|&name| name != "image/types"));
         assert_eq!(imports, always.split_whitespace().chain(more.split_whitespace()).collect(), "{}", guest.name);
     }
 }

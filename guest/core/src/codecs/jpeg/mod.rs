@@ -40,6 +40,10 @@ impl Codec for Jpeg {
         Ok(raster.cmyk_to_rgb())
     }
 
+    fn auxiliary_frames(&self, bytes: &[u8]) -> Vec<u32> {
+        container::auxiliary_frames(bytes)
+    }
+
     fn blocks(&self, bytes: &[u8]) -> Blocks {
         container::blocks(bytes)
     }

@@ -1,18 +1,19 @@
-//! TIFF and BigTIFF, upright. Also the headers of TIFF-based camera RAW.
+//! TIFF and BigTIFF, upright.
 
 mod assemble;
 mod compression;
 mod page;
 
 use super::{Codec, Frames, Header, Want};
+use crate::api::Size;
 use crate::containers::ifd::{Directory, Reader, tag};
 use crate::containers::photoshop;
 use crate::containers::{Blocks, Layout};
-use crate::error::{Result, malformed, short_header, unsupported};
+use crate::error::{Result, malformed, short_header};
 use crate::pixels::{Orientation, Raster};
-use page::Page;
 
 pub use compression::unpack_bits;
+pub use page::Page;
 
 pub struct Tiff;
 
@@ -20,25 +21,8 @@ fn first_page(bytes: &[u8]) -> Option<Directory<'_>> {
     Reader::new(bytes)?.pages().next()
 }
 
-/// A RAW file's first page is a preview at best, and must not pass for the picture.
-fn raw_kind(first: &Directory) -> Option<&'static str> {
-    let is_mosaic = |page: &Directory| matches!(page.uint(tag::PHOTOMETRIC), Some(32803 | 34892));
-    let mut sub_pages = first.uints(tag::SUB_IFDS).take(8).filter_map(|at| first.reader.directory(at));
-    match first.reader.bytes {
-        [_, _, b'R' | b'O', ..] => Some("Olympus ORF"),
-        [_, _, b'U', ..] => Some("Panasonic RW2"),
-        [_, _, _, _, _, _, _, _, b'C', b'R', 2, ..] => Some("Canon CR2"),
-        _ if first.bytes(tag::DNG_VERSION).is_some() => Some("DNG"),
-        _ => (is_mosaic(first) || sub_pages.any(|page| is_mosaic(&page))).then_some("TIFF-based, such as NEF or ARW"),
-    }
-}
-
 fn picture(bytes: &[u8]) -> Result<Page<'_>> {
-    let first = first_page(bytes).ok_or_else(short_header)?;
-    match raw_kind(&first) {
-        Some(kind) => Err(unsupported(format_args!("a camera RAW file ({kind}; its EXIF can be read)"))),
-        None => Page::new(first),
-    }
+    Page::new(first_page(bytes).ok_or_else(short_header)?)
 }
 
 impl Codec for Tiff {
@@ -66,6 +50,19 @@ impl Codec for Tiff {
             if damage.is_empty() { Ok(pixels) } else { Err(malformed("the pixel data of a page is damaged")) }
         };
         Ok(Box::new(Reader::new(bytes).ok_or_else(short_header)?.pages().skip(first).map(decode)))
+    }
+
+    fn auxiliary_frames(&self, bytes: &[u8]) -> Vec<u32> {
+        /// Of the subfile type: a reduced copy of another page, and a mask.
+        const DERIVED: u64 = 0b101;
+        let is_derived = |page: &Directory| page.uint(tag::SUBFILE_TYPE).is_some_and(|kind| kind & DERIVED != 0);
+        let pages = (0..).zip(Reader::new(bytes).into_iter().flat_map(Reader::pages)).skip(1);
+        pages.filter(|(_, page)| is_derived(page)).map(|(number, _)| number).collect()
+    }
+
+    fn frame_sizes(&self, bytes: &[u8]) -> Vec<Option<Size>> {
+        let size = |tags| Page::new(tags).ok().map(|page| page.orientation().size(page.size));
+        Reader::new(bytes).into_iter().flat_map(Reader::pages).map(size).collect()
     }
 
     fn blocks(&self, bytes: &[u8]) -> Blocks {

@@ -12,6 +12,8 @@ use segments::{EOI, payloads};
 const APP1: u8 = 0xe1;
 const APP2: u8 = 0xe2;
 const PREVIEW: &str = "a preview image (MPO frame)";
+const STEREO_VIEW: &str = "a stereo view (MPO frame)";
+const FURTHER_IMAGE: &str = "a further image (MPO frame)";
 
 pub fn blocks(bytes: &[u8]) -> Blocks {
     let mut xmp: Vec<Vec<u8>> = payloads(bytes, APP1, b"http://ns.adobe.com/xap/1.0/\0").map(Vec::from).collect();
@@ -40,7 +42,7 @@ pub fn blocks(bytes: &[u8]) -> Blocks {
         icc: payloads(bytes, APP2, b"ICC_PROFILE\0\x01").next().map(|p| up_to(p, 1, usize::MAX).into()),
         texts: payloads(bytes, 0xfe, b"").map(comment).chain(saved_for_web).collect(),
         photoshop: resources,
-        damage: None,
+        ..Blocks::default()
     }
 }
 
@@ -67,6 +69,28 @@ pub fn frame(bytes: &[u8], number: usize) -> Option<&[u8]> {
     pictures(bytes)?.get(number).map(|&(_, offset, length)| up_to(bytes, offset, length))
 }
 
+/// What an entry of the multi-picture index is, from its type and its JPEG.
+fn picture_name(kind: u64, picture: &[u8]) -> &'static str {
+    let mentions =
+        |words: &[&str]| segments::head(picture).any(|s| words.iter().any(|w| contains(s.payload, w.as_bytes())));
+    match kind {
+        _ if mentions(&["hdrgm:", "hdrgainmap", "HDRGainMap", "iso:ts:21496"]) => "an HDR gain map",
+        _ if mentions(&["depthData", "aux:depth", "aux:disparity", "GDepth"]) => "a depth map",
+        0x01_0001..=0x01_0005 => PREVIEW,
+        0x02_0002 => STEREO_VIEW,
+        _ => FURTHER_IMAGE,
+    }
+}
+
+/// Previews, maps, and the entries that an editor left behind when it dropped their pictures.
+pub fn auxiliary_frames(bytes: &[u8]) -> Vec<u32> {
+    let is_shown = |&(kind, offset, length): &(u64, usize, usize)| {
+        let picture = up_to(bytes, offset, length);
+        picture.starts_with(b"\xff\xd8") && matches!(picture_name(kind, picture), STEREO_VIEW | FURTHER_IMAGE)
+    };
+    (0..).zip(pictures(bytes).unwrap_or_default()).skip(1).filter(|(_, own)| !is_shown(own)).map(|own| own.0).collect()
+}
+
 /// The JPEG that `bytes` start with, if it is whole.
 pub fn first_image(bytes: &[u8]) -> Option<&[u8]> {
     segments::all(bytes).find(|segment| segment.marker == EOI).map(|end| &bytes[..end.offset])
@@ -89,15 +113,7 @@ pub fn layout(bytes: &[u8]) -> Layout {
         if offset < end || !picture.starts_with(b"\xff\xd8") {
             continue;
         }
-        let mentions =
-            |words: &[&str]| segments::head(picture).any(|s| words.iter().any(|w| contains(s.payload, w.as_bytes())));
-        let name = match kind {
-            _ if mentions(&["hdrgm:", "hdrgainmap", "HDRGainMap", "iso:ts:21496"]) => "an HDR gain map",
-            _ if mentions(&["depthData", "aux:depth", "aux:disparity", "GDepth"]) => "a depth map",
-            0x01_0001..=0x01_0005 => PREVIEW,
-            0x02_0002 => "a stereo view (MPO frame)",
-            _ => "a further image (MPO frame)",
-        };
+        let name = picture_name(kind, picture);
         parts.extend(trailing(end..offset));
         let role = if name == PREVIEW { Role::Preview } else { Role::Expected };
         parts.push(Part { name, offset, length: picture.len(), role });

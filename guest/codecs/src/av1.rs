@@ -11,6 +11,9 @@ use rav1d::src::lib as dav1d;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
+/// rav1d allows no more in 32 bits, and says so on standard error, which a guest does not have.
+const MAX_PIXELS: u64 = 8192 * 8192;
+
 pub fn decode(stream: &[u8], max_pixels: u64) -> Result<Planes> {
     let mut settings = MaybeUninit::<Dav1dSettings>::uninit();
     let (mut context, mut data, mut picture) = (None, Dav1dData::default(), Dav1dPicture::default());
@@ -18,7 +21,7 @@ pub fn decode(stream: &[u8], max_pixels: u64) -> Result<Planes> {
     // buffer is as long as the stream, and the picture is copied before it is released.
     let planes = unsafe {
         dav1d::dav1d_default_settings(NonNull::from(&mut settings).cast());
-        let frame_size_limit = u32::try_from(max_pixels).unwrap_or(u32::MAX);
+        let frame_size_limit = max_pixels.min(MAX_PIXELS) as u32;
         let mut settings = Dav1dSettings {
             n_threads: 1,
             max_frame_delay: 1,

@@ -1,0 +1,57 @@
+//! What makes a ZIP archive an Office Open XML or OpenDocument file.
+
+use crate::api::Kind;
+use image_forensics_core::metadata::Entry;
+use roxmltree::Node;
+
+/// The members that describe a document.
+pub const DESCRIPTIONS: [&str; 3] = ["docProps/core.xml", "docProps/app.xml", "meta.xml"];
+
+/// `mimetype` is the content of the member of that name.
+pub fn format(names: &[String], mimetype: Option<&[u8]>) -> Option<&'static str> {
+    if let Some(kind) = mimetype.and_then(|own| own.strip_prefix(b"application/vnd.oasis.opendocument.")) {
+        let kinds = [("text", "ODT"), ("spreadsheet", "ODS"), ("presentation", "ODP"), ("graphics", "ODG")];
+        return Some(kinds.iter().find(|own| kind.starts_with(own.0.as_bytes())).map_or("ODF", |own| own.1));
+    }
+    let has = |start: &str| names.iter().any(|name| name.starts_with(start));
+    let folders = [("word/", "DOCX"), ("ppt/", "PPTX"), ("xl/", "XLSX")];
+    folders.iter().find(|(folder, _)| has("[Content_Types].xml") && has(folder)).map(|own| own.1)
+}
+
+/// None for the document's own markup, of which a large spreadsheet has more than any one part may be.
+pub fn kind_of(name: &str) -> Option<Kind> {
+    match name {
+        _ if name.ends_with(".xml") || name.ends_with(".rels") => None,
+        _ if name.starts_with("docProps/thumbnail") || name.starts_with("Thumbnails/") => Some(Kind::Preview),
+        _ => Some(Kind::Embedded),
+    }
+}
+
+fn entry(node: Node) -> Option<Entry> {
+    const OPEN_DOCUMENT: &str = "urn:oasis:names:tc:opendocument:xmlns:meta:1.0";
+    if let Some(count) = node.attribute((OPEN_DOCUMENT, "page-count")) {
+        return Some(Entry::new("XML", "Pages", count));
+    }
+    let is_open_document = node.parent_element().is_some_and(|parent| parent.tag_name().name() == "meta");
+    let name = match node.tag_name().name() {
+        "title" => "Title",
+        "subject" => "Subject",
+        "creator" if is_open_document => "LastModifiedBy",
+        "creator" | "initial-creator" => "Author",
+        "lastModifiedBy" => "LastModifiedBy",
+        "created" | "creation-date" => "CreateDate",
+        "modified" | "date" => "ModifyDate",
+        "lastPrinted" | "print-date" => "LastPrinted",
+        "revision" | "editing-cycles" => "RevisionNumber",
+        "Application" | "generator" => "Producer",
+        "Pages" | "Slides" => "Pages",
+        own @ ("AppVersion" | "Company" | "Template" | "TotalTime") => own,
+        _ => return None,
+    };
+    Some(Entry::new("XML", name, node.text()?))
+}
+
+pub fn entries(xml: &[u8]) -> Vec<Entry> {
+    let text = String::from_utf8_lossy(xml);
+    roxmltree::Document::parse(&text).map(|tree| tree.descendants().filter_map(entry).collect()).unwrap_or_default()
+}

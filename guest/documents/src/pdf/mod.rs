@@ -1,0 +1,82 @@
+//! PDF: the pictures that its pages draw, and the files that are attached to it.
+
+mod colour;
+mod info;
+mod picture;
+mod streams;
+mod walk;
+
+use crate::api::{Kind, Listing, Member, Result, damaged, encrypted, no_such_part};
+use crate::bytes::Bytes;
+use crate::container::{Container, Glimpse, Metadata, Taken};
+use crate::limits::Budget;
+use hayro_syntax::LoadPdfError;
+use hayro_syntax::object::{ObjectIdentifier, Stream};
+use picture::Picture;
+use std::cell::OnceCell;
+use std::rc::Rc;
+use walk::{Found, Source};
+
+pub struct Pdf {
+    file: hayro_syntax::Pdf,
+    /// Finding them means reading every page, which the metadata does not need.
+    found: OnceCell<Result<Found>>,
+    budget: Rc<Budget>,
+}
+
+impl Pdf {
+    pub fn open(bytes: &Bytes, budget: Rc<Budget>) -> Result<Self> {
+        match hayro_syntax::Pdf::new(budget.load(bytes)?) {
+            Ok(file) => Ok(Self { file, found: OnceCell::new(), budget }),
+            Err(LoadPdfError::Decryption(_)) => Err(encrypted("PDF")),
+            Err(LoadPdfError::Invalid) => Err(damaged("PDF", "its pages cannot be found")),
+        }
+    }
+
+    fn found(&self) -> Result<&Found> {
+        self.found.get_or_init(|| Found::in_file(&self.file, &self.budget)).as_ref().map_err(Clone::clone)
+    }
+
+    fn find(&self, id: &str) -> Result<&(Member, Source)> {
+        self.found()?.get(id).ok_or_else(no_such_part)
+    }
+
+    fn stream(&self, id: ObjectIdentifier) -> Result<Stream<'_>> {
+        self.file.xref().get(id).ok_or_else(|| damaged("part", "its object is missing"))
+    }
+}
+
+impl Container for Pdf {
+    fn format(&self) -> &'static str {
+        "PDF"
+    }
+
+    fn list(&self) -> Result<Listing> {
+        let found = self.found()?;
+        Ok(Listing { format: "PDF".into(), members: found.members().cloned().collect(), warnings: found.warnings() })
+    }
+
+    fn take(&self, id: &str) -> Result<Taken> {
+        match self.find(id)? {
+            (_, Source::Inline(taken)) => taken.clone(),
+            (Member { kind: Kind::Attachment, name, .. }, Source::Object(id)) => {
+                let bytes = streams::data(&self.stream(*id)?, &self.budget)?;
+                Ok(Taken::Stored(bytes.into_owned().into(), name.clone()))
+            }
+            (_, Source::Object(id)) => Picture::new(&self.stream(*id)?, None, &self.budget).take(),
+        }
+    }
+
+    fn glimpse(&self, id: &str) -> Result<Glimpse> {
+        match self.find(id)? {
+            (Member { kind: Kind::Embedded, .. }, Source::Object(id)) => {
+                Picture::new(&self.stream(*id)?, None, &self.budget).glimpse()
+            }
+            _ => self.take(id).map(Taken::glimpse),
+        }
+    }
+
+    fn metadata(&self) -> Metadata {
+        Metadata { entries: info::entries(&self.file, &self.budget), ..Metadata::default() }
+    }
+}

@@ -1,0 +1,153 @@
+//! Where an MP4 track's key frames lie and when they are shown, from its sample table or its fragments.
+
+use super::atoms::{self, Fields, find};
+use super::edits::Edits;
+use super::{KeyFrame, MAX_KEY_FRAMES};
+use crate::bytes::{Bytes, number};
+
+/// A week at 30 frames a second. A few bytes of a table can declare billions.
+const MAX_SAMPLES: u64 = 1 << 24;
+/// Of one fragment's index, which has some kilobytes.
+const MAX_FRAGMENT_INDEX: usize = 16 << 20;
+
+struct Sample {
+    offset: u64,
+    length: u64,
+    duration: u64,
+    /// From its decoding to its showing.
+    delay: u64,
+    /// From 1.
+    description: u64,
+    is_key: bool,
+}
+
+/// Takes a track's samples in the order of their decoding, and keeps the key frames.
+pub struct Collector<'a> {
+    file: &'a Bytes,
+    ticks_per_second: f64,
+    edits: Edits,
+    /// When the next sample is decoded.
+    now: u64,
+    count: u64,
+    pub key_frames: Vec<KeyFrame>,
+    pub is_cut: bool,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(file: &'a Bytes, ticks_per_second: f64, edits: Edits) -> Self {
+        Self { file, ticks_per_second, edits, now: 0, count: 0, key_frames: Vec::new(), is_cut: false }
+    }
+
+    /// None once there are too many.
+    fn add(&mut self, sample: &Sample) -> Option<()> {
+        let is_there = sample.offset.saturating_add(sample.length) <= self.file.length;
+        if sample.is_key && is_there && sample.length > 0 {
+            let seconds = (self.now as f64 + f64::from(sample.delay as i32)) / self.ticks_per_second;
+            let (bytes, coding) =
+                (self.file.slice(sample.offset, sample.length), sample.description.max(1) as usize - 1);
+            self.key_frames.push(KeyFrame {
+                bytes,
+                seconds,
+                played_at: self.edits.played_at(seconds.max(0.0)),
+                coding,
+            });
+        }
+        self.is_cut |= !is_there;
+        (self.now, self.count) = (self.now.saturating_add(sample.duration), self.count + 1);
+        (self.count < MAX_SAMPLES && self.key_frames.len() < MAX_KEY_FRAMES).then_some(())
+    }
+}
+
+/// The rows of a table that starts with a version and a count. Empty if there is no such box.
+fn rows<'a>(table: &'a [u8], name: &str, width: usize) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+    let content = find(table, name).unwrap_or_default();
+    content.get(8..).unwrap_or_default().chunks_exact(width).take(number(content, 4, 4).unwrap_or(0) as usize)
+}
+
+fn column(row: &[u8], place: usize) -> u64 {
+    number(row, 4 * place, 4).unwrap_or(0)
+}
+
+/// A value for each sample, from a table of counts and values; and then zeros.
+fn runs<'a>(table: &'a [u8], name: &str) -> impl Iterator<Item = u64> + use<'a> {
+    let run = |row| std::iter::repeat_n(column(row, 1), column(row, 0) as usize);
+    rows(table, name, 8).flat_map(run).chain(std::iter::repeat(0))
+}
+
+/// None if the table ends early.
+pub fn in_table(table: &[u8], found: &mut Collector) -> Option<()> {
+    let mut lengths = Fields::of(find(table, "stsz")?)?;
+    let (common_length, count) = (lengths.take(4)?, lengths.take(4)?);
+    let (mut durations, mut delays) = (runs(table, "stts"), runs(table, "ctts"));
+    let (all_are_key, mut keys) = (find(table, "stss").is_none(), rows(table, "stss", 4).peekable());
+    let (mut layouts, mut layout) = (rows(table, "stsc", 12).peekable(), &[][..]);
+    for (start, chunk) in rows(table, "stco", 4).chain(rows(table, "co64", 8)).zip(1..) {
+        while let Some(next) = layouts.next_if(|row| column(row, 0) <= chunk) {
+            layout = next;
+        }
+        let mut offset = number(start, 0, start.len())?;
+        for _ in 0..column(layout, 1).min(count - found.count) {
+            let length = if common_length > 0 { common_length } else { lengths.take(4)? };
+            let is_key = all_are_key || keys.next_if(|row| column(row, 0) <= found.count + 1).is_some();
+            let (duration, delay, description) = (durations.next()?, delays.next()?, column(layout, 2));
+            found.add(&Sample { offset, length, duration, delay, description, is_key })?;
+            offset = offset.saturating_add(length);
+        }
+    }
+    (found.count == count).then_some(())
+}
+
+/// What a fragment's samples have unless they say otherwise.
+#[derive(Clone, Copy, Default)]
+struct Defaults {
+    description: u64,
+    duration: u64,
+    length: u64,
+    flags: u64,
+}
+
+/// Returns where the run's data ends. `start` is where it starts, unless it says how far from `base` that is.
+fn in_run(run: &[u8], base: u64, start: u64, defaults: Defaults, found: &mut Collector) -> Option<u64> {
+    /// The sample is no point to start decoding at, or depends on others.
+    const NOT_KEY: u64 = 0x0101_0000;
+    let mut fields = Fields::of(run)?;
+    let (count, distance, mut first_flags) = (fields.take(4)?, fields.optional(0x1, 4)?, fields.optional(0x4, 4)?);
+    let mut offset = distance.map_or(Some(start), |distance| base.checked_add_signed((distance as i32).into()))?;
+    for _ in 0..count {
+        let duration = fields.optional(0x100, 4)?.unwrap_or(defaults.duration);
+        let length = fields.optional(0x200, 4)?.unwrap_or(defaults.length);
+        let flags = fields.optional(0x400, 4)?.or(first_flags.take()).unwrap_or(defaults.flags);
+        let (delay, is_key) = (fields.optional(0x800, 4)?.unwrap_or(0), flags & NOT_KEY == 0);
+        found.add(&Sample { offset, length, duration, delay, description: defaults.description, is_key })?;
+        offset = offset.saturating_add(length);
+    }
+    Some(offset)
+}
+
+fn in_fragment(fragment: &[u8], start: u64, track: u64, outer: Defaults, found: &mut Collector) -> Option<()> {
+    let mut header = Fields::of(find(fragment, "tfhd")?)?;
+    if header.take(4)? != track {
+        return Some(());
+    }
+    let base = header.optional(0x1, 8)?.unwrap_or(start);
+    let defaults = Defaults {
+        description: header.optional(0x2, 4)?.unwrap_or(outer.description),
+        duration: header.optional(0x8, 4)?.unwrap_or(outer.duration),
+        length: header.optional(0x10, 4)?.unwrap_or(outer.length),
+        flags: header.optional(0x20, 4)?.unwrap_or(outer.flags),
+    };
+    found.now = find(fragment, "tfdt").and_then(|own| Fields::of(own)?.time()).unwrap_or(found.now);
+    atoms::all(fragment, b"trun").try_fold(base, |start, run| in_run(run, base, start, defaults, found)).map(drop)
+}
+
+/// `extends` is the content of `mvex`. None if a fragment is damaged.
+pub fn in_fragments(track: u64, extends: &[u8], found: &mut Collector) -> Option<()> {
+    let row = atoms::all(extends, b"trex").find(|row| column(row, 1) == track).unwrap_or_default();
+    let [description, duration, length, flags] = [2, 3, 4, 5].map(|place| column(row, place));
+    for (_, start, index) in atoms::in_file(found.file).filter(|(name, ..)| name == b"moof") {
+        for fragment in atoms::all(&index.read(0, MAX_FRAGMENT_INDEX), b"traf") {
+            in_fragment(fragment, start, track, Defaults { description, duration, length, flags }, found)?;
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,196 @@
+//! Runs the `documents` component, step by step, so that a part that traps or passes a limit costs only itself.
+
+use crate::engine::error::{Code, Error, Number, Result};
+use crate::engine::sandbox::api::unpacking::{self as api, Excess, Limit, Problem};
+use crate::engine::sandbox::api::{Documents, Lent};
+use crate::engine::sandbox::{DOCUMENTS, Lane, Store};
+use crate::{Engine, Input};
+use std::time::Instant;
+use wasmtime::component::{Instance, Resource, ResourceAny};
+
+/// A PDF in an archive in a mail that was forwarded twice, from a mailbox, is six.
+const MAX_DEPTH: u32 = 8;
+/// Pictures and other members of one file, at all depths.
+pub const MAX_MEMBERS: u32 = 20_000;
+const MAX_KEY_FRAMES: u32 = 32;
+/// Bytes that may be unpacked for each byte of the file, besides one part of the largest size. Text packs to a
+/// tenth, and a bomb to a thousandth.
+const MAX_RATIO: u64 = 100;
+/// Of the memory budget, for one instance. Its libraries do not all bound what they unpack.
+const MEMORY_SHARE: u64 = 3;
+/// But no less than a frame of 8K video needs.
+const MIN_MEMORY: u64 = 512 << 20;
+/// Instances that one file may cost. Running out of time counts for `TIMEOUT_LOSS` of them.
+const MAX_LOSSES: u32 = 16;
+const TIMEOUT_LOSS: u32 = 8;
+/// Beyond the bytes of a part: a listing of the most members, or the most tags.
+const RESULT_BYTES: u64 = 64 << 20;
+
+/// Why a step gave no result.
+pub enum Miss {
+    /// The instance can go on.
+    Refused(Error),
+    /// It concerns the whole file.
+    Fatal(Error),
+    Trap(wasmtime::Error),
+}
+
+impl From<Error> for Miss {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl From<wasmtime::Error> for Miss {
+    fn from(error: wasmtime::Error) -> Self {
+        Self::Trap(error)
+    }
+}
+
+/// Steps whose results are kept outside the instance.
+pub trait Work {
+    fn is_done(&self) -> bool;
+
+    fn step(&mut self, unpacker: &mut Unpacker) -> Result<(), Miss>;
+
+    /// Passes over the step that was under way. An error ends the work.
+    fn write_off(&mut self, error: Error) -> Result<()>;
+}
+
+pub struct Unpacker<'a> {
+    pub store: &'a mut Store,
+    pub guest: &'a api::Guest,
+    document: ResourceAny,
+    engine: &'a Engine,
+    limits: api::Limits,
+}
+
+/// For a limit that no setting changes.
+fn over(what: &str, seen: u64, limit: u64) -> Error {
+    Error::invalid(format!("{what}, over the limit of {limit}."))
+        .with(|details| (details.limit, details.seen) = (Some(Number::Whole(limit)), Some(seen)))
+}
+
+pub fn too_many_members(seen: u64) -> Error {
+    over(&format!("The file has at least {seen} members or parts"), seen, MAX_MEMBERS.into())
+}
+
+impl Unpacker<'_> {
+    fn miss(&self, problem: Problem) -> Miss {
+        let Excess { limit, seen } = match problem {
+            Problem::Unreadable(failure) => return self.engine.explain(failure).unwrap_or_else(|own| own).into(),
+            Problem::OverLimit(excess) => excess,
+        };
+        let api::Limits { max_part_bytes, max_unpacked_bytes, .. } = self.limits;
+        match limit {
+            Limit::Depth => {
+                over(&format!("Containers lie {seen} deep within each other"), seen, MAX_DEPTH.into()).into()
+            }
+            Limit::PartBytes => {
+                Error::over_limit("It has at least", seen, max_part_bytes, "bytes", "IMAGE_FORENSICS_MAX_FILE_BYTES")
+                    .into()
+            }
+            Limit::Members => Miss::Fatal(too_many_members(seen)),
+            Limit::UnpackedBytes => Miss::Fatal(over(
+                &format!("Like an archive bomb, the file unpacks to at least {seen} bytes"),
+                seen,
+                max_unpacked_bytes,
+            )),
+        }
+    }
+
+    /// Calls a method of the `document`.
+    pub fn call<T>(
+        &mut self,
+        method: impl FnOnce(api::GuestDocument, &mut Store, ResourceAny) -> wasmtime::Result<Result<T, Problem>>,
+    ) -> Result<T, Miss> {
+        method(self.guest.document(), self.store, self.document)?.map_err(|problem| self.miss(problem))
+    }
+}
+
+/// One step, whose failure is that of the work.
+struct Once<T, F>(F, Option<T>);
+
+impl<T, F: FnMut(&mut Unpacker) -> Result<T, Miss>> Work for Once<T, F> {
+    fn is_done(&self) -> bool {
+        self.1.is_some()
+    }
+
+    fn step(&mut self, unpacker: &mut Unpacker) -> Result<(), Miss> {
+        self.0(unpacker).map(|value| self.1 = Some(value))
+    }
+
+    fn write_off(&mut self, error: Error) -> Result<()> {
+        Err(error)
+    }
+}
+
+impl Engine {
+    fn unpacking_limits(&self, input: &Input) -> api::Limits {
+        // Bytes that are in memory have passed a limit of their own.
+        let max_part_bytes = self.config.max_file_bytes.max(if input.is_in_memory() { input.length() } else { 0 });
+        api::Limits {
+            max_depth: MAX_DEPTH,
+            max_members: MAX_MEMBERS,
+            max_part_bytes,
+            max_unpacked_bytes: input.length().saturating_mul(MAX_RATIO).saturating_add(max_part_bytes),
+            max_pixels: self.config.max_pixels,
+            max_key_frames: MAX_KEY_FRAMES,
+        }
+    }
+
+    /// The outer error is the loss of the instance.
+    fn go_on(
+        &self,
+        store: &mut Store,
+        instance: &Instance,
+        input: &Input,
+        work: &mut impl Work,
+    ) -> wasmtime::Result<Result<()>> {
+        let (limits, own) = (self.unpacking_limits(input), store.data_mut());
+        own.own_cap = own.own_cap.min((self.config.max_memory_bytes / MEMORY_SHARE).max(MIN_MEMORY));
+        own.lent = Some(input.clone());
+        store.set_hostcall_fuel(limits.max_part_bytes.saturating_add(RESULT_BYTES).try_into().unwrap_or(usize::MAX));
+        let documents = Documents::new(&mut *store, instance)?;
+        let guest = documents.forensics_image_unpacking();
+        let document = guest.document().call_constructor(&mut *store, Resource::<Lent>::new_own(0), limits)?;
+        let mut unpacker = Unpacker { store, guest, document, engine: self, limits };
+        while !work.is_done() {
+            unpacker.store.data_mut().started = Instant::now();
+            let outcome = match work.step(&mut unpacker) {
+                Ok(()) => Ok(()),
+                Err(Miss::Refused(error)) => work.write_off(error),
+                Err(Miss::Fatal(error)) => Err(error),
+                Err(Miss::Trap(trap)) => return Err(trap),
+            };
+            if outcome.is_err() {
+                return Ok(outcome);
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    /// Each step has the whole timeout.
+    pub(super) fn work_through(&self, lane: Lane, input: &Input, work: &mut impl Work) -> Result<()> {
+        let mut losses = 0;
+        while !work.is_done() {
+            let job = |store: &mut Store, instance: &Instance| self.go_on(store, instance, input, work);
+            let error = match self.sandbox.run(&DOCUMENTS, lane, &self.observer, job) {
+                Ok(outcome) => return outcome,
+                Err(error) => error,
+            };
+            losses += if error.code == Code::Timeout { TIMEOUT_LOSS } else { 1 };
+            if losses > MAX_LOSSES || matches!(error.code, Code::Cancelled | Code::InternalError) {
+                return Err(error);
+            }
+            work.write_off(error)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn unpack<T>(&self, input: &Input, step: impl FnMut(&mut Unpacker) -> Result<T, Miss>) -> Result<T> {
+        let mut once = Once(step, None);
+        self.work_through(Lane::Decoding, input, &mut once)?;
+        once.1.ok_or_else(|| Error::internal("a finished step has no result"))
+    }
+}
