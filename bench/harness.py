@@ -12,6 +12,7 @@ from typing import Any, Self
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = ROOT / os.environ.get("IMAGE_FORENSICS", "target/release/image-forensics")
+ODIFF = next((ROOT / "node_modules").glob("@odiff/*/odiff"), ROOT / "node_modules/.bin/odiff")
 sys.path.insert(0, str(ROOT / "fixtures"))
 
 Command = Sequence[str | Path]

@@ -19,7 +19,7 @@ import pdqhash
 import pillow_heif
 from PIL import Image
 
-from harness import BINARY, ROOT, Server, megabytes, output, peak, publish, race
+from harness import BINARY, ODIFF, ROOT, Server, megabytes, output, peak, publish, race
 from scenes import landscape
 
 NATIVE = ROOT / "target/release/examples/native"
@@ -75,9 +75,8 @@ def hashing(server: Server, jpegs: list[Path], screenshot: Path, heic: Path) -> 
 
 
 def diffing(server: Server, a: Path, b: Path, memory: list[Row]) -> Iterator[Row]:
-    odiff = next((ROOT / "node_modules").glob("@odiff/*/odiff"), ROOT / "node_modules/.bin/odiff")
     commands: dict[str, list[str | Path]] = {
-        "odiff --antialiasing": [odiff, a, b, a.with_name("odiff.png"), "--antialiasing", "--parsable-stdout"],
+        "odiff --antialiasing": [ODIFF, a, b, a.with_name("odiff.png"), "--antialiasing", "--parsable-stdout"],
         "pixelmatch": ["node", ROOT / "bench/pixelmatch.js", a, b, a.with_name("pixelmatch.png")],
     }
     for peer, command in commands.items():

@@ -34,11 +34,16 @@ for (const [lifecycle, [makeClient, Stdio, Http]] of Object.entries(kits)) {
       }
       const [url, other] = [fixture("photo.jpg"), fixture("repost.jpg")];
       const { tools } = await client.listTools();
-      assert.equal(tools.length, 9);
+      assert.equal(tools.length, 13);
+      const directory = fixture("profiles");
+      const special = {
+        find_duplicates: { url, directory },
+        review_folder: { directory },
+        diff_folders: { directory_a: directory, directory_b: directory },
+        match_hashes: { url, list_path: fixture("hashes.txt") },
+      };
       for (const { name, inputSchema } of tools) {
-        const given = inputSchema.properties.url_a
-          ? { url_a: url, url_b: other }
-          : { url, ...(name === "find_duplicates" && { directory: fixture("") }) };
+        const given = special[name] ?? (inputSchema.properties.url_a ? { url_a: url, url_b: other } : { url });
         const result = await client.callTool({ name, arguments: given });
         assert.equal(JSON.parse(result.content[0].text).ok, true, name);
         if (name === "image_hashes") assert.deepEqual(result.structuredContent.data, cli("hashes", url));

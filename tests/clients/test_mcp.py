@@ -48,7 +48,7 @@ def test_tools_are_listed_and_called(binary, root, over, mode):
 
     async def run():
         async with connect(binary, over, {"IMAGE_FORENSICS_ALLOWED_DIRS": str(root / "fixtures")}, mode=mode) as client:
-            assert len((await client.list_tools()).tools) == 9
+            assert len((await client.list_tools()).tools) == 13
             assert (await client.call_tool("image_hashes", photo)).structured_content["data"]["phash"] == expected
             assert [block.type for block in (await client.call_tool("view_image", photo)).content] == ["text", "image"]
             assert (await client.call_tool("extract_exif", {"url": "invalid-url"})).is_error

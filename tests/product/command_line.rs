@@ -2,6 +2,8 @@
 
 use crate::support::{Scratch, bytes, fixture};
 use serde_json::Value;
+use std::io::Write;
+use std::process::Stdio;
 
 #[test]
 fn several_inputs_print_in_order_and_a_failure_is_status_two() {
@@ -98,5 +100,33 @@ fn the_host_links_no_image_parser() {
         ["image", "png", "jpeg", "gif", "tiff", "webp-", "exif", "xml", "c2pa", "heif", "jxl", "rav1", "wasmtime-wasi"]
     {
         assert!(!names.iter().any(|name| name.contains(part)), "{part}");
+    }
+}
+
+#[test]
+fn a_folder_becomes_a_table_of_its_pictures() {
+    let scratch = Scratch::new();
+    scratch.file("=in/b.jpg", bytes("other.jpg"));
+    scratch.file("=in/a/photo.jpg", bytes("photo.jpg"));
+    scratch.file("=in/notes.txt", "no picture");
+    for command in ["inspect", "facts", "exif", "hashes"] {
+        let (status, table, complaint) = scratch.run(&[command, "--csv", "=in"]);
+        let paths: Vec<_> = table.lines().map(|line| line.split(',').next().unwrap()).collect();
+        assert_eq!((status, paths), (0, vec!["path", "'=in/a/photo.jpg", "'=in/b.jpg"]), "{command}");
+        assert!(complaint.contains("1 file"), "{complaint}");
+    }
+    assert!(scratch.run(&["exif", "--csv", "=in"]).1.contains(",-49.5,-68.25,"));
+}
+
+#[test]
+fn standard_input_gives_what_the_file_gives() {
+    let scratch = Scratch::new();
+    let data = |printed: &[u8]| serde_json::from_slice::<Value>(printed).unwrap()["data"].take();
+    let expected = data(scratch.run(&["hashes", "--json", &fixture("photo.jpg")]).1.as_bytes());
+    for name in ["-", "/dev/stdin"].into_iter().take(if cfg!(unix) { 2 } else { 1 }) {
+        let mut command = scratch.command();
+        let mut child = command.args(["hashes", "--json", name]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(&bytes("photo.jpg")).unwrap();
+        assert_eq!(data(&child.wait_with_output().unwrap().stdout), expected);
     }
 }

@@ -42,7 +42,8 @@ function slider(both, changes) {
 }
 
 /** @param {Comparison["changes"]} changes */
-function changeInWords({ difference: { diffPixels, totalPixels, alphaPixels, regionCount, shifts }, transform }) {
+function changeInWords({ difference, transform, moves, faintRegions }) {
+  const { diffPixels, totalPixels, alphaPixels, regionCount, shifts } = difference;
   const regions = `${regionCount} ${regionCount === 1 ? "region" : "regions"} changed.`;
   if (transform) return [`With one laid over the other, ${regionCount ? regions : "nothing else differs."}`];
   const percent = (100 * Number(diffPixels)) / Number(totalPixels);
@@ -52,7 +53,9 @@ function changeInWords({ difference: { diffPixels, totalPixels, alphaPixels, reg
     diffPixels || !alphaPixels ? `${share} pixels differ in place.` : "",
     alphaPixels ? `Opacity alone differs in ${alphaPixels} pixels.` : "",
     ...shifts.slice(0, 3).map((shift) => `${shift.height} px ${shift.kind} at y = ${shift.y}.`),
+    moves.length ? `${moves.length} ${moves.length === 1 ? "block" : "blocks"} moved.` : "",
     regionCount ? regions : "",
+    faintRegions.length ? "There is a faint change, under the threshold." : "",
   ];
 }
 
@@ -81,9 +84,11 @@ export function compared(both, { relation: { likeness, sameLayout, homography },
     transform && Math.abs(transform.scale - 1) > 0.02 && `Scaled to ${Math.round(100 * transform.scale)} %.`,
     ...changeInWords(changes),
   ];
-  const green = changes.transform ? "green is beyond the first image" : "yellow anti-aliasing, green inserted rows";
+  const others = changes.transform
+    ? "green is beyond the first image"
+    : "peach faintly changed, yellow anti-aliasing, green inserted rows. Teal outlines what moved";
   const { preview } = changes.difference;
-  const legend = element("figcaption", {}, `Red is changed, ${green}.`);
+  const legend = element("figcaption", {}, `Red is changed, ${others}.`);
   const map = preview ? [element("figure", {}, image(preview, "The differences", "difference"), legend)] : [];
   return [
     element("h2", {}, VERDICTS[likeness.verdict]),

@@ -51,6 +51,12 @@ impl Region {
         u64::from(self.width) * u64::from(self.height)
     }
 
+    /// Its pixels, row by row.
+    pub fn places(self) -> impl Iterator<Item = (usize, usize)> {
+        let [left, top, right, bottom] = self.edges();
+        (top..bottom).flat_map(move |y| (left..right).map(move |x| (x, y)))
+    }
+
     pub fn corners(self) -> [[f32; 2]; 4] {
         let [left, top, right, bottom] = self.edges().map(|edge| edge as f32);
         [[left, top], [right, top], [left, bottom], [right, bottom]]

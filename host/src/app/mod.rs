@@ -8,6 +8,7 @@ mod pages;
 mod policy;
 mod settings;
 mod source;
+mod table;
 mod terminal;
 mod tools;
 mod trust_update;
@@ -30,6 +31,8 @@ pub struct App {
     /// None unless NeuroVerify is set up and may be offered.
     uploads: Option<neuroverify::Client>,
     trust_failure: trust_update::LastFailure,
+    shelf: tools::Shelf,
+    hash_list: tools::match_hashes::LastList,
 }
 
 impl App {
@@ -40,6 +43,8 @@ impl App {
             outputs: Outputs { folder: settings.output_dir.clone(), upload_dirs },
             uploads: None,
             trust_failure: Default::default(),
+            shelf: Default::default(),
+            hash_list: Default::default(),
             settings,
         }
     }

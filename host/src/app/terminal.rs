@@ -1,5 +1,6 @@
 //! Results as text for a terminal. All text passes through `printable`, so a file's text stays text.
 
+use super::table::Record;
 use crate::ScanCounts;
 use crate::engine::text::{count, is_hidden, printable};
 use std::fmt::Display;
@@ -13,6 +14,11 @@ const MAX_TEXT: usize = 8000;
 /// A tool's data, as its command prints it.
 pub trait Printable {
     fn print(&self, page: &mut Page);
+
+    /// Its rows for `--csv`, if it is one of the results that make a table.
+    fn records(&self, _source: &str) -> Vec<Record> {
+        Vec::new()
+    }
 
     /// Whether the exit status is 1.
     fn needs_attention(&self) -> bool {

@@ -133,6 +133,11 @@ impl Error {
         }
     }
 
+    /// Itself, unless it must end a whole job and not just one file's share of it.
+    pub(crate) fn unless_cancelled(self) -> Result<Self> {
+        if self.code == Code::Cancelled { Err(self) } else { Ok(self) }
+    }
+
     /// Whether the bytes themselves cause it, so that no other try or setting would help.
     pub fn is_permanent(&self) -> bool {
         self.code == Code::ParseError || self.details.is_unsupported

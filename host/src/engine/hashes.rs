@@ -1,10 +1,11 @@
 //! Digests of a file, and perceptual hashes of its picture.
 
-use super::error::{Code, Result};
+use super::error::{Code, Error, Result};
 use super::sandbox::Lane;
 use super::sandbox::lift::{Lift, ensure};
 use super::{Engine, input::Input};
 use serde::{Deserialize, Serialize};
+use sha2::Digest;
 use std::collections::BTreeMap;
 
 /// A hash that can be asked for.
@@ -32,6 +33,12 @@ pub enum Algorithm {
     Blockhash,
     /// The image_hasher crate's
     DoubleGradient,
+    /// `pdq` after obeying the rotation tag
+    PdqUpright,
+    /// Of the file
+    Md5,
+    /// Of the file
+    Sha1,
 }
 
 impl Algorithm {
@@ -47,12 +54,15 @@ impl Algorithm {
             Self::Pdq => "pdq",
             Self::Blockhash => "blockhash",
             Self::DoubleGradient => "double_gradient",
+            Self::PdqUpright => "pdq_upright",
+            Self::Md5 => "md5",
+            Self::Sha1 => "sha1",
         }
     }
 
     /// A digest is several times quicker outside the sandbox, and needs no parsing.
-    fn is_digest(self) -> bool {
-        self == Self::Sha256
+    pub(crate) fn is_digest(self) -> bool {
+        matches!(self, Self::Sha256 | Self::Md5 | Self::Sha1)
     }
 
     fn needs_colour(self) -> bool {
@@ -87,10 +97,34 @@ pub(crate) fn checked_hex(hash: String) -> Result<String> {
     ensure((1..=64).contains(&hash.len()) && hash.bytes().all(|b| b.is_ascii_hexdigit())).map(|()| hash)
 }
 
+/// MD5 and SHA-1, as far as they are `wanted`.
+pub(crate) fn older_digests(input: &Input, wanted: &[Algorithm]) -> Result<BTreeMap<Algorithm, String>> {
+    let mut md5 = wanted.contains(&Algorithm::Md5).then(md5::Md5::new);
+    let mut sha1 = wanted.contains(&Algorithm::Sha1).then(sha1::Sha1::new);
+    if md5.is_some() || sha1.is_some() {
+        input.stream(|piece| {
+            md5.iter_mut().for_each(|digest| digest.update(piece));
+            sha1.iter_mut().for_each(|digest| digest.update(piece));
+            Ok::<_, Error>(())
+        })?;
+    }
+    let md5 = md5.map(|digest| (Algorithm::Md5, hex::encode(digest.finalize())));
+    Ok(md5.into_iter().chain(sha1.map(|digest| (Algorithm::Sha1, hex::encode(digest.finalize())))).collect())
+}
+
+/// What the guest makes of one decoding.
+pub(crate) struct Perceptual {
+    /// In the order asked for.
+    pub values: Vec<String>,
+    pub pdq_quality: Option<u8>,
+    pub has_parts: bool,
+    pub warnings: Vec<String>,
+}
+
 impl Engine {
-    /// SHA-256 and pHash, and any `further` ones, from one decoding. A document or a video has only its digest.
+    /// SHA-256 and pHash, and any `further` ones, from one decoding. A document or a video has only its digests.
     pub fn hashes(&self, input: &Input, further: &[Algorithm]) -> Result<Hashes> {
-        match self.image_hashes(input, further) {
+        let mut found = match self.image_hashes(input, further) {
             // A perceptual hash that was asked for by name needs a picture.
             Err(error) if error.details.is_container && further.iter().all(|own| own.is_digest()) => {
                 if self.exif(input).is_err_and(|own| own.code == Code::ParseError) {
@@ -98,10 +132,25 @@ impl Engine {
                 }
                 let (sha256, warnings) =
                     (input.digest()?.into(), vec![format!("There is no perceptual hash. {error}")]);
-                Ok(Hashes { sha256, phash: None, others: BTreeMap::new(), pdq_quality: None, warnings })
+                Hashes { sha256, phash: None, others: BTreeMap::new(), pdq_quality: None, warnings }
             }
-            found => found,
-        }
+            found => found?,
+        };
+        found.others.extend(older_digests(input, further)?);
+        Ok(found)
+    }
+
+    /// `names` are those of `wit/hashing.wit`.
+    pub(crate) fn perceptual(&self, input: &Input, names: &[&str], needs_colour: bool) -> Result<Perceptual> {
+        let names: Vec<String> = names.iter().map(|&name| name.into()).collect();
+        let (found, has_parts) = self.analyse(Lane::Decoding, |session| {
+            let (image, images) = (session.open_for_pixels(input, !needs_colour)?, session.images());
+            let found = images.call_hashes(&mut *session.store, image, &names)??;
+            Ok((found, images.call_has_parts(&mut *session.store, image)?))
+        })?;
+        ensure(found.values.len() == names.len())?;
+        let values = found.values.into_iter().map(|hash| checked_hex(hash.hex)).collect::<Result<_>>()?;
+        Ok(Perceptual { values, pdq_quality: found.pdq_quality, has_parts, warnings: found.warnings.lift()? })
     }
 
     fn image_hashes(&self, input: &Input, further: &[Algorithm]) -> Result<Hashes> {
@@ -109,21 +158,11 @@ impl Engine {
             further.iter().copied().chain([Algorithm::Phash]).filter(|one| !one.is_digest()).collect();
         wanted.sort();
         wanted.dedup();
-        let names: Vec<String> = wanted.iter().map(|algorithm| algorithm.name().into()).collect();
-        let found = self.analyse(Lane::Decoding, |session| {
-            let image = session.open_for_pixels(input, !wanted.iter().any(|algorithm| algorithm.needs_colour()))?;
-            Ok(session.images().call_hashes(&mut *session.store, image, &names)??)
-        })?;
-        ensure(found.values.len() == wanted.len())?;
-        let values =
-            wanted.into_iter().zip(found.values).map(|(algorithm, hash)| Ok((algorithm, checked_hex(hash.hex)?)));
-        let mut others = values.collect::<Result<BTreeMap<_, _>>>()?;
-        Ok(Hashes {
-            sha256: input.sha256().unwrap_or_default().into(),
-            phash: others.remove(&Algorithm::Phash),
-            others,
-            pdq_quality: found.pdq_quality,
-            warnings: found.warnings.lift()?,
-        })
+        let names: Vec<_> = wanted.iter().map(|algorithm| algorithm.name()).collect();
+        let Perceptual { values, pdq_quality, warnings, .. } =
+            self.perceptual(input, &names, wanted.iter().any(|algorithm| algorithm.needs_colour()))?;
+        let mut others: BTreeMap<_, _> = wanted.into_iter().zip(values).collect();
+        let (sha256, phash) = (input.sha256().unwrap_or_default().into(), others.remove(&Algorithm::Phash));
+        Ok(Hashes { sha256, phash, others, pdq_quality, warnings })
     }
 }

@@ -7,14 +7,17 @@ pub(crate) mod diff;
 mod duplicates;
 pub(crate) mod error;
 mod fingerprint;
+mod folder_diff;
 mod geometry;
 mod hashes;
 pub(crate) mod index;
 mod input;
 mod inspect;
+mod lists;
 mod metadata;
 pub(crate) mod parallel;
 mod parts;
+mod review;
 pub(crate) mod sandbox;
 mod session;
 pub(crate) mod text;
@@ -25,23 +28,28 @@ pub(crate) mod public {
     pub use super::capture::{Capture, CaptureSource, Position};
     pub use super::compare::{Comparison, Match, Measurements, Transform, Verdict};
     pub use super::credentials::{Action, Credentials, CredentialsFault, CredentialsState, Ingredient, Signer};
-    pub use super::diff::{ChangedRegion, DiffOptions, Difference, Offset, Shift, ShiftKind};
+    pub use super::diff::{ChangedRegion, DiffOptions, Difference, Move, Offset, Shift, ShiftKind};
     pub use super::duplicates::{Duplicates, FoundFile, Group, Link, Repeated, Search};
     pub use super::error::{Code, Details, Error, Number, Result};
     pub use super::fingerprint::Fingerprint;
+    pub use super::folder_diff::{FolderDiff, Masks, PairDiff, PairStatus};
     pub use super::geometry::{Region, Size};
     pub use super::hashes::{Algorithm, Hashes};
     pub use super::index::{Folder, ScanCounts, Skipped, SkippedKind};
     pub use super::input::Input;
     pub use super::inspect::{Depth, Evidence, EvidenceValue, Finding, Inspection, Outcome, Weight};
+    pub use super::lists::{HashList, ListMatch, ListMatches, Tolerance};
     pub use super::metadata::{DocumentFacts, Exif, Facts, Gps, Tag, Tags};
     pub use super::parts::{Container, Part, PartKind, Parts, Unreadable};
+    pub use super::review::{
+        CaptureFacts, CopyPlace, Flag, Incident, Moment, Review, ReviewOptions, ReviewedFile, SharedCamera, Vicinity,
+    };
     pub use super::view::{Picture, View, ViewKind, ViewOptions};
     pub use super::{Config, Engine, Observer};
 }
 
 use etcetera::BaseStrategy;
-use sandbox::Sandbox;
+use sandbox::{Guest, Job, Lane, Sandbox};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -98,23 +106,64 @@ pub trait Observer: Send + Sync {
 
 impl Observer for () {}
 
+/// Passes on a cancellation, and keeps one file's progress from mixing with that of its folder.
+struct Quiet(Arc<dyn Observer>);
+
+impl Observer for Quiet {
+    fn is_cancelled(&self) -> bool {
+        self.0.is_cancelled()
+    }
+}
+
 /// The sandbox, and every operation. Clones share one sandbox and its limits.
 #[derive(Clone)]
 pub struct Engine {
     config: Arc<Config>,
     sandbox: Arc<Sandbox>,
     observer: Arc<dyn Observer>,
+    /// Whether its calls are steps of a long job, which single calls must not have to wait for.
+    is_bulk: bool,
 }
 
 impl Engine {
     /// Returns at once: a component is compiled, or read from the cache, when it is first needed.
     pub fn new(config: Config) -> Self {
-        Self { sandbox: Sandbox::new(&config).into(), config: config.into(), observer: Arc::new(()) }
+        Self { sandbox: Sandbox::new(&config).into(), config: config.into(), observer: Arc::new(()), is_bulk: false }
     }
 
     /// The same engine, with its calls followed by `observer`.
     pub fn observed(&self, observer: Arc<dyn Observer>) -> Self {
         Self { observer, ..self.clone() }
+    }
+
+    /// For the files of a folder.
+    pub(crate) fn in_bulk(&self) -> Self {
+        Self { is_bulk: true, ..self.observed(Arc::new(Quiet(self.observer.clone()))) }
+    }
+
+    fn lane(&self, lane: Lane) -> Lane {
+        if self.is_bulk { Lane::Analysis } else { lane }
+    }
+
+    fn run<T>(&self, guest: &'static Guest, lane: Lane, job: impl Job<T>) -> error::Result<T> {
+        self.sandbox.run(guest, self.lane(lane), &self.observer, job)
+    }
+
+    /// `work` on each item, with every core busy and progress under this message. The first error ends it.
+    pub(crate) fn for_all<I: Sync, T: Send>(
+        &self,
+        message: &str,
+        items: &[I],
+        work: impl Fn(&I) -> error::Result<T> + Sync,
+    ) -> error::Result<Vec<T>> {
+        let mut all = Vec::new();
+        // More threads than cores, as some of them wait for the disk.
+        parallel::in_order(2 * self.cores(), items, work, |_, result| {
+            all.push(result?);
+            self.observer.progress(all.len() as u64, items.len() as u64, message);
+            if self.observer.is_cancelled() { Err(error::Error::cancelled()) } else { Ok(()) }
+        })?;
+        Ok(all)
     }
 
     /// What it was made with.

@@ -170,7 +170,7 @@ impl Engine {
         job: impl FnOnce(&mut Session) -> Step<T>,
     ) -> wasmtime::Result<Result<T, (Option<usize>, Failure)>> {
         let analysis = &Analysis::new(&mut *store, instance)?;
-        match job(&mut Session { store, analysis, engine: self, lane }) {
+        match job(&mut Session { store, analysis, engine: self, lane: self.lane(lane) }) {
             Ok(value) => Ok(Ok(value)),
             Err(Stop::Refused(place, failure)) => Ok(Err((place, failure))),
             Err(Stop::Broken(error)) => Err(error),
@@ -192,7 +192,7 @@ impl Engine {
     pub(crate) fn analyse<T>(&self, lane: Lane, mut job: impl FnMut(&mut Session) -> Step<T>) -> Result<T> {
         for guest in [&ANALYSIS, &EXTENDED] as [&Guest; 2] {
             let run = |store: &mut Store, instance: &Instance| self.in_session((store, instance), lane, &mut job);
-            match self.sandbox.run(guest, lane, &self.observer, run)? {
+            match self.run(guest, lane, run)? {
                 Ok(value) => return Ok(value),
                 Err((_, Failure::NeedsExtended(_))) => {}
                 Err((place, failure)) => return Err(self.explain(failure)?.with(|details| details.input = place)),

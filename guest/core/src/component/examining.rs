@@ -56,6 +56,10 @@ impl<E: Extras> api::GuestImage for Opened<E> {
         Ok(api::Image::new(Self(image, PhantomData)))
     }
 
+    fn take_as_stored(&self) {
+        self.0.is_as_stored.set(true);
+    }
+
     fn facts(&self) -> Facts {
         self.0.facts()
     }

@@ -2,6 +2,7 @@
 
 use super::judge::Plane;
 use super::rows::{RowId, Rows};
+use super::steps;
 use crate::api::diffing::{Offset, Shift, ShiftKind};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,8 +11,10 @@ use std::ops::Range;
 const DEPTH: usize = 4;
 /// The largest whole-image offset, in pixels.
 const REACH: isize = 16;
+/// Levels by which JPEG can change a sample beside a sharp edge.
+const RINGING: u8 = 64;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Alignment {
     /// Rows of the first and second image that belong together, from the top.
     pub pairs: Vec<(usize, usize)>,
@@ -26,9 +29,13 @@ impl Alignment {
         Self { pairs: pairs.collect(), shifts: Vec::new(), offset }
     }
 
-    pub fn by_rows(rows: &Rows, a: &[RowId], b: &[RowId]) -> Self {
-        let mut matcher = Matcher { rows, a, b, found: Self::default() };
-        matcher.span(0..a.len(), 0..b.len(), DEPTH);
+    /// With `planes`, which hold the same rows, those need only look alike.
+    pub fn by_rows(rows: &Rows, a: &[RowId], b: &[RowId], planes: Option<[&Plane; 2]>) -> Self {
+        let mut matcher = Matcher { rows, a, b, is_lossy: planes.is_some(), found: Self::default() };
+        match planes {
+            Some(planes) => matcher.between(0..a.len(), 0..b.len(), rising(&likenesses(planes)), 0),
+            None => matcher.span(0..a.len(), 0..b.len(), DEPTH),
+        }
         match matcher.found.shifts[..] {
             [Shift { kind, y: 0, height, .. }, ref rest @ ..]
                 if a.len() == b.len()
@@ -43,10 +50,42 @@ impl Alignment {
     }
 }
 
+/// The longest chain of these pairs, which are in the order of their first rows, that rises in the second too.
+fn rising(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
+    let (mut tails, mut before) = (Vec::<usize>::new(), Vec::new());
+    for (i, &(_, y)) in pairs.iter().enumerate() {
+        let length = tails.partition_point(|&tail| pairs[tail].1 < y);
+        before.push(length.checked_sub(1).map(|previous| tails[previous]));
+        if length == tails.len() { tails.push(i) } else { tails[length] = i }
+    }
+    let mut chain: Vec<_> = std::iter::successors(tails.last().copied(), |&i| before[i]).map(|i| pairs[i]).collect();
+    chain.reverse();
+    chain
+}
+
+/// Pairs of rows that look alike at just one of the likely steps, as part of a run that does.
+fn likenesses([a, b]: [&Plane; 2]) -> Vec<(usize, usize)> {
+    /// Less than a line of text has, and more than chance gives.
+    const RUN: usize = 5;
+    let likely = steps::likely(a, b, &vec![true; a.rows.len().max(b.rows.len())]);
+    let downs: Vec<_> = likely.iter().filter(|step| step.0 == 0).map(|step| step.1).chain([0]).collect();
+    let only_match = |y_a: usize| {
+        let is_alike = |&y: &usize| {
+            b.rows.get(y).is_some_and(|row| row.iter().zip(a.rows[y_a]).all(|(p, q)| p.abs_diff(*q) <= 2 * RINGING))
+        };
+        let mut alike = downs.iter().map(|&down| y_a.wrapping_add_signed(down)).filter(is_alike);
+        alike.next().filter(|_| alike.next().is_none()).map(|y| (y_a, y))
+    };
+    let pairs: Vec<_> = (0..if downs.len() > 1 { a.rows.len() } else { 0 }).filter_map(only_match).collect();
+    let runs = pairs.chunk_by(|p, q| (p.0 + 1, p.1 + 1) == *q).filter(|run| run.len() >= RUN);
+    runs.flatten().copied().collect()
+}
+
 struct Matcher<'a> {
     rows: &'a Rows,
     a: &'a [RowId],
     b: &'a [RowId],
+    is_lossy: bool,
     found: Alignment,
 }
 
@@ -56,13 +95,17 @@ impl Matcher<'_> {
         if anchors.is_empty() {
             return self.gap(a, b);
         }
+        self.between(a, b, anchors, depth - 1);
+    }
+
+    fn between(&mut self, a: Range<usize>, b: Range<usize>, anchors: Vec<(usize, usize)>, depth: usize) {
         let mut from = (a.start, b.start);
         for (y_a, y_b) in anchors {
-            self.span(from.0..y_a, from.1..y_b, depth - 1);
+            self.span(from.0..y_a, from.1..y_b, depth);
             self.found.pairs.push((y_a, y_b));
             from = (y_a + 1, y_b + 1);
         }
-        self.span(from.0..a.end, from.1..b.end, depth - 1);
+        self.span(from.0..a.end, from.1..b.end, depth);
     }
 
     /// The longest rising chain of rows that each side has exactly once.
@@ -73,22 +116,19 @@ impl Matcher<'_> {
             places
         };
         let (in_a, in_b) = (singles(self.a, a), singles(self.b, b));
-        let shared: Vec<_> = a.clone().filter_map(|y| in_a[&self.a[y]].zip(*in_b.get(&self.a[y])?)).collect();
-        let (mut tails, mut before) = (Vec::<usize>::new(), Vec::new());
-        for (i, &(_, y)) in shared.iter().enumerate() {
-            let length = tails.partition_point(|&tail| shared[tail].1 < y);
-            before.push(length.checked_sub(1).map(|previous| tails[previous]));
-            if length == tails.len() { tails.push(i) } else { tails[length] = i }
-        }
-        let mut chain: Vec<_> =
-            std::iter::successors(tails.last().copied(), |&i| before[i]).map(|i| shared[i]).collect();
-        chain.reverse();
-        chain
+        rising(&a.clone().filter_map(|y| in_a[&self.a[y]].zip(*in_b.get(&self.a[y])?)).collect::<Vec<_>>())
+    }
+
+    /// Samples that differ by more than compression explains.
+    fn misfits(&self, a: RowId, b: RowId) -> usize {
+        self.rows.get(a).iter().zip(self.rows.get(b)).filter(|(p, q)| p.abs_diff(**q) > RINGING).count()
     }
 
     fn cost(&self, y_a: usize, y_b: usize) -> i64 {
         if self.a[y_a] == self.b[y_b] {
             return 0;
+        } else if self.is_lossy {
+            return self.misfits(self.a[y_a], self.b[y_b]) as i64;
         }
         let words = |id| self.rows.get(id).chunks(8).map(|word| word.iter().fold(0, |all, &b| all << 8 | u64::from(b)));
         words(self.a[y_a]).zip(words(self.b[y_b])).filter(|(a, b)| a != b).count() as i64
@@ -111,9 +151,10 @@ impl Matcher<'_> {
         let (y_a, y) = from_top(split);
         let kind = if b.len() > a.len() { ShiftKind::Inserted } else { ShiftKind::Removed };
         // In a viewport of fixed height, a shift above pushes rows out at the bottom or pulls blank ones in.
+        let is_repeat = |ids: &[RowId]| ids[0] == ids[1] || self.is_lossy && self.misfits(ids[0], ids[1]) == 0;
         let is_overflow = self.a.len() == self.b.len()
             && (a.end, split) == (self.a.len(), common)
-            && (kind == ShiftKind::Removed || self.b[y.saturating_sub(1)..].windows(2).all(|w| w[0] == w[1]));
+            && (kind == ShiftKind::Removed || self.b[y.saturating_sub(1)..].windows(2).all(is_repeat));
         if height > 0 && !is_overflow {
             self.found.shifts.push(Shift { kind, y: y as u32, y_a: y_a as u32, height: height as u32 });
         }

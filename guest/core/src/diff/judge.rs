@@ -2,8 +2,11 @@
 //! the anti-aliasing detector of Vyšniauskas (2009).
 
 use super::Mark;
+use super::marks::Marks;
+use super::steps::Step;
+use crate::api::Size;
 
-type Pixel = [u8; 4];
+pub type Pixel = [u8; 4];
 
 /// Equal-sized rows of RGB or RGBA pixels.
 pub struct Plane<'a> {
@@ -13,6 +16,14 @@ pub struct Plane<'a> {
 }
 
 impl Plane<'_> {
+    /// The part that is still in view after a step, or with `is_source` the part that comes into view.
+    fn overlap(&self, (right, down): Step, is_source: bool) -> Self {
+        let [left, top] = [right, down].map(|by| (if is_source { -by } else { by }).max(0) as usize);
+        let (width, height) = (self.width - right.unsigned_abs(), self.rows.len() - down.unsigned_abs());
+        let rows = self.rows[top..][..height].iter().map(|row| &row[left * self.channels..][..width * self.channels]);
+        Self { rows: rows.collect(), width, channels: self.channels }
+    }
+
     #[inline]
     pub fn at(&self, x: usize, y: usize) -> Pixel {
         let p = &self.rows[y][x * self.channels..][..self.channels];
@@ -97,18 +108,53 @@ impl Judge<'_> {
     /// The largest distance that two colours can have.
     const FARTHEST: f64 = 35215.0;
 
+    /// Of two colours, wherever they are.
+    #[inline]
+    pub fn colours(&self, p: Pixel, q: Pixel) -> Option<Mark> {
+        if p == q {
+            return None;
+        }
+        match distance(p, q) {
+            apart if apart > Self::FARTHEST * self.threshold * self.threshold => Some(Mark::Changed),
+            _ if f64::from(p[3].abs_diff(q[3])) > 255.0 * self.threshold => Some(Mark::Alpha),
+            apart => (apart > 0.0).then_some(Mark::Faint),
+        }
+    }
+
     #[inline]
     pub fn pixel(&self, x: usize, y: usize) -> Option<Mark> {
-        let (p, q) = (self.a.at(x, y), self.b.at(x, y));
-        if p == q {
-            None
-        } else if distance(p, q) <= Self::FARTHEST * self.threshold * self.threshold {
-            (f64::from(p[3].abs_diff(q[3])) > 255.0 * self.threshold).then_some(Mark::Alpha)
-        } else if !self.include_aa && (self.a.is_anti_aliased(&self.b, x, y) || self.b.is_anti_aliased(&self.a, x, y)) {
-            Some(Mark::AntiAliased)
-        } else {
-            Some(Mark::Changed)
+        let is_smoothing = || self.a.is_anti_aliased(&self.b, x, y) || self.b.is_anti_aliased(&self.a, x, y);
+        match self.colours(self.a.at(x, y), self.b.at(x, y)) {
+            Some(Mark::Changed) if !self.include_aa && is_smoothing() => Some(Mark::AntiAliased),
+            mark => mark,
         }
+    }
+
+    /// Whether the pixels around this one all grew lighter or all darker, which compression does not cause.
+    pub fn is_toned(&self, x: usize, y: usize) -> bool {
+        /// Half a JPEG block, and levels.
+        const REACH: isize = 4;
+        const LEAST: f64 = 4.0;
+        let change = |(right, down): Step| {
+            let x = x.saturating_add_signed(right * REACH).min(self.a.width - 1);
+            let y = y.saturating_add_signed(down * REACH).min(self.a.rows.len() - 1);
+            brightness(on_white(self.b.at(x, y))) - brightness(on_white(self.a.at(x, y)))
+        };
+        let own = change((0, 0));
+        let around = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
+        own.abs() >= LEAST && around.into_iter().all(|step| change(step) * own.signum() >= LEAST)
+    }
+
+    pub fn marks(&self) -> Marks {
+        let mut marks = Marks::new(Size::new(self.b.width, self.b.rows.len()));
+        (0..self.b.rows.len()).for_each(|y| self.row(y, |x, mark| marks.put(x, y, mark as u8)));
+        marks
+    }
+
+    /// `step` is shorter than the sides.
+    pub fn stepped(&self, step: Step) -> Stepped<'_> {
+        let judge = Judge { a: self.a.overlap(step, true), b: self.b.overlap(step, false), ..*self };
+        Stepped { judge, corner: [step.0, step.1].map(|by| by.max(0) as usize) }
     }
 
     /// Calls `mark` for each pixel of the row that differs, skipping equal runs.
@@ -126,5 +172,21 @@ impl Judge<'_> {
                 }
             }
         }
+    }
+}
+
+/// Holds each pixel of the second image against the one that a step would have brought there.
+pub struct Stepped<'a> {
+    judge: Judge<'a>,
+    corner: [usize; 2],
+}
+
+impl Stepped<'_> {
+    /// 0 or a `Mark`. None if either pixel is outside its image.
+    #[inline]
+    pub fn pixel(&self, x: usize, y: usize) -> Option<u8> {
+        let (x, y) = (x.wrapping_sub(self.corner[0]), y.wrapping_sub(self.corner[1]));
+        (x < self.judge.b.width && y < self.judge.b.rows.len())
+            .then(|| self.judge.pixel(x, y).map_or(0, |own| own as u8))
     }
 }

@@ -6,8 +6,9 @@ use crate::api::{Region, Size};
 use std::ops::Range;
 
 /// Changes in touching cells of this size belong to one region.
-const CELL: usize = 16;
+pub const CELL: usize = 16;
 
+#[derive(Clone)]
 pub struct Marks {
     pub size: Size,
     /// Empty for a row without marks; else 0 or a `Mark` for each pixel.
@@ -27,6 +28,20 @@ impl Marks {
         }
     }
 
+    /// 0 or a `Mark`.
+    #[inline]
+    pub fn get(&self, x: usize, y: usize) -> u8 {
+        self.rows[y].get(x).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn put(&mut self, x: usize, y: usize, mark: u8) {
+        if self.rows[y].is_empty() && mark != 0 {
+            self.rows[y] = vec![0; self.size.width as usize];
+        }
+        self.rows[y].get_mut(x).into_iter().for_each(|own| *own = mark);
+    }
+
     pub fn clear(&mut self, regions: &[Region]) {
         for region in regions.iter().filter_map(|region| region.intersection(self.size.whole())) {
             let [left, top, right, bottom] = region.edges();
@@ -44,8 +59,19 @@ impl Marks {
         rows.map(|row| memchr::memchr_iter(mark as u8, row).count() as u64).sum()
     }
 
-    /// Most pixels first.
-    pub fn regions(&self) -> Vec<ChangedRegion> {
+    /// The largest clusters of faint marks, but for the fringes of the `changed` regions.
+    pub fn faint_regions(&self, changed: &[ChangedRegion], most: usize) -> Vec<ChangedRegion> {
+        /// Enough to pass over the fringes of the regions that are listed.
+        const LOOKED_AT: usize = 200;
+        let is_fringe = |faint: &ChangedRegion| {
+            let mut around = changed.iter().take(LOOKED_AT).map(|own| own.area.grown(CELL, self.size));
+            around.any(|own| own.intersection(faint.area) == Some(faint.area))
+        };
+        self.regions([Mark::Faint; 2]).into_iter().take(LOOKED_AT).filter(|own| !is_fringe(own)).take(most).collect()
+    }
+
+    /// Of these kinds of mark, most pixels first.
+    pub fn regions(&self, kinds: [Mark; 2]) -> Vec<ChangedRegion> {
         let (columns, rows) = ((self.size.width as usize).div_ceil(CELL), self.rows.len().div_ceil(CELL));
         let mut cells: Vec<Option<ChangedRegion>> = vec![None; columns * rows];
         let join = |a: ChangedRegion, b: ChangedRegion| ChangedRegion {
@@ -54,7 +80,7 @@ impl Marks {
         };
         for (y, row) in self.rows.iter().enumerate() {
             for (column, span) in row.chunks(CELL).enumerate().filter(|(_, span)| *span != [0; CELL]) {
-                let counts = |&mark: &u8| mark == Mark::Changed as u8 || mark == Mark::Alpha as u8;
+                let counts = |&mark: &u8| mark == kinds[0] as u8 || mark == kinds[1] as u8;
                 let Some((first, last)) = span.iter().position(counts).zip(span.iter().rposition(counts)) else {
                     continue;
                 };

@@ -1,43 +1,61 @@
 //! What changed between two images, pixel by pixel.
 
 mod align;
+mod blocks;
+mod explain;
 mod judge;
 mod marks;
+mod moves;
 mod overlay;
 mod paint;
 mod pair;
 mod rows;
+mod steps;
 mod toning;
 
-use crate::api::PairFailure;
-use crate::api::diffing::{DiffOptions, Difference};
-use crate::api::examining::{Changes, Role};
+use crate::api::diffing::{DiffOptions, Difference, Shift, ShiftKind};
+use crate::api::examining::{Changes, Move, Role};
+use crate::api::{PairFailure, Region, Size};
 use crate::error::{Result, of_input};
 use crate::file::{Image, first_frames_note, pair_warnings};
 use crate::matching;
 use crate::pixels::homography::Homography;
 use align::Alignment;
+use explain::{Explanation, Layout};
 use marks::Marks;
-use pair::{Explanation, Pair, band};
+use pair::Pair;
 use rows::{RowId, Rows, Source};
 
 const MAX_LISTED: usize = 50;
+const MAX_FAINT_LISTED: usize = 5;
 
 /// Also an index into the picture's palette.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Mark {
-    Inserted = paint::SHADES as isize,
+    /// Changed by less than the threshold.
+    Faint = paint::SHADES as isize,
+    Inserted,
     AntiAliased,
-    Removed,
+    /// Around a block that moved.
+    Moved,
+    /// Around a region, and where rows were removed.
+    Outline,
     Alpha,
     Changed,
     Divider,
+}
+
+/// Where a shift shows in the second image.
+fn band(shift: &Shift, canvas: Size) -> Region {
+    let height = if shift.kind == ShiftKind::Inserted { shift.height } else { 1 };
+    Region { x: 0, y: shift.y.min(canvas.height - 1), width: canvas.width, height }
 }
 
 /// What is left to show once what moved is allowed for.
 struct Rest {
     marks: Marks,
     alignment: Alignment,
+    moves: Vec<Move>,
     map: Option<Homography>,
     /// The image that the marks are drawn on.
     rows: Rows,
@@ -45,43 +63,54 @@ struct Rest {
 }
 
 impl Rest {
+    fn laid_over(images: [&Image; 2], map: Homography, options: &DiffOptions) -> Result<Self, PairFailure> {
+        let (mut marks, map) = overlay::compare(images, map, options.threshold)?;
+        marks.clear(&options.ignore_regions);
+        let mut rows = Rows::new(marks.size.width as usize, 4);
+        let background = Source::open(images[1], marks.size).and_then(|own| rows.add(own)).map_err(of_input(1))?;
+        Ok(Self { marks, alignment: Alignment::default(), moves: Vec::new(), map: Some(map), rows, background })
+    }
+
     fn of(pair: Pair, images: [&Image; 2], plain: Marks) -> Result<Self, PairFailure> {
-        let may_move = pair.options.align && plain.count(Mark::Changed) > 0;
+        let (options, [a, b]) = (pair.options, pair.ids.each_ref().map(Vec::len));
+        let may_move = options.align && plain.count(Mark::Changed) > 0;
         let explanation = if may_move { pair.explanation(images, &plain)? } else { Explanation::InPlace };
-        let Pair { rows, ids: [first, second], options, .. } = pair;
-        Ok(match explanation {
-            Explanation::Rows((alignment, marks)) => Self { marks, alignment, map: None, rows, background: second },
+        let (mut marks, alignment, moves, shown) = match explanation {
             Explanation::Copy(map) if !options.stretch => {
-                drop((rows, plain));
-                let (mut marks, map) = overlay::compare(images, map, options.threshold)?;
-                marks.clear(&options.ignore_regions);
-                let mut rows = Rows::new(marks.size.width as usize, 4);
-                let background =
-                    Source::open(images[1], marks.size).and_then(|own| rows.add(own)).map_err(of_input(1))?;
-                Self { marks, alignment: Alignment::default(), map: Some(map), rows, background }
+                drop((pair, plain));
+                return Self::laid_over(images, map, options);
             }
-            _ => Self { marks: plain, alignment: Alignment::default(), map: None, rows, background: first },
-        })
+            Explanation::Layout(Layout { marks, alignment, moves, .. }) => (marks, alignment, moves, 1),
+            _ => (plain, Alignment::by_offset(None, a, b), Vec::new(), 0),
+        };
+        if pair.is_lossy {
+            pair.drop_noise(&mut marks, &alignment, &moves.iter().map(|own| own.area).collect::<Vec<_>>());
+        }
+        let Pair { rows, mut ids, .. } = pair;
+        Ok(Self { marks, alignment, moves, map: None, rows, background: std::mem::take(&mut ids[shown]) })
     }
 }
 
 fn diff_frames(a: &Image, b: &Image, options: &DiffOptions) -> Result<Changes, PairFailure> {
     let (pair, size) = Pair::open(a, b, options)?;
     let (plain, [size_a, size_b]) = (pair.plain(size), [a, b].map(Image::upright_size));
-    let (diff_pixels, alpha_pixels) = (plain.count(Mark::Changed), plain.count(Mark::Alpha));
+    let [diff_pixels, alpha_pixels, faint_pixels] =
+        [Mark::Changed, Mark::Alpha, Mark::Faint].map(|own| plain.count(own));
     let common = pair.rows.width as u64 * u64::from(pair.sizes[0].height.min(pair.sizes[1].height));
     let total_pixels = pair.sizes[0].pixels() + pair.sizes[1].pixels() - common;
-    let Rest { marks, alignment: Alignment { mut shifts, offset, .. }, map, rows, background } =
+    let Rest { marks, alignment: Alignment { mut shifts, offset, .. }, moves, map, rows, background } =
         Rest::of(pair, [a, b], plain)?;
-    let mut regions = marks.regions();
+    let mut regions = marks.regions([Mark::Changed, Mark::Alpha]);
+    let faint_regions = marks.faint_regions(&regions, MAX_FAINT_LISTED);
     let (region_count, shift_count) = (regions.len() as u32, shifts.len() as u32);
     regions.truncate(MAX_LISTED);
     shifts.truncate(MAX_LISTED);
 
-    let canvas = paint::Canvas { rows: &rows, background: &background, marks: &marks };
-    let boxes: Vec<_> = regions.iter().map(|region| region.area).collect();
-    let bands: Vec<_> = shifts.iter().map(|shift| band(shift, marks.size)).collect();
-    let (preview, preview_regions) = options.preview.then(|| canvas.preview(&boxes, &bands)).unzip();
+    let boxes =
+        regions.iter().map(|own| (own.area, Mark::Outline)).chain(moves.iter().map(|own| (own.area, Mark::Moved)));
+    let canvas = paint::Canvas { rows: &rows, background: &background, marks: &marks, boxes: boxes.collect() };
+    let bands = shifts.iter().map(|shift| band(shift, marks.size)).chain(faint_regions.iter().map(|own| own.area));
+    let (preview, preview_regions) = options.preview.then(|| canvas.preview(&bands.collect::<Vec<_>>())).unzip();
     let (transform, homography) = map.map(|map| matching::reported(map, [size_a, size_b])).unzip();
     let difference = Difference {
         size_a,
@@ -95,12 +124,23 @@ fn diff_frames(a: &Image, b: &Image, options: &DiffOptions) -> Result<Changes, P
         shifts,
         shift_count,
         offset,
-        full_picture: options.full_picture.then(|| canvas.full()),
+        // Stretching is for callers who expect pixelmatch's picture, which has neither outlines nor faint marks.
+        full_picture: options.full_picture.then(|| canvas.full(options.stretch)),
         preview,
         preview_regions: preview_regions.unwrap_or_default(),
         warnings: pair_warnings(a.warnings(), b.warnings()),
     };
-    Ok(Changes { difference, transform, homography: homography.flatten(), frame: None, frame_counts: None })
+    let homography = homography.flatten();
+    Ok(Changes {
+        difference,
+        transform,
+        homography,
+        moves,
+        faint_pixels,
+        faint_regions,
+        frame: None,
+        frame_counts: None,
+    })
 }
 
 fn has_changes(Changes { difference, .. }: &Changes) -> bool {

@@ -6,7 +6,6 @@ use super::rows::{RowId, Rows};
 use crate::api::{Picture, Region, Size};
 use crate::codecs::encode::{self, MAX_BYTES, MAX_SIDE};
 use crate::pixels::Raster;
-use crate::pixels::draw;
 
 /// Palette entries for the faded image, from white. A tenth of 255 needs no more.
 pub const SHADES: u8 = 26;
@@ -17,11 +16,31 @@ pub struct Canvas<'a> {
     pub rows: &'a Rows,
     pub background: &'a [RowId],
     pub marks: &'a Marks,
+    /// Areas to outline, each with its colour.
+    pub boxes: Vec<(Region, Mark)>,
 }
 
 fn palette(contrast: u8) -> Vec<u8> {
-    let marks = [[190, 240, 190], [255, 255, 0], [0, 110, 255], [255, 0, 255], [255, 0, 0], [0, 0, 0]];
+    let [peach, green, yellow, teal] = [[255, 222, 185], [190, 240, 190], [255, 255, 0], [0, 160, 140]];
+    let marks = [peach, green, yellow, teal, [0, 110, 255], [255, 0, 255], [255, 0, 0], [0, 0, 0]];
     (0..SHADES).map(|shade| [255 - shade * contrast; 3]).chain(marks).flatten().collect()
+}
+
+/// The part of row `y` of a frame that stands off from `area`. It covers nothing that matters more.
+fn outline(row: &mut [u8], y: usize, (area, mark): (Region, Mark), size: Size) {
+    const MARGIN: usize = 7;
+    const LINE: usize = 2;
+    let [left, top, right, bottom] = area.grown(MARGIN, size).edges();
+    if (top..bottom).contains(&y) {
+        let side = if y < top + LINE || y + LINE >= bottom { right - left } else { LINE.min(right - left) };
+        (left..left + side).chain(right - side..right).for_each(|x| row[x] = row[x].max(mark as u8));
+    }
+}
+
+fn commonest(shades: &[u8]) -> u8 {
+    let mut counts = [0u32; SHADES as usize];
+    shades.iter().for_each(|&shade| counts[usize::from(shade)] += 1);
+    (0..SHADES).max_by_key(|&shade| counts[usize::from(shade)]).unwrap_or(0)
 }
 
 impl Canvas<'_> {
@@ -37,10 +56,10 @@ impl Canvas<'_> {
     }
 
     /// Draws rows on request. A later palette entry matters more than an earlier one.
-    fn painter(&self) -> impl FnMut(usize, &mut [u8]) {
+    fn painter(&self, least: Mark) -> impl FnMut(usize, &mut [u8]) {
         let (mut faded, mut current) = (vec![0; self.marks.size.width as usize], None);
         move |y, out| {
-            let id = self.background.get(y).copied();
+            let (id, marks) = (self.background.get(y).copied(), &self.marks.rows[y]);
             if id != std::mem::replace(&mut current, id) {
                 match id {
                     Some(id) => self.fade(id, &mut faded[..self.rows.width]),
@@ -48,30 +67,37 @@ impl Canvas<'_> {
                 }
             }
             out.copy_from_slice(&faded);
-            for (to, &mark) in out.iter_mut().zip(&self.marks.rows[y]) {
-                // An inserted band keeps its darker detail, so that it can be recognised.
-                *to = if mark == Mark::Inserted as u8 && *to > SHADES / 2 { *to } else { mark.max(*to) };
+            // An inserted band keeps what stands out from its ground, light or dark, so that it can be recognised.
+            let ground = memchr::memchr(Mark::Inserted as u8, marks).map(|_| commonest(&faded));
+            for (to, &mark) in out.iter_mut().zip(marks).filter(|(_, mark)| **mark >= least as u8) {
+                let is_detail =
+                    mark == Mark::Inserted as u8 && ground.is_some_and(|own| own.abs_diff(*to) > SHADES / 2);
+                *to = if is_detail { *to } else { mark };
             }
         }
     }
 
-    pub fn full(&self) -> Picture {
-        encode::png(self.marks.size, 1, Some(&palette(1)), self.painter())
+    pub fn full(&self, is_bare: bool) -> Picture {
+        let (size, mut paint) = (self.marks.size, self.painter(if is_bare { Mark::Inserted } else { Mark::Faint }));
+        encode::png(size, 1, Some(&palette(1)), |y, row: &mut [u8]| {
+            paint(y, row);
+            self.boxes.iter().filter(|_| !is_bare).for_each(|&own| outline(row, y, own, size));
+        })
     }
 
-    /// `boxes` are outlined; they and then `bands` decide which parts of a long page are shown.
-    pub fn preview(&self, boxes: &[Region], bands: &[Region]) -> (Picture, Vec<Region>) {
+    /// The boxes and then `bands` decide which parts of a long page are shown.
+    pub fn preview(&self, bands: &[Region]) -> (Picture, Vec<Region>) {
         let size = self.marks.size;
         let (width, height) = (size.width as usize, size.height as usize);
-        let is_long = height > 2 * width && !(boxes.is_empty() && bands.is_empty());
+        let is_long = height > 2 * width && !(self.boxes.is_empty() && bands.is_empty());
         let mut step = if is_long { width } else { width.max(height) }.div_ceil(MAX_SIDE);
         loop {
             let parts = if height <= MAX_SIDE * step {
                 vec![size.whole()]
             } else {
-                excerpts(size, boxes.iter().chain(bands), step)
+                excerpts(size, self.boxes.iter().map(|own| &own.0).chain(bands), step)
             };
-            let small = self.reduced(&parts, boxes, step);
+            let small = self.reduced(&parts, step);
             let fill = |y: usize, row: &mut [u8]| row.copy_from_slice(small.row(y));
             let picture = encode::png(small.size(), 1, Some(&palette(4)), fill);
             if picture.bytes.len() <= MAX_BYTES {
@@ -82,10 +108,10 @@ impl Canvas<'_> {
     }
 
     /// Each square of `step` pixels keeps its highest entry, so a one-pixel change survives.
-    fn reduced(&self, parts: &[Region], boxes: &[Region], step: usize) -> Raster {
+    fn reduced(&self, parts: &[Region], step: usize) -> Raster {
         let width = self.marks.size.width as usize;
         let mut out = Raster { width: width.div_ceil(step), height: 0, channels: 1, data: Vec::new() };
-        let (mut paint, mut line, mut highest) = (self.painter(), vec![0; width], vec![0; width]);
+        let (mut paint, mut line, mut highest) = (self.painter(Mark::Faint), vec![0; width], vec![0; width]);
         for part in parts {
             let [_, top, _, bottom] = part.edges();
             let mut piece = Raster::filled(out.width, (bottom - top).div_ceil(step), 1, 0);
@@ -101,24 +127,11 @@ impl Canvas<'_> {
                     .zip(highest.chunks(step))
                     .for_each(|(to, span)| *to = span.iter().copied().max().unwrap_or(0));
             }
-            for [left, upper, right, lower] in
-                boxes.iter().filter_map(|area| area.intersection(*part)).map(Region::edges)
-            {
-                let area = Region::between(
-                    left / step,
-                    (upper - top) / step,
-                    right.div_ceil(step),
-                    (lower - top).div_ceil(step),
-                );
-                let area = area.grown(7, piece.size());
-                let mut outline = Raster::filled(area.width as usize, area.height as usize, 1, 0);
-                draw::frame(&mut outline, Region { x: 0, y: 0, ..area }, 2, &[Mark::Removed as u8]);
-                for y in 0..outline.height {
-                    piece.row_mut(area.y as usize + y)[area.x as usize..]
-                        .iter_mut()
-                        .zip(outline.row(y))
-                        .for_each(|(to, &v)| *to = v.max(*to));
-                }
+            for (area, mark) in self.boxes.iter().filter_map(|(area, mark)| Some((area.intersection(*part)?, *mark))) {
+                let ([left, upper, right, lower], size) = (area.edges(), piece.size());
+                let (upper, lower) = ((upper - top) / step, (lower - top).div_ceil(step));
+                let area = Region::between(left / step, upper, right.div_ceil(step), lower);
+                (0..piece.height).for_each(|y| outline(piece.row_mut(y), y, (area, mark), size));
             }
             if !out.data.is_empty() {
                 out.data.resize(out.data.len() + DIVIDER * out.width, Mark::Divider as u8);

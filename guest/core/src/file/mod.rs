@@ -23,7 +23,7 @@ use crate::metadata::xmp::Xmp;
 use crate::metadata::{Entry, Listing};
 use crate::pixels::Orientation;
 use crate::pixels::geometry::Affine;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 const DEFAULT_MAX_PIXELS: u64 = 256_000_000;
 
@@ -34,6 +34,8 @@ pub struct Image {
     pub blocks: Blocks,
     pub frame: u32,
     pub role: examining::Role,
+    /// As `take-as-stored` in the WIT has it.
+    pub is_as_stored: Cell<bool>,
     codec: &'static dyn Codec,
     exif: OnceCell<ExifData>,
     xmp: OnceCell<Xmp>,
@@ -70,10 +72,25 @@ impl Image {
 
     fn new(mut input: Input, format: Format, codec: &'static dyn Codec, header: Header, blocks: Blocks) -> Self {
         let (frame, role) = (0, examining::Role::Whole);
-        let (exif, xmp, layout, listing, decoder_warnings) = Default::default();
+        let (is_as_stored, exif, xmp, layout, listing, decoder_warnings) = Default::default();
         let cache = pixels::Cache::default();
         cache.tiles.replace(input.tiles.take().unwrap_or_default());
-        Self { input, format, header, blocks, frame, role, codec, exif, xmp, layout, listing, cache, decoder_warnings }
+        Self {
+            input,
+            format,
+            header,
+            blocks,
+            frame,
+            role,
+            is_as_stored,
+            codec,
+            exif,
+            xmp,
+            layout,
+            listing,
+            cache,
+            decoder_warnings,
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -106,6 +123,14 @@ impl Image {
         (self.format == Format::Jpeg).then(|| tables::luma_table(self.bytes()))?
     }
 
+    /// Whether it is of a kind whose compression changes most pixels a little.
+    pub fn is_lossy(&self) -> bool {
+        let is_lossy_webp = || self.format == Format::WebP && !crate::bytes::contains(self.bytes(), b"VP8L");
+        matches!(self.format, Format::Jpeg | Format::Heif | Format::Avif | Format::Raw)
+            || self.role == examining::Role::VideoFrame
+            || is_lossy_webp()
+    }
+
     pub fn clues(&self) -> Clues<'_> {
         Clues { exif: self.exif(), entries: self.entries() }
     }
@@ -127,7 +152,9 @@ impl Image {
     pub fn orientation(&self) -> Orientation {
         let tagged =
             || self.exif().uint(exif::Tag::Orientation).or_else(|| self.xmp().get("tiff", "Orientation")?.parse().ok());
-        self.header.orientation.unwrap_or_else(|| Orientation::from_tag(tagged().unwrap_or(1)))
+        self.header
+            .orientation
+            .unwrap_or_else(|| Orientation::from_tag(tagged().filter(|_| !self.is_as_stored.get()).unwrap_or(1)))
     }
 
     pub fn upright_size(&self) -> Size {

@@ -6,7 +6,7 @@ use crate::api::{Failure, Tile};
 use crate::codecs::{self, Want};
 use crate::containers::Format;
 use crate::error::{Result, malformed};
-use crate::pixels::Raster;
+use crate::pixels::{Raster, profile};
 use std::any::Any;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -76,7 +76,13 @@ impl Image {
     }
 
     pub fn upright(&self) -> Result<Raster> {
-        Ok(self.decode(Want::Colour)?.oriented(self.orientation()))
+        let pixels = self.decode(Want::Colour)?.oriented(self.orientation());
+        Ok(if self.is_as_stored.get() && self.format == Format::Jpeg { self.in_srgb(pixels) } else { pixels })
+    }
+
+    /// Its pixels, or a reduction of them, in the colours that its profile means.
+    pub fn in_srgb(&self, pixels: Raster) -> Raster {
+        self.blocks.icc.iter().fold(pixels, |pixels, icc| profile::to_srgb(pixels, icc))
     }
 
     /// The luma that a viewer sees: upright and on white.

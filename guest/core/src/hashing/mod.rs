@@ -11,17 +11,35 @@ use crate::file::Image;
 use crate::pixels::{Orientation, Raster};
 use crate::text::clean;
 use image_hasher::{HashAlg, HasherConfig};
+use pdq::Pdq;
 use sha2::{Digest, Sha256};
 
-const ALGORITHMS: [&str; 9] =
-    ["sha256", "phash", "phash_upright", "dhash", "ahash", "whash", "pdq", "blockhash", "double_gradient"];
+const ALGORITHMS: [&str; 10] = [
+    "sha256",
+    "phash",
+    "phash_upright",
+    "dhash",
+    "ahash",
+    "whash",
+    "pdq",
+    "pdq_upright",
+    "blockhash",
+    "double_gradient",
+];
+
+/// Of `pdq_1` to `pdq_8`.
+fn pdq_turn(name: &str) -> Option<Orientation> {
+    name.strip_prefix("pdq_")?.parse().ok().filter(|tag| (1..=8).contains(tag)).map(Orientation::from_tag)
+}
 
 /// PDQ is defined on unrounded luma. Above this size the rounding averages out, and the quicker
 /// luma decode serves.
 const PDQ_COLOUR_BELOW: u64 = 2_000_000;
 
 pub fn compute(image: &Image, algorithms: &[String]) -> Result<Hashes> {
-    if let Some(unknown) = algorithms.iter().find(|name| !ALGORITHMS.contains(&name.as_str())) {
+    if let Some(unknown) =
+        algorithms.iter().find(|name| !ALGORITHMS.contains(&name.as_str()) && pdq_turn(name).is_none())
+    {
         return Err(Failure::InvalidArgument(format!(
             "Unknown algorithm {:?}; choose from {}.",
             clean(unknown, 40),
@@ -29,14 +47,16 @@ pub fn compute(image: &Image, algorithms: &[String]) -> Result<Hashes> {
         )));
     }
     let asks_for = |name: &str| algorithms.iter().any(|asked| asked == name);
+    let needs_pdq = algorithms.iter().any(|asked| asked.starts_with("pdq"));
     let needs_colour = asks_for("blockhash")
         || asks_for("double_gradient")
-        || asks_for("pdq") && image.header.size.pixels() < PDQ_COLOUR_BELOW;
+        || needs_pdq && image.header.size.pixels() < PDQ_COLOUR_BELOW;
     let pixels = image.decode(if needs_colour { Want::Colour } else { Want::Luma })?;
     let converted = (pixels.channels > 1).then(|| pixels.luma());
     let luma = converted.as_ref().unwrap_or(&pixels);
     let thumbnail = imagehash::phash_input(luma);
-    let pdq = asks_for("pdq").then(|| pdq::hash(&pixels));
+    let pdq = needs_pdq.then(|| Pdq::of(&pixels));
+    let of_pdq = |hash: &dyn Fn(&Pdq) -> [u8; 32]| pdq.as_ref().map(hash).map(hex::encode).unwrap_or_default();
     let hex = |algorithm: &str| match algorithm {
         "sha256" => hex::encode(Sha256::digest(image.bytes())),
         "phash_upright" if image.orientation() != Orientation::UPRIGHT => {
@@ -46,13 +66,17 @@ pub fn compute(image: &Image, algorithms: &[String]) -> Result<Hashes> {
         "dhash" => imagehash::dhash(luma),
         "ahash" => imagehash::ahash(luma),
         "whash" => imagehash::whash(luma),
-        "pdq" => pdq.map(|(bits, _)| hex::encode(bits)).unwrap_or_default(),
+        "pdq_upright" if image.orientation() != Orientation::UPRIGHT => {
+            hex::encode(Pdq::of(&Raster::clone(&pixels).oriented(image.orientation())).hash())
+        }
+        "pdq" | "pdq_upright" => of_pdq(&Pdq::hash),
+        name if let Some(turn) = pdq_turn(name) => of_pdq(&|own| own.turned(&pixels, turn).hash()),
         "blockhash" => of_image_hasher(&pixels, HashAlg::Blockhash),
         _ => of_image_hasher(&pixels, HashAlg::DoubleGradient),
     };
     let values =
         algorithms.iter().map(|algorithm| Hash { algorithm: algorithm.clone(), hex: hex(algorithm) }).collect();
-    Ok(Hashes { values, pdq_quality: pdq.map(|(_, quality)| quality), warnings: warnings(image, &thumbnail) })
+    Ok(Hashes { values, pdq_quality: pdq.as_ref().map(Pdq::quality), warnings: warnings(image, &thumbnail) })
 }
 
 /// The image's warnings, and those about hashes made from `phash_input`.

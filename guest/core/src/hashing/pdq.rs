@@ -1,6 +1,6 @@
 //! Meta's PDQ hash: a tent filter, a 64 x 64 sample, and 16 x 16 DCT coefficients against their median.
 
-use crate::pixels::Raster;
+use crate::pixels::{Orientation, Raster};
 use std::f64::consts::PI;
 
 const SIDE: usize = 64;
@@ -81,25 +81,51 @@ fn sample_quickly(image: &Raster) -> Samples {
     small
 }
 
-/// The hash in Meta's hex order, and its quality from 0 to 100.
-pub fn hash(image: &Raster) -> ([u8; 32], u8) {
-    let small = if image.size().pixels() <= 1 << 17 { sample_literally(image) } else { sample_quickly(image) };
-    let step = |a: f32, b: f32| ((a - b) * 100.0 / 255.0).abs() as u32;
-    let steps = (0..SIDE - 1)
-        .flat_map(|i| (0..SIDE).map(move |j| step(small[i][j], small[i + 1][j]) + step(small[j][i], small[j][i + 1])));
-    let quality = (steps.sum::<u32>() / 90).min(100) as u8;
+/// A picture as PDQ samples it.
+pub struct Pdq(Samples);
 
-    let scale = f64::from((2.0f64 / 64.0).sqrt() as f32);
-    let basis: [[f32; SIDE]; 16] = std::array::from_fn(|k| {
-        std::array::from_fn(|n| (scale * (PI / 128.0 * (k + 1) as f64 * (2 * n + 1) as f64).cos()) as f32)
-    });
-    let columns =
-        basis.map(|wave| -> [f32; SIDE] { std::array::from_fn(|x| (0..SIDE).map(|y| wave[y] * small[y][x]).sum()) });
-    let spectrum: [f32; 256] =
-        std::array::from_fn(|i| columns[i / 16].iter().zip(basis[i % 16]).map(|(v, wave)| v * wave).sum());
-    let mut sorted = spectrum;
-    sorted.sort_by(f32::total_cmp);
-    let byte =
-        |i: usize| (0..8).fold(0, |byte, bit| byte | u8::from(spectrum[(31 - i) * 8 + bit] > sorted[127]) << bit);
-    (std::array::from_fn(byte), quality)
+impl Pdq {
+    pub fn of(image: &Raster) -> Self {
+        Self(if image.size().pixels() <= 1 << 17 { sample_literally(image) } else { sample_quickly(image) })
+    }
+
+    /// Of `image`, which this is of, after a turn.
+    pub fn turned(&self, image: &Raster, turn: Orientation) -> Self {
+        /// The samples lie up to a pixel off centre. From this side on that changes few bits, and they can be turned
+        /// in place of the picture.
+        const LARGE_SIDE: usize = 1024;
+        if image.width.min(image.height) < LARGE_SIDE && turn != Orientation::UPRIGHT {
+            return Self::of(&image.clone().oriented(turn));
+        }
+        let (swap, reverse_x, reverse_y) = turn.steps();
+        let place = |at: usize, reverse: bool| if reverse { SIDE - 1 - at } else { at };
+        let sample = |x: usize, y: usize| if swap { self.0[x][y] } else { self.0[y][x] };
+        Self(std::array::from_fn(|y| std::array::from_fn(|x| sample(place(x, reverse_x), place(y, reverse_y)))))
+    }
+
+    /// From 0 to 100.
+    pub fn quality(&self) -> u8 {
+        let (small, step) = (&self.0, |a: f32, b: f32| ((a - b) * 100.0 / 255.0).abs() as u32);
+        let steps = (0..SIDE - 1).flat_map(|i| {
+            (0..SIDE).map(move |j| step(small[i][j], small[i + 1][j]) + step(small[j][i], small[j][i + 1]))
+        });
+        (steps.sum::<u32>() / 90).min(100) as u8
+    }
+
+    /// In Meta's hex order.
+    pub fn hash(&self) -> [u8; 32] {
+        let (small, scale) = (&self.0, f64::from((2.0f64 / 64.0).sqrt() as f32));
+        let basis: [[f32; SIDE]; 16] = std::array::from_fn(|k| {
+            std::array::from_fn(|n| (scale * (PI / 128.0 * (k + 1) as f64 * (2 * n + 1) as f64).cos()) as f32)
+        });
+        let columns = basis
+            .map(|wave| -> [f32; SIDE] { std::array::from_fn(|x| (0..SIDE).map(|y| wave[y] * small[y][x]).sum()) });
+        let spectrum: [f32; 256] =
+            std::array::from_fn(|i| columns[i / 16].iter().zip(basis[i % 16]).map(|(v, wave)| v * wave).sum());
+        let mut sorted = spectrum;
+        sorted.sort_by(f32::total_cmp);
+        let byte =
+            |i: usize| (0..8).fold(0, |byte, bit| byte | u8::from(spectrum[(31 - i) * 8 + bit] > sorted[127]) << bit);
+        std::array::from_fn(byte)
+    }
 }

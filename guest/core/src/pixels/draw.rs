@@ -4,7 +4,7 @@ use super::Raster;
 use crate::api::Region;
 
 /// Draws a frame just inside `region`.
-pub fn frame(raster: &mut Raster, region: Region, thickness: usize, colour: &[u8]) {
+fn frame(raster: &mut Raster, region: Region, thickness: usize, colour: &[u8]) {
     let Some(region) = region.intersection(raster.size().whole()) else { return };
     let [left, top, right, bottom] = region.edges();
     for y in top..bottom {

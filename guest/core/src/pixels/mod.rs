@@ -12,6 +12,7 @@ pub mod layout;
 pub mod linear;
 pub mod luma;
 mod orientation;
+pub mod profile;
 pub mod raster;
 pub mod resize;
 pub mod smooth;

@@ -38,7 +38,7 @@ pub(super) fn findings(scene: &mut Scene) -> Result<Raster> {
     let whole = scene.image.upright_size().whole();
     let inside = |(label, area): (String, Region)| Some((label, area.intersection(whole)?));
     let marks: Vec<_> = numbered(&findings).into_iter().filter_map(inside).take(MAX_BOXES).collect();
-    let mut shown = scene.shown(scene.colour()?, scene.side).with_channels(3);
+    let mut shown = scene.picture(scene.side)?.with_channels(3);
     let (onto_shown, within) = (Affine::stretch_region(scene.region, shown.size()), shown.size());
     let areas = findings.iter().flat_map(|finding| &finding.area).filter_map(|&part| onto_shown.bounds(part, within));
     draw::tint(&mut shown, areas, RED);

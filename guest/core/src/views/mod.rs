@@ -29,8 +29,8 @@ struct Kind {
 const VIEWS: [Kind; 6] = [
     Kind {
         name: "plain",
-        draw: |scene| Ok(scene.shown(scene.colour()?, scene.side)),
-        how_to_read: "The image upright, with transparency on white. A region is enlarged without smoothing, so each \
+        draw: |scene| scene.picture(scene.side),
+        how_to_read: "The image upright and in sRGB, with transparency on white. A region is enlarged without smoothing, so each \
             square is one pixel.",
         how_it_misleads: "A large image is reduced and may be recompressed for display: zoom with a region before \
             judging fine detail.",
@@ -111,15 +111,23 @@ impl Scene<'_> {
         self.upright(self.cut(stored), side)
     }
 
+    /// As a viewer shows it.
+    fn picture(&self, side: usize) -> Result<Raster> {
+        Ok(self.image.in_srgb(self.shown(self.colour()?, side)))
+    }
+
     fn previews(&self) -> Result<Raster> {
         let decode = |preview: &Image| preview.decode(Want::Colour).ok().filter(|_| !preview.has_filler());
         let previews: Vec<_> = self.image.previews().iter().filter_map(decode).collect();
         if previews.is_empty() {
             return Err(Failure::InvalidArgument("The file has no readable thumbnail or preview.".into()));
         }
-        let main = self.shown(self.colour()?, panel_side(self.side, previews.len() + 1));
+        let main = self.picture(panel_side(self.side, previews.len() + 1))?;
         let side = main.width.max(main.height);
-        let beside = |preview: Raster| stretched(&preview.on_white(), side).oriented(self.image.orientation());
+        // A preview is taken to be in the image's colours, so that like pixels look alike.
+        let beside = |preview: Raster| {
+            self.image.in_srgb(stretched(&preview.on_white(), side)).oriented(self.image.orientation())
+        };
         let panels: Vec<_> = previews.into_iter().map(beside).chain([main]).map(|own| own.with_channels(3)).collect();
         Ok(sheet(&panels, panels.len()))
     }

@@ -1,14 +1,17 @@
 //! The command line. A tool's command takes that tool's own arguments.
 
-use crate::app::tools::{Address, compare, credentials, diff, duplicates, exif, facts, hashes, inspect, parts, view};
+use crate::app::tools::{
+    Address, compare, credentials, diff, diff_folders, duplicates, exif, facts, hashes, inspect, match_hashes, parts,
+    review, view,
+};
 use crate::app::{neuroverify, settings};
 use clap::{Args, Parser, Subcommand};
 use std::path::PathBuf;
 
 /// What an image is, where it came from, whether it is a copy and what was changed.
 ///
-/// An IMAGE is a path, or an http(s), file or data URL. Exit status: 0 done, 1 compare or diff
-/// found a difference, 2 failure.
+/// An IMAGE is a path, a folder, - for standard input, or an http(s), file or data URL. Exit status: 0 done,
+/// 1 needs attention (a difference, a strong flag in a review, a hit on a list), 2 failure.
 #[derive(Parser)]
 #[command(name = "image-forensics", version)]
 pub struct Cli {
@@ -17,6 +20,9 @@ pub struct Cli {
     /// Print the tool's own result, one line for each input
     #[arg(long, global = true)]
     pub json: bool,
+    /// Print a table, for inspect, facts, exif, hashes, review, match and the diff of two folders
+    #[arg(long, global = true, conflicts_with = "json")]
+    pub csv: bool,
     #[command(flatten)]
     pub flags: settings::Flags,
 }
@@ -28,6 +34,23 @@ pub struct Each<A: Args> {
     pub images: Vec<Address>,
     #[command(flatten)]
     pub arguments: A,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    #[command(flatten)]
+    pub arguments: diff::Arguments,
+    #[command(flatten)]
+    pub files: diff_folders::Files,
+}
+
+#[derive(Args)]
+pub struct Match {
+    #[command(flatten)]
+    pub arguments: match_hashes::Arguments,
+    /// Files, folders or URLs
+    #[arg(required = true, value_name = "INPUT", value_hint = clap::ValueHint::AnyPath)]
+    pub inputs: Vec<Address>,
 }
 
 #[derive(Args)]
@@ -73,8 +96,8 @@ pub enum Command {
     Hashes(Each<hashes::Arguments>),
     /// Whether one image is a copy of the other
     Compare(compare::Arguments),
-    /// What changed between two images, and where
-    Diff(diff::Arguments),
+    /// What changed between two images or two folders of them, and where
+    Diff(Diff),
     /// Verify Content Credentials (C2PA)
     Credentials(Each<credentials::Arguments>),
     /// Write a picture to look at
@@ -83,6 +106,10 @@ pub enum Command {
     Duplicates(duplicates::Arguments),
     /// List the pictures inside a document, archive, e-mail, video or animation
     Parts(Each<parts::Arguments>),
+    /// Review a folder of claims: findings, re-use, dates and places
+    Review(review::Arguments),
+    /// Hold files against a list of known hashes
+    Match(Match),
     /// Upload to the paid NeuroVerify service for a deepfake risk level
     Detect(Detect),
     /// Run the MCP server
@@ -95,6 +122,18 @@ pub enum Command {
     Trust(TrustCommand),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    pub fn makes_table(&self) -> bool {
+        match self {
+            Self::Diff(diff) => diff.arguments.url_a.is_folder(),
+            _ => matches!(
+                self,
+                Self::Inspect(_) | Self::Facts(_) | Self::Exif(_) | Self::Hashes(_) | Self::Review(_) | Self::Match(_)
+            ),
+        }
+    }
 }
 
 #[derive(Subcommand)]

@@ -1,21 +1,22 @@
 //! Runs each command and prints its results in the order of the inputs.
 
-use super::args::{Command, ComponentCommand, Detect, Each, TrustCommand};
-use super::{Status, complain, export};
+use super::args::{Command, ComponentCommand, Detect, Diff, Each, Match, TrustCommand};
+use super::printing::{Printer, Style};
+use super::{Status, export};
 use crate::app::App;
 use crate::app::neuroverify::{self, Kind};
-use crate::app::terminal::{self, Page, Printable, Tone};
+use crate::app::terminal::{self, Page, Printable};
 use crate::app::tools::{
-    Address, Call, Reply, Watch, compare, credentials, detect, diff, duplicates, envelope, exif, facts, hashes,
-    inspect, parts, view,
+    Address, Call, Reply, Watch, compare, credentials, detect, diff, diff_folders, duplicates, exif, facts, hashes,
+    inspect, match_hashes, parts, review, view,
 };
+use crate::engine::index::Listing;
 use crate::engine::parallel;
-use crate::engine::text::shown_path;
-use crate::{Depth, Result};
-use anyhow::bail;
+use crate::engine::text::{count, shown_path};
+use crate::{Depth, Folder, Result};
+use anyhow::{Context, bail};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use std::io::Write;
 use std::path::PathBuf;
 
 const VIDEO_EXTENSIONS: [&str; 10] = ["mp4", "m4v", "avi", "mov", "mkv", "wmv", "flv", "webm", "ogg", "ogv"];
@@ -26,23 +27,31 @@ type Run<A, D> = fn(&Call, A) -> Result<Reply<D>>;
 
 pub struct Session<'a> {
     pub app: &'a App,
-    pub json: bool,
     pub bars: MultiProgress,
 }
 
-fn page<D: Printable>(reply: &Reply<D>) -> String {
-    let mut page = Page::titled(&reply.meta.source);
-    page.known("redirected to", reply.meta.final_url.as_ref()).end_table();
-    reply.data.print(&mut page);
-    reply.meta.warnings.iter().for_each(|warning| _ = page.lead(Tone::Caution, "warning:", warning));
-    page.finish()
+/// With each folder's files in its place, and for each whether it was merely found there.
+fn with_folders_opened(images: Vec<Address>, out: &Printer) -> anyhow::Result<Vec<(Address, bool)>> {
+    let mut all = Vec::new();
+    for image in images {
+        if !image.is_folder() {
+            all.push((image, false));
+            continue;
+        }
+        let folder = Folder::open(image.path()).with_context(|| shown_path(&image.path()))?;
+        let listing = Listing::of(&folder).with_context(|| shown_path(&folder.given))?;
+        for (path, reason) in listing.skipped {
+            out.complain(&format!("{}: {reason}", shown_path(&folder.given.join(path))));
+        }
+        let mut paths: Vec<_> =
+            listing.files.into_iter().flat_map(|own| own.hard_links.into_iter().chain([own.path])).collect();
+        paths.sort();
+        all.extend(paths.into_iter().map(|path| (Address::Typed(folder.given.join(path).into()), true)));
+    }
+    Ok(all)
 }
 
 impl Session<'_> {
-    fn out(&self, text: &str) -> std::io::Result<()> {
-        self.bars.suspend(|| anstream::stdout().write_all(format!("{text}\n").as_bytes()))
-    }
-
     fn quiet_call(&self) -> Call<'_> {
         Call::new(self.app, Watch::default())
     }
@@ -60,79 +69,115 @@ impl Session<'_> {
         Call::new(self.app, Watch { progress: Some(Box::new(progress)), ..Watch::default() })
     }
 
-    fn print<D: Printable + Serialize>(&self, result: Result<Reply<D>>) -> anyhow::Result<Status> {
-        match &result {
-            _ if self.json => self.out(&terminal::json_line(&envelope(&result)))?,
-            Ok(reply) => self.out(&page(reply))?,
-            Err(error) => complain(
-                &error.details.value.as_ref().map_or(error.message.clone(), |value| format!("{value}: {error}")),
-            ),
-        }
-        Ok(match result {
-            Ok(reply) if reply.data.needs_attention() => Status::NeedsAttention,
-            Ok(_) => Status::Done,
-            Err(_) => Status::Failed,
-        })
-    }
-
-    fn once<A, D: Printable + Serialize>(&self, run: Run<A, D>, arguments: A) -> anyhow::Result<Status> {
+    fn once<A, D: Printable + Serialize>(&self, out: &mut Printer, run: Run<A, D>, arguments: A) -> anyhow::Result<()> {
         let result = run(&self.call_with_bar("{pos}/{len}"), arguments);
-        self.print(result)
+        Ok(out.print(result)?)
     }
 
     /// `url` is the argument that each image goes into.
-    fn each<A, D>(&self, run: Run<A, D>, given: Each<A>, url: fn(&mut A) -> &mut Address) -> anyhow::Result<Status>
+    fn each<A, D>(
+        &self,
+        out: &mut Printer,
+        run: Run<A, D>,
+        given: Each<A>,
+        url: fn(&mut A) -> &mut Address,
+    ) -> anyhow::Result<()>
     where
         A: clap::Args + Clone + Sync,
         D: Printable + Serialize + Send,
     {
-        let work = |image: &Address| {
+        let work = |(image, _): &(Address, bool)| {
             let mut arguments = given.arguments.clone();
             *url(&mut arguments) = image.clone();
             run(&self.quiet_call(), arguments)
         };
-        let (mut status, mut is_first) = (Status::Done, true);
+        let (images, mut others, mut containers) = (with_folders_opened(given.images, out)?, 0, 0);
         // More threads than cores, as some of them wait for a download.
-        parallel::in_order(4 * self.app.engine.cores(), &given.images, work, |_, result| {
-            if !self.json && result.is_ok() && !std::mem::take(&mut is_first) {
-                self.out("")?;
+        parallel::in_order(4 * self.app.engine.cores(), &images, work, |&(_, is_found), result| match result {
+            Err(error) if is_found && error.details.is_unsupported => {
+                *if error.details.is_container { &mut containers } else { &mut others } += 1;
+                Ok(())
             }
-            status = status.max(self.print(result)?);
-            anyhow::Ok(())
+            result => out.print(result),
         })?;
-        Ok(status)
+        if others > 0 {
+            out.complain(&format!("Left out, as they are no pictures: {}.", count(others, "file")));
+        }
+        if containers > 0 {
+            out.complain(&format!(
+                "Left out: {} or videos. `review` looks inside them.",
+                count(containers, "document")
+            ));
+        }
+        Ok(())
     }
 
-    pub fn run(&self, command: Command) -> anyhow::Result<Status> {
+    fn diff(&self, out: &mut Printer, Diff { arguments, files }: Diff) -> anyhow::Result<()> {
+        match (arguments.url_a.is_folder() || arguments.url_b.is_folder(), arguments) {
+            (false, arguments) if files.is_empty() => self.once(out, diff::run, arguments),
+            (false, _) => bail!("--masks, --exclude, --html and --junit are for two folders."),
+            (true, diff::Arguments { output_path: Some(_), .. }) => {
+                bail!("--output is for two images; for folders use --html.")
+            }
+            (true, diff::Arguments { url_a: directory_a, url_b: directory_b, rules, .. }) => self.once(
+                out,
+                diff_folders::run,
+                diff_folders::Arguments { directory_a, directory_b, rules, files, cursor: None },
+            ),
+        }
+    }
+
+    fn match_list(&self, out: &mut Printer, Match { arguments, inputs }: Match) -> anyhow::Result<()> {
+        let work = |input: &Address| {
+            let mut arguments = arguments.clone();
+            *if input.is_folder() { &mut arguments.directory } else { &mut arguments.url } = Some(input.clone());
+            match_hashes::run(&self.call_with_bar("{pos}/{len}"), arguments)
+        };
+        Ok(parallel::in_order(2 * self.app.engine.cores(), &inputs, work, |_, result| out.print(result))?)
+    }
+
+    pub fn run(&self, command: Command, style: Style) -> anyhow::Result<Status> {
+        if style == Style::Csv && !command.makes_table() {
+            bail!("--csv is for inspect, facts, exif, hashes, review, match and the diff of two folders.");
+        }
+        let mut printer = Printer::new(style, self.bars.clone());
+        self.dispatch(&mut printer, command)?;
+        Ok(printer.finish()?)
+    }
+
+    fn dispatch(&self, out: &mut Printer, command: Command) -> anyhow::Result<()> {
+        let is_one = |images: &[Address]| matches!(images, [only] if !only.is_folder());
         match command {
             Command::Inspect(Each { images, arguments: inspect::Arguments { html: Some(_), .. } })
             | Command::View(Each { images, arguments: view::Arguments { output: Some(_), .. } })
-                if images.len() > 1 =>
+                if !is_one(&images) =>
             {
                 bail!("--html and --output name one file, so they take one image.")
             }
-            Command::Inspect(Each { images, mut arguments }) if images.len() == 1 && arguments.depth == Depth::Full => {
+            Command::Inspect(Each { images, mut arguments }) if is_one(&images) && arguments.depth == Depth::Full => {
                 arguments.url = images[0].clone();
-                self.once(inspect::run, arguments)
+                self.once(out, inspect::run, arguments)
             }
-            Command::Inspect(given) => self.each(inspect::run, given, |arguments| &mut arguments.url),
-            Command::Facts(given) => self.each(facts::run, given, |arguments| &mut arguments.url),
-            Command::Exif(given) => self.each(exif::run, given, |arguments| &mut arguments.url),
-            Command::Hashes(given) => self.each(hashes::run, given, |arguments| &mut arguments.url),
-            Command::Credentials(given) => self.each(credentials::run, given, |arguments| &mut arguments.url),
-            Command::View(given) => self.each(view::run, given, |arguments| &mut arguments.url),
-            Command::Parts(given) => self.each(parts::run, given, |arguments| &mut arguments.url),
-            Command::Compare(arguments) => self.once(compare::run, arguments),
-            Command::Diff(arguments) => self.once(diff::run, arguments),
-            Command::Duplicates(arguments) => self.once(duplicates::run, arguments),
-            Command::Detect(given) => self.detect(&given),
-            Command::Component(ComponentCommand::Export { dir }) => self.print(Ok(export::export(&dir)?)),
-            Command::Trust(TrustCommand::Update) => self.print(Ok(self.quiet_call().update_trust()?)),
+            Command::Inspect(given) => self.each(out, inspect::run, given, |arguments| &mut arguments.url),
+            Command::Facts(given) => self.each(out, facts::run, given, |arguments| &mut arguments.url),
+            Command::Exif(given) => self.each(out, exif::run, given, |arguments| &mut arguments.url),
+            Command::Hashes(given) => self.each(out, hashes::run, given, |arguments| &mut arguments.url),
+            Command::Credentials(given) => self.each(out, credentials::run, given, |arguments| &mut arguments.url),
+            Command::View(given) => self.each(out, view::run, given, |arguments| &mut arguments.url),
+            Command::Parts(given) => self.each(out, parts::run, given, |arguments| &mut arguments.url),
+            Command::Compare(arguments) => self.once(out, compare::run, arguments),
+            Command::Diff(given) => self.diff(out, given),
+            Command::Duplicates(arguments) => self.once(out, duplicates::run, arguments),
+            Command::Review(arguments) => self.once(out, review::run, arguments),
+            Command::Match(given) => self.match_list(out, given),
+            Command::Detect(given) => self.detect(out, &given),
+            Command::Component(ComponentCommand::Export { dir }) => Ok(out.print(Ok(export::export(&dir)?))?),
+            Command::Trust(TrustCommand::Update) => Ok(out.print(Ok(self.quiet_call().update_trust()?))?),
             Command::Serve(_) | Command::Completions { .. } => unreachable!("these need no session"),
         }
     }
 
-    fn detect(&self, given: &Detect) -> anyhow::Result<Status> {
+    fn detect(&self, out: &mut Printer, given: &Detect) -> anyhow::Result<()> {
         let upload = |path: &PathBuf| {
             let is_video = path
                 .extension()
@@ -142,21 +187,19 @@ impl Session<'_> {
             let request = neuroverify::Request { kind, file_path, max_frames: given.max_frames };
             detect::run(&self.call_with_bar("{bytes}/{total_bytes}"), &request)
         };
-        let mut status = Status::Done;
         parallel::in_order(MAX_UPLOADS, &given.files, upload, |path, outcome| {
             let (name, outcome) = (shown_path(path), outcome?);
-            status = status.max(if outcome.error.is_some() { Status::Failed } else { Status::Done });
-            if self.json {
-                self.out(&terminal::json_line(&serde_json::json!(outcome)))?;
+            out.status = out.status.max(if outcome.error.is_some() { Status::Failed } else { Status::Done });
+            if out.style == Style::Json {
+                out.line(&terminal::json_line(&serde_json::json!(outcome)))?;
             } else if outcome.error.is_some() {
-                self.bars.suspend(|| complain(&format!("{name}: {}", outcome.presentation())));
+                out.complain(&format!("{name}: {}", outcome.presentation()));
             } else {
                 let mut page = Page::titled(&name);
                 outcome.presentation().lines().for_each(|line| _ = page.line(line));
-                self.out(&page.finish())?;
+                out.line(&page.finish())?;
             }
             anyhow::Ok(())
-        })?;
-        Ok(status)
+        })
     }
 }

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod export;
+mod printing;
 
 use crate::app::mcp::{self, Server};
 use crate::app::neuroverify::{self, SystemClock};
@@ -13,6 +14,7 @@ use crate::engine::text::printable;
 use anyhow::{Context, Result};
 use args::{Cli, Command, Serve};
 use clap::{CommandFactory, Parser};
+use printing::Style;
 use std::io::Write;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::process::ExitCode;
@@ -71,7 +73,9 @@ fn start() -> Result<Status> {
         let app = App { uploads, ..App::new(settings, Allowlist::everything(), upload_dirs) };
         // The process is about to end, and need not wait for compiled code to be unloaded.
         let app = std::mem::ManuallyDrop::new(app);
-        return commands::Session { app: &app, json: cli.json, bars: Default::default() }.run(cli.command);
+        let style = [(cli.json, Style::Json), (cli.csv, Style::Csv)].into_iter().find(|(is_asked, _)| *is_asked);
+        let session = commands::Session { app: &app, bars: Default::default() };
+        return session.run(cli.command, style.map_or(Style::Text, |(_, style)| style));
     };
     let readable = Allowlist::of(settings.allowed_dirs.iter().chain(&options.folders).chain(&upload_dirs))
         .context("IMAGE_FORENSICS_ALLOWED_DIRS")?;

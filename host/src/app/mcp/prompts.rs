@@ -21,7 +21,8 @@ const PROMPTS: [Prompt; 3] = [
         steps: "Help me verify the photo named below.\n\
             1. Call inspect_image with depth \"full\", and look at the photo with view_image.\n\
             2. Zoom into each region that a finding gives. If there are Content Credentials, call verify_content_credentials.\n\
-            3. If there is a claim, hold the recorded time, place and device against it.\n\
+            3. If it is a document, an e-mail or a video, call list_parts first, and give each picture's id as `part`.\n\
+            4. If there is a claim, hold the recorded time, place and device against it.\n\
             Report what was found, its innocent explanations, and what could not be checked. Give no score, and do not call the photo \
             authentic because nothing was found. Suggest next steps, such as asking for the original file.",
     },
@@ -31,25 +32,29 @@ const PROMPTS: [Prompt; 3] = [
         arguments: &[
             ("directory", "Absolute path of the claim's folder", true),
             ("archive", "Absolute path of a folder of earlier claims", false),
+            ("incident", "When and where it is said to have happened", false),
         ],
         steps: "Help me review the photos in the folder named below.\n\
-            1. Call find_duplicates on it and follow every page. If there is an archive, search it for each photo with find_duplicates and url.\n\
-            2. Call inspect_image on each photo, with depth \"full\" for those that the claim rests on.\n\
-            3. Compare times, places and devices across the photos.\n\
-            Give a table with one row per photo, then the points that a person should follow up, each with its innocent explanations, and \
-            the files that were skipped. Do not decide the claim, and upload nothing to a paid service without asking.",
+            1. Call review_folder on it with depth \"full\" and any archive. From an incident, give not_before, not_after and near. \
+            If the call times out, make it again: it goes on where it stopped.\n\
+            2. The most flagged pictures come first. Follow next_cursor until you have seen flagged_count of them.\n\
+            3. Look at each of those with view_image and its part, and at the first of its copies. For a flag on its pixels use \
+            view \"findings\", and for a re-used picture diff_images shows what was changed.\n\
+            Give the points that a person should follow up, each with its innocent explanations, and say what was skipped. Offer the case \
+            report that report_path writes. Do not decide the claim, and upload nothing to a paid service without asking.",
     },
     Prompt {
         name: "check_ui_change",
         title: "Check a UI change",
         arguments: &[
-            ("before", "URL or absolute path of the screenshot before", true),
+            ("before", "URL or absolute path of the screenshot before, or of a folder of them", true),
             ("after", "The same for the screenshot after", true),
             ("intent", "What was meant to change", false),
         ],
-        steps: "Check the UI change between the two screenshots named below.\n\
-            1. Call diff_images. Read the shifts first: one shift moves everything below it, and is one change.\n\
-            2. Look at each region in both screenshots with view_image and its region argument.\n\
+        steps: "Check the UI change between the screenshots named below.\n\
+            1. For two folders call diff_folders, and go on with each changed pair. For a pair call diff_images. Read the shifts and \
+            moves first: each is one change, however much it carried along.\n\
+            2. Look at each region, faint ones too, in both screenshots with view_image and its region argument.\n\
             3. If clocks or adverts differ, call diff_images again with ignore_regions.\n\
             Say in plain words what changed and by how many pixels, and keep intended changes apart from unexpected ones.",
     },

@@ -1,6 +1,6 @@
 //! The page of `duplicates --html`.
 
-use super::{document, file_name, image, skipped, text, thumbnail};
+use super::{document, file_name, outlined, skipped, text, thumbnail};
 use crate::app::source::Source;
 use crate::app::tools::Meta;
 use crate::app::tools::duplicates::{Found, relation};
@@ -25,19 +25,6 @@ const LEGEND: [(&str, &str); 6] = [
     ("Dates", "“Taken” is what the file says, and can be forged. Copying a file may change its date."),
 ];
 
-fn outlined(picture: Option<&Picture>, size: Size, regions: &[Region]) -> Markup {
-    html! {
-        div.marked {
-            @if let Some(picture) = picture { (image(picture, "Thumbnail")) } @else { p { "No preview" } }
-            svg viewBox={ "0 0 " (size.width) " " (size.height) } preserveAspectRatio="none" aria-hidden="true" {
-                @for class in ["rim", "shared"] {
-                    g.(class) { @for own in regions { rect x=(own.x) y=(own.y) width=(own.width) height=(own.height) {} } }
-                }
-            }
-        }
-    }
-}
-
 /// In the other picture and in its own, if that is not the whole of both and the other is the one that it is shown with.
 fn shared(file: &FoundFile) -> [Option<Region>; 2] {
     let (found, is_direct) = (&file.link.likeness, file.link.via.is_none());
@@ -47,7 +34,7 @@ fn shared(file: &FoundFile) -> [Option<Region>; 2] {
 
 fn card(file: &FoundFile, picture: Option<&Picture>, title: &str, regions: &[Region]) -> Markup {
     html! {
-        (outlined(picture, Size { width: file.width, height: file.height }, regions))
+        (outlined(picture, Size { width: file.width, height: file.height }, &[("shared", regions)]))
         figcaption {
             b { (text(title)) }
             br; (shown_place(&file.path, file.part.as_deref()))
@@ -101,7 +88,7 @@ fn search(engine: &Engine, wanted: &Source, matches: &[FoundFile]) -> Markup {
     html! {
         div.cards {
             figure.original {
-                @if let Ok(size) = size { (outlined(thumbnail(engine, &wanted.input).as_ref(), size, &parts_shown_by(matches))) }
+                @if let Ok(size) = size { (outlined(thumbnail(engine, &wanted.input).as_ref(), size, &[("shared", &parts_shown_by(matches))])) }
                 figcaption { b { "Searched for" } br; (text(&wanted.shown)) }
             }
             (copies(matches, &thumbnails(engine, matches)))

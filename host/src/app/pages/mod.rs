@@ -1,11 +1,15 @@
 //! Self-contained HTML pages. They hold no script and load nothing, and maud escapes every value.
 
+pub mod case;
 pub mod copies;
 pub mod inspection;
+pub mod junit;
+pub mod screens;
+mod timeline;
 
 use super::tools::Meta;
 use crate::engine::text::{count, printable};
-use crate::{Engine, Input, Picture, ScanCounts, ViewKind, ViewOptions};
+use crate::{Engine, Input, Picture, Region, ScanCounts, Size, ViewKind, ViewOptions};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::fmt::Display;
@@ -42,9 +46,29 @@ fn image(picture: &Picture, alternative: &str) -> Markup {
     html! { img alt=(alternative) src=(source) width=(picture.size.width) height=(picture.size.height); }
 }
 
-fn thumbnail(engine: &Engine, input: &Input) -> Option<Picture> {
-    let options = ViewOptions { max_side: THUMBNAIL_SIDE, ..ViewOptions::new(ViewKind::Plain) };
+fn reduced(engine: &Engine, input: &Input, max_side: u32) -> Option<Picture> {
+    let options = ViewOptions { max_side, ..ViewOptions::new(ViewKind::Plain) };
     engine.view(input, &options).ok().map(|view| view.picture)
+}
+
+fn thumbnail(engine: &Engine, input: &Input) -> Option<Picture> {
+    reduced(engine, input, THUMBNAIL_SIDE)
+}
+
+/// A reduction of an image of this `size`, with boxes in the colours of their classes.
+fn outlined(picture: Option<&Picture>, size: Size, layers: &[(&str, &[Region])]) -> Markup {
+    html! {
+        div.marked {
+            @if let Some(picture) = picture { (image(picture, "Thumbnail")) } @else { p { "No preview" } }
+            svg viewBox={ "0 0 " (size.width) " " (size.height) } preserveAspectRatio="none" aria-hidden="true" {
+                @for &(class, regions) in layers.iter().filter(|own| picture.is_some() && !own.1.is_empty()) {
+                    @for class in ["rim", class] {
+                        g.(class) { @for own in regions { rect x=(own.x) y=(own.y) width=(own.width) height=(own.height) {} } }
+                    }
+                }
+            }
+        }
+    }
 }
 
 fn skipped(scan: &ScanCounts) -> Markup {

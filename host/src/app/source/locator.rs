@@ -13,6 +13,8 @@ pub enum Place {
     Web(Url),
     Data(String),
     File(PathBuf),
+    /// From the command line only: a pipe that the shell has opened, or else standard input.
+    Stream(Option<PathBuf>),
 }
 
 #[derive(Clone)]
@@ -43,6 +45,16 @@ pub fn shown_text(text: &str) -> String {
 impl Locator {
     pub fn file(field: &'static str, path: &Path) -> Self {
         Self { place: Place::File(path.into()), field, shown: printable(&shown_path(path), MAX_SHOWN) }
+    }
+
+    /// A path on the command line.
+    pub fn typed(field: &'static str, path: &Path) -> Self {
+        let is_pipe = ["/dev/fd", "/proc/self/fd"].iter().any(|folder| path.starts_with(folder)) && !path.is_file();
+        match path.to_str() {
+            Some("-" | "/dev/stdin") => Self { place: Place::Stream(None), ..Self::file(field, path) },
+            _ if is_pipe => Self { place: Place::Stream(Some(path.into())), ..Self::file(field, path) },
+            _ => Self::file(field, path),
+        }
     }
 
     pub fn parse(field: &'static str, text: &str) -> Result<Self> {

@@ -7,9 +7,12 @@ pub mod locator;
 pub mod output;
 
 use super::settings::Settings;
+use crate::engine::index::unopened;
 use crate::{Error, Input, Result};
 use allowlist::Allowlist;
 use locator::{Locator, Place};
+use std::io::Read;
+use std::sync::OnceLock;
 use url::Url;
 
 /// An input, and how to speak of it.
@@ -54,11 +57,34 @@ pub struct Sources {
     pub allowlist: Allowlist,
     fetcher: fetch::Fetcher,
     max_image_bytes: u64,
+    max_file_bytes: u64,
+    /// It can be read only once.
+    standard_input: OnceLock<Result<Input>>,
 }
 
 impl Sources {
     pub fn new(settings: &Settings, allowlist: Allowlist) -> Self {
-        Self { allowlist, fetcher: fetch::Fetcher::new(settings), max_image_bytes: settings.max_image_bytes }
+        let (max_image_bytes, max_file_bytes) = (settings.max_image_bytes, settings.engine.max_file_bytes);
+        let (fetcher, standard_input) = (fetch::Fetcher::new(settings), OnceLock::new());
+        Self { allowlist, fetcher, max_image_bytes, max_file_bytes, standard_input }
+    }
+
+    /// All of a pipe or a file, up to the limit for files.
+    pub fn read_whole(&self, stream: impl Read) -> Result<Vec<u8>> {
+        let (mut bytes, limit) = (Vec::new(), self.max_file_bytes);
+        match stream.take(limit + 1).read_to_end(&mut bytes).map_err(unopened)? as u64 {
+            seen if seen > limit => {
+                Err(Error::over_limit("The input has at least", seen, limit, "bytes", "IMAGE_FORENSICS_MAX_FILE_BYTES"))
+            }
+            _ => Ok(bytes),
+        }
+    }
+
+    pub fn read_stream(&self, pipe: Option<&std::path::Path>) -> Result<Vec<u8>> {
+        match pipe {
+            Some(path) => self.read_whole(std::fs::File::open(path).map_err(unopened)?),
+            None => self.read_whole(std::io::stdin()),
+        }
     }
 
     fn decode_data(&self, text: &str) -> Result<(Vec<u8>, String)> {
@@ -94,6 +120,10 @@ impl Sources {
                 (bytes, kind) if kind.starts_with("text/plain") => Input::bytes(bytes),
                 (bytes, kind) => Input::bytes(bytes).served_as(kind),
             },
+            Place::Stream(Some(pipe)) => Input::bytes(self.read_stream(Some(pipe))?),
+            Place::Stream(None) => {
+                self.standard_input.get_or_init(|| self.read_stream(None).map(Input::bytes)).clone()?
+            }
             Place::Web(_) => return Err(Error::internal("a download was opened as a local file")),
         };
         Ok(Source::new(locator, input))

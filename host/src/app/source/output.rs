@@ -15,15 +15,38 @@ use std::path::{Component, Path, PathBuf};
 pub enum Kind {
     Png,
     Html,
+    Xml,
+    Csv,
 }
 
-/// The chunk that closes every PNG.
-const PNG_END: usize = 12;
 /// Nothing of ours is larger.
 const MAX_BYTES: u64 = 1 << 30;
 
 impl Kind {
-    /// What follows `body` in a file of ours, in place of a PNG's closing chunk.
+    fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Png => &["png"],
+            Self::Html => &["html", "htm"],
+            Self::Xml => &["xml"],
+            Self::Csv => &["csv"],
+        }
+    }
+
+    pub fn fits(self, path: &Path) -> bool {
+        path.extension().is_some_and(|own| self.extensions().iter().any(|wanted| own.eq_ignore_ascii_case(wanted)))
+    }
+
+    /// Without the end that the stamp takes the place of: a PNG's closing chunk, or a table's last line break.
+    fn body(self, file: &[u8]) -> &[u8] {
+        let end = match self {
+            Self::Png => 12,
+            Self::Csv => 2,
+            Self::Html | Self::Xml => 0,
+        };
+        &file[..file.len().saturating_sub(end)]
+    }
+
+    /// What follows `body` in a file of ours.
     fn stamp(self, body: &[u8]) -> Vec<u8> {
         let text = format!("image-forensics {:08x}", crc32fast::hash(body));
         let chunk = |content: &[u8]| {
@@ -31,7 +54,8 @@ impl Kind {
         };
         match self {
             Self::Png => [chunk(format!("tEXtSoftware\0{text}").as_bytes()), chunk(b"IEND")].concat(),
-            Self::Html => format!("<!-- {text} -->\n").into_bytes(),
+            Self::Html | Self::Xml => format!("<!-- {text} -->\n").into_bytes(),
+            Self::Csv => format!(" {text}\r\n").into_bytes(),
         }
     }
 
@@ -62,7 +86,7 @@ impl Outputs {
 
     fn entry(&self, readable: &Allowlist, path: &Path) -> Result<Entry> {
         let outside = || {
-            Error::invalid("Pictures are written only inside IMAGE_FORENSICS_OUTPUT_DIR or the folders in IMAGE_FORENSICS_ALLOWED_DIRS.")
+            Error::invalid("Pictures and reports are written only inside IMAGE_FORENSICS_OUTPUT_DIR or the folders in IMAGE_FORENSICS_ALLOWED_DIRS.")
                 .with(|details| details.output_dir = Some(shown_path(&self.folder)))
         };
         let is_in_own =
@@ -86,9 +110,8 @@ impl Outputs {
 
     /// Checks `path` before the work is done. Nothing is written yet.
     pub fn destination(&self, readable: &Allowlist, path: &Path, kind: Kind, inputs: &[Source]) -> Result<Destination> {
-        let extensions: &[&str] = if kind == Kind::Png { &["png"] } else { &["html", "htm"] };
-        if !path.extension().is_some_and(|own| extensions.iter().any(|wanted| own.eq_ignore_ascii_case(wanted))) {
-            return Err(Error::invalid(format!("The output path must end in .{}.", extensions[0])));
+        if !kind.fits(path) {
+            return Err(Error::invalid(format!("The output path must end in .{}.", kind.extensions()[0])));
         }
         let path = std::path::absolute(path).map_err(|error| readable.explain(error))?;
         // Nothing touches the path before this: on Windows even a look at a UNC path opens a connection.
@@ -141,9 +164,13 @@ impl Destination {
         }
     }
 
+    pub fn shown(&self) -> String {
+        shown_path(&self.path)
+    }
+
     /// Blocks.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
-        let body = if self.kind == Kind::Png { &bytes[..bytes.len().saturating_sub(PNG_END)] } else { bytes };
+        let body = self.kind.body(bytes);
         let Entry { dir, relative, .. } = &self.entry;
         let temporary = relative.with_file_name(format!(".image-forensics-{:016x}.tmp", fastrand::u64(..)));
         let replaces = self.existing(&[])?;

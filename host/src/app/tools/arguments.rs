@@ -158,8 +158,12 @@ impl Address {
         match self {
             Self::Sent(text) => Locator::parse(field, text),
             Self::Typed(text) if let Some(url) = text.to_str().filter(is_url) => Locator::parse(field, url),
-            Self::Typed(path) => Ok(Locator::file(field, Path::new(path))),
+            Self::Typed(path) => Ok(Locator::typed(field, Path::new(path))),
         }
+    }
+
+    pub fn is_folder(&self) -> bool {
+        matches!(self, Self::Typed(text) if text != "-" && self.path().is_dir())
     }
 
     /// A path, relative ones included, or a `file://` URL.

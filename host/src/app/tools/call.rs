@@ -105,4 +105,9 @@ impl<'a> Call<'a> {
         let checked = self.app.outputs.destination(&self.app.sources.allowlist, path, kind, inputs);
         checked.map_err(|error| Locator::file(field, path).blame(error))
     }
+
+    /// The same for a file that may not have been asked for.
+    pub fn report(&self, field: &'static str, path: Option<&Address>, kind: Kind) -> Result<Option<Destination>> {
+        path.map(|path| self.destination(field, &path.path(), kind, &[])).transpose()
+    }
 }

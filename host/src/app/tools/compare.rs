@@ -109,7 +109,8 @@ fn run_path_form(call: &Call, arguments: Arguments) -> Result<Value> {
     let place = call.destination("diff_output_path", &output, Kind::Png, &pair)?;
     let (threshold, include_aa) =
         (arguments.threshold.unwrap_or(default_threshold()), arguments.include_aa == Some(true));
-    let options = DiffOptions { threshold, include_aa, align: false, stretch: true, ..DiffOptions::default() };
+    let options =
+        DiffOptions { threshold, include_aa, align: false, stretch: true, as_stored: true, ..DiffOptions::default() };
     let found = diff_into(call, &pair, options, Some(&place))?;
     Ok(json!({
         "success": true,

@@ -12,9 +12,10 @@ pub const TOOL: Row<Arguments, Changes> = Row {
         name: "diff_images",
         title: "Diff two images",
         description: "What changed between two screenshots or versions of an image, and where. Gives `shifts` (inserted \
-            or removed rows, such as a header that grew), `regions` (what else differs, largest first, in the second \
-            image's pixels) and a picture: red is changed, yellow anti-aliasing, magenta opacity, green inserted rows, \
-            blue boxes and lines mark regions and removed rows. diff_pixels is pixelmatch's unaligned count, so one \
+            or removed rows, such as a header that grew), `moves` (blocks that moved), `regions` (what else differs, largest \
+            first, in the second image's pixels) and a picture: red is changed, peach changed under the threshold, yellow \
+            anti-aliasing, magenta opacity, green inserted rows, teal boxes mark moves, and blue boxes and lines regions \
+            and removed rows. diff_pixels is pixelmatch's unaligned count, so one \
             shift can make it large. A resized, cropped or mirrored copy is laid over its source first: `transform` is then \
             set, and `regions` are what was retouched.",
         effect: Effect::Writes,
@@ -26,14 +27,32 @@ pub const TOOL: Row<Arguments, Changes> = Row {
 #[derive(Clone, clap::Args, serde::Deserialize, schemars::JsonSchema)]
 pub struct Arguments {
     /// The image before: an http(s)://, file:// or data: URL, or an absolute path in an allowed folder.
-    #[arg(value_name = "IMAGE_A", help = "The image before")]
-    url_a: Address,
+    #[arg(value_name = "IMAGE_A", help = "The image before, or a folder of them")]
+    pub url_a: Address,
     /// The image after, likewise.
     #[arg(value_name = "IMAGE_B")]
-    url_b: Address,
+    pub url_b: Address,
     #[serde(flatten)]
     #[command(flatten)]
     parts: PairParts,
+    #[serde(flatten)]
+    #[command(flatten)]
+    pub rules: Rules,
+    /// Also write the full-size picture to this .png, in the output folder or an allowed folder. Only an earlier
+    /// picture of ours is ever replaced.
+    #[arg(
+        long = "output",
+        alias = "output-path",
+        short,
+        value_name = "FILE.png",
+        help = "Write the full-size diff picture"
+    )]
+    pub output_path: Option<Address>,
+}
+
+// Its fields join those of the two tools that have it.
+#[derive(Clone, clap::Args, serde::Deserialize, schemars::JsonSchema)]
+pub struct Rules {
     /// Colour tolerance as in pixelmatch; smaller is more sensitive.
     #[serde(default = "arguments::default_threshold")]
     #[schemars(range(min = 0, max = 1))]
@@ -47,20 +66,23 @@ pub struct Arguments {
     #[serde(default)]
     #[arg(long = "ignore", alias = "ignore-regions", value_parser = arguments::region, value_name = "X,Y,W,H")]
     ignore_regions: Vec<Region>,
-    /// Recognise inserted or removed rows and a small offset of the whole image.
+    /// Recognise inserted or removed rows, blocks that moved, and a small offset of the whole image.
     #[serde(default = "arguments::yes")]
     #[arg(long = "no-align", action = clap::ArgAction::SetFalse, help = "Do not allow for what merely moved")]
     align: bool,
-    /// Also write the full-size picture to this .png, in the output folder or an allowed folder. Only an earlier
-    /// picture of ours is ever replaced.
-    #[arg(
-        long = "output",
-        alias = "output-path",
-        short,
-        value_name = "FILE.png",
-        help = "Write the full-size diff picture"
-    )]
-    output_path: Option<Address>,
+    /// Pass mark: with no more differing pixels than this, `different` is false.
+    #[arg(long, value_name = "PIXELS", help = "Pass with up to this many differing pixels")]
+    max_diff_pixels: Option<u64>,
+    /// The same as a percentage of all pixels.
+    #[schemars(range(min = 0, max = 100))]
+    #[arg(long, value_name = "PERCENT")]
+    max_percent_diff: Option<f64>,
+}
+
+impl From<Rules> for DiffOptions {
+    fn from(Rules { threshold, include_aa, ignore_regions, align, max_diff_pixels, max_percent_diff }: Rules) -> Self {
+        Self { threshold, include_aa, ignore_regions, align, max_diff_pixels, max_percent_diff, ..Self::default() }
+    }
 }
 
 #[derive(serde::Serialize, schemars::JsonSchema)]
@@ -86,11 +108,10 @@ pub fn diff_into(
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Changes>> {
-    let Arguments { url_a, url_b, parts, threshold, include_aa, ignore_regions, align, output_path } = arguments;
+    let Arguments { url_a, url_b, parts, rules, output_path } = arguments;
     let pair = call.narrow_pair(call.open_pair(url_a.locator("url_a")?, url_b.locator("url_b")?)?, &parts)?;
     let place = output_path.map(|path| call.destination("output_path", &path.path(), Kind::Png, &pair)).transpose()?;
-    let preview = call.page_bytes.is_some();
-    let options = DiffOptions { threshold, include_aa, ignore_regions, align, preview, ..DiffOptions::default() };
+    let options = DiffOptions { preview: call.page_bytes.is_some(), ..rules.into() };
     let mut difference = diff_into(call, &pair, options, place.as_ref())?;
     let (picture, output_path) = (difference.preview.take(), place.map(|place| shown_path(&place.path)));
     Ok(Reply { picture, ..Reply::about(&pair, difference.warnings.clone(), Changes { difference, output_path }) })
@@ -107,8 +128,14 @@ impl Printable for Changes {
         for shift in &found.shifts {
             page.row("shift", format!("{} px {} at y = {}", shift.height, in_words(shift.kind), shift.y));
         }
+        for block in &found.moves {
+            page.row("move", format!("{}: {}", block.area, block.in_words()));
+        }
         for region in &found.regions {
             page.row("region", format!("{}: {} px", region.area, region.pixels));
+        }
+        for region in &found.faint_regions {
+            page.row("faint", format!("{}: {} px", region.area, region.pixels));
         }
         page.wrote(self.output_path.as_ref());
     }

@@ -2,6 +2,7 @@
 
 use super::paging::{Cursor, json_length};
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
+use crate::app::table::Record;
 use crate::app::terminal::{Page, Printable};
 use crate::{DocumentFacts, Exif, Result, Tag, Tags};
 
@@ -95,6 +96,31 @@ impl Printable for Metadata {
         for tag in self.all_tags.iter().flatten() {
             page.row(&format!("{}:{}", tag.group, tag.name), &tag.value);
         }
+    }
+
+    /// With all tags, one row for each.
+    fn records(&self, source: &str) -> Vec<Record> {
+        let (Self { exif, all_tags, .. }, start) = (self, || Record::default().text("path", source));
+        if let Some(tags) = all_tags {
+            let record =
+                |tag: &Tag| start().text("group", &tag.group).text("name", &tag.name).text("value", &tag.value);
+            return tags.iter().map(record).collect();
+        }
+        let record = start()
+            .known("camera_make", exif.camera_make.as_ref())
+            .known("camera_model", exif.camera_model.as_ref())
+            .known("datetime_original", exif.datetime_original.as_ref())
+            .known("utc_offset", exif.utc_offset.as_ref())
+            .number("iso", exif.iso)
+            .number("f_number", exif.f_number)
+            .number("exposure_time", exif.exposure_time)
+            .number("focal_length", exif.focal_length)
+            .number("latitude", exif.gps.and_then(|gps| gps.latitude))
+            .number("longitude", exif.gps.and_then(|gps| gps.longitude))
+            .number("altitude_meters", exif.gps.and_then(|gps| gps.altitude_meters))
+            .number("orientation", exif.orientation)
+            .known("software", exif.software.as_ref());
+        vec![record.known("lens_make", exif.lens_make.as_ref()).known("lens_model", exif.lens_model.as_ref())]
     }
 }
 

@@ -1,6 +1,7 @@
 //! `image_facts`.
 
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
+use crate::app::table::Record;
 use crate::app::terminal::{Page, Printable};
 use crate::{Facts, Result};
 
@@ -37,5 +38,15 @@ impl Printable for Facts {
         page.row("format", &self.format).row("width", self.width).row("height", self.height).row("mode", &self.mode);
         page.row("file size bytes", self.file_size_bytes).row("frames", self.frames).row("mime type", &self.mime_type);
         page.row("upright width", self.upright_width).row("upright height", self.upright_height);
+    }
+
+    fn records(&self, source: &str) -> Vec<Record> {
+        let start = Record::default().text("path", source).text("format", &self.format);
+        let size = start.text("width", self.width).text("height", self.height).text("mode", &self.mode);
+        let file = size
+            .text("file_size_bytes", self.file_size_bytes)
+            .text("frames", self.frames)
+            .text("mime_type", &self.mime_type);
+        vec![file.text("upright_width", self.upright_width).text("upright_height", self.upright_height)]
     }
 }

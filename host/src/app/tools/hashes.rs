@@ -1,6 +1,7 @@
 //! `image_hashes`.
 
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
+use crate::app::table::Record;
 use crate::app::terminal::{Page, Printable};
 use crate::{Algorithm, Hashes, Result};
 
@@ -9,7 +10,7 @@ pub const TOOL: Row<Arguments, Hashes> = Row {
         name: "image_hashes",
         title: "Image hashes",
         description: "SHA-256 of the file and the perceptual hash `phash`, equal to Python ImageHash's, for storing or \
-            looking up. To tell whether two images are the same picture, use compare_images, which also finds crops \
+            looking up; match_hashes holds files against a list. To tell whether two images are the same picture, use compare_images, which also finds crops \
             and mirrors.",
         effect: Effect::Reads,
         has_picture: false,
@@ -44,5 +45,12 @@ impl Printable for Hashes {
             page.row(algorithm.name(), hash);
         }
         page.known("pdq quality", self.pdq_quality);
+    }
+
+    fn records(&self, source: &str) -> Vec<Record> {
+        let start =
+            Record::default().text("path", source).text("sha256", &self.sha256).known("phash", self.phash.as_ref());
+        let all = self.others.iter().fold(start, |record, (algorithm, hash)| record.text(algorithm.name(), hash));
+        vec![self.pdq_quality.into_iter().fold(all, |record, quality| record.text("pdq_quality", quality))]
     }
 }

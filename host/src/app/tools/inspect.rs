@@ -3,9 +3,10 @@
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
 use crate::app::pages;
 use crate::app::source::output::Kind;
+use crate::app::table::Record;
 use crate::app::terminal::{Page, Printable, Tone, in_words};
 use crate::engine::text::shown_path;
-use crate::{Capture, Depth, Facts, Finding, Inspection, Outcome, Result, Weight};
+use crate::{Capture, CaptureFacts, Depth, Facts, Finding, Inspection, Outcome, Result, Weight};
 use std::path::PathBuf;
 
 pub const TOOL: Row<Arguments, Report> = Row {
@@ -97,6 +98,18 @@ pub fn capture_rows(capture: &Capture) -> Vec<(&'static str, String, Option<Stri
     rows.into_iter().filter_map(|(label, field, value)| Some((label, value?, source(field)))).collect()
 }
 
+pub fn capture_record(record: Record, capture: &CaptureFacts) -> Record {
+    record
+        .known("camera", capture.camera.as_ref())
+        .known("lens", capture.lens.as_ref())
+        .known("taken", capture.taken.as_ref())
+        .number("latitude", capture.position.map(|own| own.latitude))
+        .number("longitude", capture.position.map(|own| own.longitude))
+        .known("serial_number", capture.serial_number.as_ref())
+        .number("shutter_count", capture.shutter_count)
+        .known("owner", capture.owner.as_ref())
+}
+
 /// The headings of what was found, in the order that a reader wants them.
 pub const SECTIONS: [(Weight, &str, &str); 3] = [
     (Weight::Strong, "Strong", "under 1 in 100 honest files show this"),
@@ -147,5 +160,15 @@ impl Printable for Report {
             }
         }
         page.wrote(self.report_path.as_ref());
+    }
+
+    fn records(&self, source: &str) -> Vec<Record> {
+        let Inspection { summary, capture, facts, sha256, findings, .. } = &self.inspection;
+        let checks = |weight| findings.iter().filter(move |own| own.weight == Some(weight)).map(|own| &own.check);
+        let start = Record::default().text("path", source).list("strong", checks(Weight::Strong));
+        let found =
+            capture_record(start.list("weak", checks(Weight::Weak)).text("summary", summary), &capture.clone().into());
+        let size = found.text("format", &facts.format).text("width", facts.width).text("height", facts.height);
+        vec![size.text("sha256", sha256)]
     }
 }

@@ -7,21 +7,26 @@ pub mod compare;
 pub mod credentials;
 pub mod detect;
 pub mod diff;
+pub mod diff_folders;
 pub mod duplicates;
 pub mod exif;
 pub mod facts;
 pub mod hashes;
 pub mod inspect;
+pub mod match_hashes;
 mod paging;
 pub mod parts;
 mod reply;
+pub mod review;
 mod schema;
+mod shelf;
 pub mod view;
 
 pub use arguments::{Address, PairParts, PartChoice, RawArguments};
 pub use call::{Call, Watch};
 pub use paging::PAGE_BYTES;
 pub use reply::{Answer, Meta, Reply, envelope};
+pub use shelf::Shelf;
 
 use super::App;
 use crate::engine::text::printable;
@@ -42,6 +47,9 @@ pub static TOOLS: &[&dyn Tool] = &[
     &view::TOOL,
     &duplicates::TOOL,
     &parts::TOOL,
+    &review::TOOL,
+    &match_hashes::TOOL,
+    &diff_folders::TOOL,
     &detect::IMAGE,
     &detect::VIDEO,
 ];

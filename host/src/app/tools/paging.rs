@@ -10,6 +10,10 @@ pub fn json_length(value: &impl Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |text| text.len())
 }
 
+pub fn checksum(listing: &impl Serialize) -> u32 {
+    crc32fast::hash(&serde_json::to_vec(listing).unwrap_or_default())
+}
+
 /// How many of these items fit `budget` as JSON: one at least, if there is one.
 pub fn fitting<'a, T: Serialize + 'a>(items: impl IntoIterator<Item = &'a T>, budget: usize) -> usize {
     let mut used = 0;
@@ -30,7 +34,10 @@ pub struct Cursor<const N: usize> {
 impl<const N: usize> Cursor<N> {
     /// `listing` is anything that changes when the lists do.
     pub fn parse(text: Option<&str>, listing: &impl Serialize) -> Result<Self> {
-        let checksum = crc32fast::hash(&serde_json::to_vec(listing).map_err(Error::internal)?);
+        Self::with_checksum(text, checksum(listing))
+    }
+
+    pub fn with_checksum(text: Option<&str>, checksum: u32) -> Result<Self> {
         let mut numbers = text.unwrap_or_default().split('-').map(|number| number.parse().unwrap_or(0));
         let cursor =
             Self { positions: std::array::from_fn(|_| numbers.next().unwrap_or(0)), checksum, has_more: false };

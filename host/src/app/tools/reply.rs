@@ -33,6 +33,11 @@ impl<D> Reply<D> {
         Self { data, meta, picture: None }
     }
 
+    pub fn continued(mut self, next_cursor: Option<String>) -> Self {
+        self.meta.pagination.next_cursor = next_cursor;
+        self
+    }
+
     pub fn about(sources: &[Source], mut warnings: Vec<String>, data: D) -> Self {
         warnings.extend(sources.iter().filter_map(|source| source.input.note()).map(String::from));
         warnings.dedup();

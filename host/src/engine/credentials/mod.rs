@@ -236,7 +236,7 @@ impl Engine {
             let request = api::Request { bytes, sidecar, trust_lists: trust_lists.clone() };
             Provenance::new(&mut *store, instance)?.forensics_image_verifying().call_verify_file(store, &request)
         };
-        let report = self.sandbox.run(&PROVENANCE, Lane::Decoding, &self.observer, verify)?.map_err(|why| {
+        let report = self.run(&PROVENANCE, Lane::Decoding, verify)?.map_err(|why| {
             let why = printable(&why, 300);
             Error::invalid(format!(
                 "The lists in IMAGE_FORENSICS_TRUST_DIR cannot be used ({why}). Run `image-forensics trust update`."
@@ -264,7 +264,7 @@ impl Engine {
         let count = |store: &mut Store, instance: &Instance| {
             Provenance::new(&mut *store, instance)?.forensics_image_credentials().call_count_anchors(store, pem)
         };
-        let counted = self.sandbox.run(&PROVENANCE, Lane::Headers, &self.observer, count)?;
+        let counted = self.run(&PROVENANCE, Lane::Headers, count)?;
         counted.map(|count| count as usize).map_err(|why| Error::invalid(printable(&why, 200)))
     }
 }

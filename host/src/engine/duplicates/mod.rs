@@ -1,13 +1,14 @@
 //! Groups the copies in a folder, or searches it for one image.
 
+mod archive;
 mod grouping;
 mod ranking;
 mod recurring;
 
-pub use recurring::Repeated;
+pub use recurring::{Repeated, clip};
 
 use super::error::Result;
-use super::index::{Folder, Listed, Scan, ScanCounts};
+use super::index::{Folder, Listed, Scan, ScanCounts, Wanted};
 use super::text::{serialize_paths, shown_path};
 use super::{Engine, input::Input, parallel};
 use crate::{Match, Region, Verdict};
@@ -196,19 +197,22 @@ fn nearness(likeness: &Match) -> (Verdict, i64, i64) {
 impl Engine {
     /// Groups the copies in a folder tree. Only files that are new or changed since the last scan are read.
     pub fn duplicates(&self, folder: &Folder) -> Result<Duplicates> {
-        let scan = Scan::of(self, folder)?;
-        let links = scan.links()?;
+        self.duplicates_in(&Scan::of(self, folder)?)
+    }
+
+    pub(crate) fn duplicates_in(&self, scan: &Scan) -> Result<Duplicates> {
+        let (folder, links) = (scan.folder, scan.links()?);
         let (mut open, mut groups) = (grouping::families(&scan.files, &links, &scan.verdicts(&links)?), Vec::new());
         open.retain(|family| !family.collages.is_empty() || !recurring::is_one_clip(&family.files));
         while !open.is_empty() {
-            let settled = parallel::map(self.cores(), &open, |family| settle(&scan, folder, family));
+            let settled = parallel::map(self.cores(), &open, |family| settle(scan, folder, family));
             let (found, rest): (Vec<_>, Vec<_>) = settled.into_iter().collect::<Result<_>>()?;
             groups.extend(found);
             open = rest.into_iter().flatten().collect();
         }
         let mut repeated = recurring::thin(&mut groups);
         groups.sort_by_key(|group| std::cmp::Reverse(group.file_count));
-        let (counts, mut warnings) = (scan.counts(), scan.warnings);
+        let (counts, mut warnings) = (scan.counts(), scan.warnings.clone());
         if repeated.len() > MAX_REPEATED {
             warnings.push(format!("{} logos and the like are left out of the groups.", repeated.len()));
             repeated.truncate(MAX_REPEATED);
@@ -220,7 +224,9 @@ impl Engine {
     pub fn search(&self, folder: &Folder, wanted: &Input, region: Option<Region>) -> Result<Search> {
         let print = self.query(wanted, region).map_err(|error| error.with(|details| details.input = Some(0)))?;
         let scan = Scan::of(self, folder)?;
-        let found = scan.search(&print, wanted.sha256().filter(|_| region.is_none() && wanted.frame == 0))?;
+        let is_flat = print.picture_keys.is_empty();
+        let query = [Wanted::new(print, wanted.sha256().filter(|_| region.is_none() && wanted.frame == 0))];
+        let found = scan.search(&scan.index_for(&query)?, &query[0])?;
         let is_own = |file: &Listed| {
             recurring::is_of_clip(file, wanted.part())
                 && file.length == wanted.whole().length()
@@ -234,7 +240,7 @@ impl Engine {
         recurring::thin_clips(&mut matches);
         matches.sort_by_key(|file| nearness(&file.link.likeness));
         let (counts, mut warnings) = (scan.counts(), scan.warnings);
-        if print.picture_keys.is_empty() {
+        if is_flat {
             warnings.push("The image has too little detail to search by, so only identical files are found.".into());
         }
         Ok(Search { match_count: matches.len(), matches, scan: counts, warnings })

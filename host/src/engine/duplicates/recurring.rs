@@ -26,7 +26,6 @@ pub struct Repeated {
 /// What decides whether two places that show one picture are worth reporting.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setting {
-    /// Within its file: the id of the video or animation that it is a frame of, or else its own.
     clip: String,
     /// If it could be a logo: how many files must hold it to be taken for one.
     logo_in: Option<usize>,
@@ -37,7 +36,8 @@ fn clip_of(frame: &str) -> &str {
     frame.rsplit_once('/').map_or("", |(clip, _)| clip.trim_end_matches('v').trim_end_matches('/'))
 }
 
-fn clip(file: &Listed) -> &str {
+/// Within its file: the id of the video or animation that it is a frame of, or else its own.
+pub fn clip(file: &Listed) -> &str {
     match &file.part {
         Some((id, PartKind::Frame | PartKind::KeyFrame)) => clip_of(id),
         _ => file.part_id().unwrap_or_default(),
@@ -52,6 +52,11 @@ pub fn is_of_clip(file: &Listed, part: Option<&str>) -> bool {
 }
 
 impl Setting {
+    /// Whether it is taken for a logo when this many files hold it.
+    pub fn is_logo_in(&self, file_count: usize) -> bool {
+        self.logo_in.is_some_and(|least| file_count >= least)
+    }
+
     pub fn of((file, image): &File) -> Self {
         /// About 360 x 270. Evidence has more, and a letterhead is a long strip.
         const SMALL: u64 = 100_000;
@@ -86,7 +91,7 @@ pub fn thin_clips(files: &mut Vec<FoundFile>) {
 fn thin_logo(files: &mut Vec<FoundFile>) -> Option<Repeated> {
     let logos = files.iter().filter(|file| file.setting.logo_in.is_some());
     let (first, file_count) = (logos.clone().next()?, logos.map(|file| &file.path).collect::<HashSet<_>>().len());
-    if Some(file_count) < first.setting.logo_in {
+    if !first.setting.is_logo_in(file_count) {
         return None;
     }
     let (repeated, mut is_first) = (Repeated { path: first.path.clone(), part: first.part.clone(), file_count }, true);

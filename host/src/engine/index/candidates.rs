@@ -94,9 +94,9 @@ impl Index {
 pub struct Filter(Vec<u64>);
 
 impl Filter {
-    pub fn of(keys: &[u64]) -> Self {
+    pub fn of<'a>(keys: impl Iterator<Item = &'a u64>) -> Self {
         let mut bits = vec![0; (STEADY as usize + 1) / 64];
-        keys.iter().for_each(|key| bits[(key & STEADY) as usize / 64] |= 1 << (key % 64));
+        keys.for_each(|key| bits[(key & STEADY) as usize / 64] |= 1 << (key % 64));
         Self(bits)
     }
 

@@ -26,6 +26,8 @@ const SCHEMA: &str = "
         matcher TEXT NOT NULL, relation BLOB NOT NULL, PRIMARY KEY (a, b)) WITHOUT ROWID;
     CREATE INDEX IF NOT EXISTS verdicts_by_b ON verdicts (b);
     CREATE TABLE IF NOT EXISTS groupings (folder BLOB PRIMARY KEY, state TEXT NOT NULL, links BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS results (path BLOB, part TEXT, kind TEXT, state TEXT NOT NULL, value BLOB NOT NULL,
+        PRIMARY KEY (path, part, kind));
 ";
 
 pub type ImageId = i64;
@@ -78,6 +80,11 @@ fn to_keys(bytes: &[u8]) -> Vec<u64> {
     bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect()
 }
 
+/// Sorts after every path below the folder.
+fn end_of(folder: &[u8]) -> Vec<u8> {
+    [folder, &[0xff; 4]].concat()
+}
+
 pub fn is_damage(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }
@@ -125,7 +132,7 @@ impl Database {
         let sql = "SELECT path, part, kind, stamp, problem, id, width, height, length, traits
             FROM files LEFT JOIN images ON image = id WHERE path > ? AND path < ?";
         let (mut query, mut files) = (self.0.prepare(sql)?, HashMap::<_, Known>::new());
-        let mut rows = query.query([folder, &[folder, &[0xff; 4]].concat()])?;
+        let mut rows = query.query([folder, &end_of(folder)])?;
         while let Some(row) = rows.next()? {
             let (known, id) = (files.entry(row.get(0)?).or_default(), row.get::<_, String>(1)?);
             let found = match (row.get(5)?, decoded(row, 9)) {
@@ -201,6 +208,7 @@ impl Database {
         let change = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
         for path in paths {
             change.prepare_cached("DELETE FROM files WHERE path = ?")?.execute([path])?;
+            change.prepare_cached("DELETE FROM results WHERE path = ?")?.execute([path])?;
         }
         change.execute("DELETE FROM images WHERE NOT EXISTS (SELECT 1 FROM files WHERE image = id)", [])?;
         change.commit()
@@ -208,6 +216,10 @@ impl Database {
 
     pub fn id_of(&self, sha256: &str) -> Result<Option<ImageId>> {
         self.0.query_row("SELECT id FROM images WHERE sha256 = ?", [sha256], |row| row.get(0)).optional()
+    }
+
+    pub fn sha256_of(&self, image: ImageId) -> Result<Option<String>> {
+        self.0.query_row("SELECT sha256 FROM images WHERE id = ?", [image], |row| row.get(0)).optional()
     }
 
     /// Shows `visit` each image's place in `images`, its feature keys and its picture keys.
@@ -259,6 +271,24 @@ impl Database {
             change.prepare_cached(sql)?.execute(params![a, b, matcher, encoded(relation)?])?;
         }
         change.commit()
+    }
+
+    /// `place` is a path, a part and a kind.
+    pub fn result<T: DeserializeOwned>(&self, place: (&[u8], &str, &str), state: &str) -> Result<Option<T>> {
+        let sql = "SELECT value FROM results WHERE path = ? AND part = ? AND kind = ? AND state = ?";
+        let (mut query, key) = (self.0.prepare_cached(sql)?, params![place.0, place.1, place.2, state]);
+        Ok(query.query_row(key, |row| Ok(decoded(row, 0))).optional()?.flatten())
+    }
+
+    pub fn set_result(&self, place: (&[u8], &str, &str), state: &str, value: &impl Serialize) -> Result<()> {
+        let row = params![place.0, place.1, place.2, state, encoded(value)?];
+        self.0.prepare_cached("REPLACE INTO results VALUES (?, ?, ?, ?, ?)")?.execute(row).map(drop)
+    }
+
+    /// `folder` ends with a separator.
+    pub fn paths_with_results(&self, folder: &[u8]) -> Result<Vec<Vec<u8>>> {
+        let mut query = self.0.prepare("SELECT DISTINCT path FROM results WHERE path > ? AND path < ?")?;
+        query.query_map([folder, &end_of(folder)], |row| row.get(0))?.collect()
     }
 
     /// The links that were found when the folder was last in this state.

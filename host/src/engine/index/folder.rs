@@ -2,6 +2,7 @@
 
 use crate::engine::error::{Error, Result};
 use crate::engine::text::{printable, shown_place};
+use crate::{Engine, Input};
 use cap_std::fs::{Dir, OpenOptions};
 use serde::Serialize;
 use std::fs::File;
@@ -15,7 +16,9 @@ pub struct Folder {
     pub(crate) real: PathBuf,
     /// As the caller spelled it, which is how results spell it.
     pub(crate) given: PathBuf,
-    pub(crate) excluded: Vec<glob::Pattern>,
+    excluded: Vec<glob::Pattern>,
+    /// A folder below it that is left out.
+    hole: Option<PathBuf>,
 }
 
 pub fn unopened(error: io::Error) -> Error {
@@ -23,6 +26,14 @@ pub fn unopened(error: io::Error) -> Error {
         io::ErrorKind::NotFound => "Nothing is at this path.".into(),
         _ => format!("The path cannot be opened: {error}."),
     })
+}
+
+/// `field` is the argument that it came from.
+pub fn compile_glob(glob: &str, field: &str) -> Result<glob::Pattern> {
+    let refusal = |error: glob::PatternError| {
+        Error::invalid(format!("This is no glob: {}.", error.msg)).about(field, Some(printable(glob, 200)))
+    };
+    glob::Pattern::new(glob.trim_start_matches("./").trim_end_matches('/')).map_err(refusal)
 }
 
 impl Folder {
@@ -34,22 +45,42 @@ impl Folder {
     }
 
     pub(crate) fn new(dir: Dir, real: PathBuf, given: PathBuf) -> Self {
-        Self { dir, real, given, excluded: Vec::new() }
+        Self { dir, real, given, excluded: Vec::new(), hole: None }
     }
 
     /// Without the files and folders whose name, or path below this folder, matches one of these globs.
     pub fn excluding(self, globs: &[impl AsRef<str>]) -> Result<Self> {
         const MAX_GLOBS: usize = 100;
-        let compile = |glob: &str| {
-            let refusal = |error: glob::PatternError| {
-                Error::invalid(format!("This is no glob: {}.", error.msg)).about("exclude", Some(printable(glob, 200)))
-            };
-            glob::Pattern::new(glob.trim_start_matches("./").trim_end_matches('/')).map_err(refusal)
-        };
         if globs.len() > MAX_GLOBS {
             return Err(Error::invalid(format!("At most {MAX_GLOBS} globs can be excluded.")).about("exclude", None));
         }
-        Ok(Self { excluded: globs.iter().map(|glob| compile(glob.as_ref())).collect::<Result<_>>()?, ..self })
+        Ok(Self {
+            excluded: globs.iter().map(|glob| compile_glob(glob.as_ref(), "exclude")).collect::<Result<_>>()?,
+            ..self
+        })
+    }
+
+    /// Without `other`, if that lies within it.
+    pub(crate) fn without(&self, other: Option<&Self>) -> Result<Self> {
+        let hole = other.and_then(|other| other.real.strip_prefix(&self.real).ok()).map(PathBuf::from);
+        let (dir, excluded) = (self.dir.try_clone().map_err(unopened)?, self.excluded.clone());
+        Ok(Self { dir, real: self.real.clone(), given: self.given.clone(), excluded, hole })
+    }
+
+    /// With its name and its sidecar. `path` is below the folder.
+    pub(crate) fn file(&self, path: &Path) -> Result<Input> {
+        let open = |path: &Path| Input::file(open_file(&self.dir, path).map_err(unopened)?);
+        Ok(open(path)?.located(path, |sidecar| open(sidecar).ok()))
+    }
+
+    /// The path below the folder of one that a result gives.
+    pub(crate) fn below<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.given).unwrap_or(path)
+    }
+
+    /// A file or a part, as a result names it.
+    pub(crate) fn picture(&self, engine: &Engine, path: &Path, part: Option<&str>) -> Result<Input> {
+        part.into_iter().try_fold(self.file(self.below(path))?, |whole, id| engine.part(&whole, id))
     }
 
     /// `path` is below the folder.
@@ -58,6 +89,7 @@ impl Folder {
         const HOUSEKEEPING: [&str; 4] = ["@eaDir", ".thumbnails", "__MACOSX", ".git"];
         let (name, whole) = (path.file_name().unwrap_or_default().to_string_lossy(), path.to_string_lossy());
         HOUSEKEEPING.contains(&&*name)
+            || self.hole.as_deref() == Some(path)
             || name.starts_with("._")
             || self.excluded.iter().any(|glob| glob.matches(&name) || glob.matches(&whole))
     }
@@ -121,6 +153,17 @@ pub struct ScanCounts {
 }
 
 impl ScanCounts {
+    pub(crate) fn new(scanned: usize, newly_read: usize, left_out_count: usize, skipped: Vec<Skipped>) -> Self {
+        const MAX_KINDS: usize = 10;
+        let mut by_reason = std::collections::BTreeMap::<_, usize>::new();
+        skipped.iter().for_each(|file| *by_reason.entry(&file.reason).or_default() += 1);
+        let mut kinds: Vec<_> =
+            by_reason.into_iter().map(|(reason, count)| SkippedKind { reason: reason.clone(), count }).collect();
+        kinds.sort_by_key(|kind| std::cmp::Reverse(kind.count));
+        kinds.truncate(MAX_KINDS);
+        Self { scanned, newly_read, left_out_count, skipped_count: skipped.len(), skipped_summary: kinds, skipped }
+    }
+
     /// The first few files that were skipped for this reason.
     pub(crate) fn examples(&self, kind: &SkippedKind) -> impl Iterator<Item = String> {
         let files = self.skipped.iter().filter(|file| file.reason == kind.reason).take(5);

@@ -17,6 +17,23 @@ const PATIENCE: u8 = 3;
 const SEARCH_PATIENCE: usize = 48;
 const MAX_CANDIDATES: usize = 24;
 
+/// An image that is searched for.
+#[derive(Default)]
+pub struct Wanted {
+    data: Vec<u8>,
+    features: Vec<u64>,
+    picture: Vec<u64>,
+    /// Of its file, unless it is a mere region or frame of that.
+    sha256: Option<String>,
+}
+
+impl Wanted {
+    pub fn new(print: Fingerprint, sha256: Option<&str>) -> Self {
+        let Fingerprint { data, feature_keys: features, picture_keys: picture, .. } = print;
+        Self { data, features, picture, sha256: sha256.map(String::from) }
+    }
+}
+
 /// What is known of a folder's images while their candidates are tried.
 struct Linking {
     /// Each image's candidates, and how many more may fail.
@@ -144,14 +161,32 @@ impl Scan<'_> {
         Ok(links)
     }
 
-    /// The `match` to `wanted` of each image that is a copy of it. `sha256` is its file's, unless it is a mere part.
-    pub fn search(&self, wanted: &Fingerprint, sha256: Option<&str>) -> Result<HashMap<ImageId, Match>> {
-        let (filter, mut index) = (Filter::of(&wanted.feature_keys), Index::default());
+    /// One of this folder's images, to search another for.
+    pub fn wanted(&self, image: ImageId) -> Result<Wanted> {
+        self.with_database(|database| {
+            let (data, sha256) = (database.print(image)?.unwrap_or_default(), database.sha256_of(image)?);
+            let mut wanted = Wanted { data, sha256, ..Wanted::default() };
+            database.keys(&[image], |_, features, picture| {
+                (wanted.features, wanted.picture) = (features.into(), picture.into())
+            })?;
+            Ok(wanted)
+        })
+    }
+
+    /// Of the folder's keys, those that a search for any of these could meet.
+    pub fn index_for(&self, wanted: &[Wanted]) -> Result<Index> {
+        let (filter, mut index) = (Filter::of(wanted.iter().flat_map(|own| &own.features)), Index::default());
         self.with_database(|database| {
             database.keys(&self.images, |place, features, picture| index.add(place, &filter.keep(features), picture))
         })?;
         index.sort();
-        let candidates = index.candidates(None, &wanted.feature_keys, &wanted.picture_keys);
+        Ok(index)
+    }
+
+    /// The `match` to `wanted` of each image that is a copy of it.
+    pub fn search(&self, index: &Index, wanted: &Wanted) -> Result<HashMap<ImageId, Match>> {
+        let (candidates, sha256) =
+            (index.candidates(None, &wanted.features, &wanted.picture), wanted.sha256.as_deref());
         let (mut found, mut failures) = (HashMap::new(), 0);
         for batch in candidates.chunks(BATCH / 2) {
             let prints: Vec<_> = self.with_database(|database| {

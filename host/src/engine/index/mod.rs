@@ -5,31 +5,37 @@ mod database;
 mod folder;
 mod matching;
 mod reading;
+mod results;
 mod sets;
 mod walk;
 
 pub use database::{Image, ImageId};
-pub use folder::{Folder, ScanCounts, Skipped, SkippedKind, open_file, unopened};
+pub use folder::{Folder, ScanCounts, Skipped, SkippedKind, compile_glob, open_file, unopened};
+pub use matching::Wanted;
+pub use results::Topic;
 pub use sets::Sets;
-pub use walk::Listed;
+pub use walk::{Listed, Listing, stamp_of};
 
 use super::error::{Code, Error, Result};
 use super::fingerprint::History;
 use super::sandbox;
-use super::{Engine, input::Input, parallel};
+use super::{Engine, input::Input};
 use database::{Database, Entry};
 use sha2::{Digest, Sha256};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::Mutex;
 
 /// A folder as it is now.
 pub struct Scan<'a> {
     engine: &'a Engine,
-    folder: &'a Folder,
+    pub folder: &'a Folder,
     database: Mutex<Database>,
     /// Its real path and a separator, which start the key of every file in it.
     key: Vec<u8>,
+    /// Every file, whatever it holds, in the order of the paths.
+    pub listed: Vec<Listed>,
+    /// Every picture.
     pub files: Vec<(Listed, Image)>,
     /// With the part, if only that is, and the reason.
     skipped: Vec<(PathBuf, Option<String>, String)>,
@@ -63,17 +69,18 @@ fn open_database(cache: Option<&Path>) -> Result<(Database, Option<String>)> {
 }
 
 impl<'a> Scan<'a> {
-    /// Lists the folder and reads what is new or changed.
-    pub fn of(engine: &'a Engine, folder: &'a Folder) -> Result<Self> {
+    /// Lists the folder, and reads no file.
+    pub fn unread(engine: &'a Engine, folder: &'a Folder) -> Result<Self> {
         let listing = walk::Listing::of(folder).map_err(unopened)?;
         let (database, warning) = open_database(engine.config.cache_dir.as_deref())?;
         let (key, warnings) =
             (folder.real.join("").into_os_string().into_encoded_bytes(), warning.into_iter().collect());
-        let mut scan = Self {
+        let scan = Self {
             engine,
             folder,
             database: database.into(),
             key,
+            listed: listing.files,
             files: Vec::new(),
             skipped: listing.skipped.into_iter().map(|(path, reason)| (path, None, reason)).collect(),
             left_out: listing.left_out,
@@ -81,7 +88,13 @@ impl<'a> Scan<'a> {
             read: 0,
             warnings,
         };
-        scan.update(listing.files)?;
+        scan.forget_stale_results().map(|()| scan)
+    }
+
+    /// Lists the folder and reads what is new or changed.
+    pub fn of(engine: &'a Engine, folder: &'a Folder) -> Result<Self> {
+        let mut scan = Self::unread(engine, folder)?;
+        scan.update(scan.listed.clone())?;
         scan.files.sort_by(|a, b| a.0.place().cmp(&b.0.place()));
         scan.skipped.sort();
         let mut seen = HashSet::new();
@@ -135,6 +148,15 @@ impl<'a> Scan<'a> {
         }
     }
 
+    /// Tells the keys of what this call merely leaves out, which is kept for the next.
+    fn left_out_test(&self) -> impl Fn(&[u8]) -> bool + use<> {
+        let left_out: HashSet<_> = self.left_out.iter().map(|path| self.key_of(path)).collect();
+        move |key| {
+            let mut ends = (0..=key.len()).filter(|&at| key.get(at).is_none_or(|&byte| is_separator(byte.into())));
+            ends.any(|end| left_out.contains(&key[..end]))
+        }
+    }
+
     fn update(&mut self, listed: Vec<Listed>) -> Result<()> {
         let mut known = self.with_database(|database| database.files_below(&self.key))?;
         let (mut outcomes, mut fresh) = (Vec::new(), Vec::new());
@@ -148,24 +170,10 @@ impl<'a> Scan<'a> {
             }
         }
         self.read = fresh.len();
-        let mut found = Vec::new();
-        parallel::in_order(
-            2 * self.engine.cores(),
-            &fresh,
-            |file| self.read_file(file),
-            |_, outcome| {
-                found.push(outcome?);
-                self.engine.observer.progress(found.len() as u64, self.read as u64, "Reading images");
-                Ok::<_, Error>(())
-            },
-        )?;
+        let found = self.engine.for_all("Reading images", &fresh, |file| self.read_file(file))?;
         outcomes.extend(fresh.into_iter().zip(found));
-        // What this call merely leaves out is kept for the next.
-        let left_out: HashSet<_> = self.left_out.iter().map(|path| self.key_of(path)).collect();
-        let ends = |key: &[u8]| {
-            (0..=key.len()).filter(|&at| key.get(at).is_none_or(|&byte| is_separator(byte.into()))).collect::<Vec<_>>()
-        };
-        known.retain(|key, _| !ends(key).into_iter().any(|end| left_out.contains(&key[..end])));
+        let is_left_out = self.left_out_test();
+        known.retain(|key, _| !is_left_out(key));
         if self.read + known.len() > 0 {
             self.with_database(|database| database.forget(known.keys()))?;
         }
@@ -179,20 +187,7 @@ impl<'a> Scan<'a> {
             part: part.clone(),
             reason: reason.clone(),
         };
-        let mut by_reason = BTreeMap::<_, usize>::new();
-        self.skipped.iter().for_each(|(.., reason)| *by_reason.entry(reason).or_default() += 1);
-        let mut kinds: Vec<_> =
-            by_reason.into_iter().map(|(reason, count)| SkippedKind { reason: reason.clone(), count }).collect();
-        kinds.sort_by_key(|kind| std::cmp::Reverse(kind.count));
-        kinds.truncate(10);
-        ScanCounts {
-            left_out_count: self.left_out.len(),
-            skipped_summary: kinds,
-            scanned: self.files.len(),
-            newly_read: self.read,
-            skipped_count: self.skipped.len(),
-            skipped: self.skipped.iter().map(skipped).collect(),
-        }
+        ScanCounts::new(self.files.len(), self.read, self.left_out.len(), self.skipped.iter().map(skipped).collect())
     }
 
     /// Changes whenever the results could.

@@ -2,7 +2,7 @@
 
 use super::database::{Entry, Slot};
 use super::{Listed, Scan};
-use crate::engine::error::{Code, Error, Result};
+use crate::engine::error::{Error, Result};
 use crate::engine::sandbox::{DOCUMENTS, EXTENDED, Lane};
 use crate::{Input, Part, PartKind};
 use std::collections::HashMap;
@@ -56,7 +56,7 @@ impl Reading<'_> {
 
     fn add_problem(&mut self, part: Which, error: Error) -> Result<()> {
         self.may_change |= !error.is_permanent();
-        if error.code == Code::Cancelled { Err(error) } else { self.add_reason(part, error.message) }
+        self.add_reason(part, error.unless_cancelled()?.message)
     }
 
     fn add_image(&mut self, part: Which, stamp: &str, input: &Input, print: &crate::Fingerprint) -> Result<()> {
@@ -76,21 +76,14 @@ impl Reading<'_> {
         self.may_change |= listed.may_change;
         listed.unreadable.iter().try_for_each(|own| self.add_reason(Some((&own.part, None)), own.reason.clone()))?;
         let parts = worth_indexing(&listed.parts);
-        let (ids, mut done) = (parts.iter().map(|own| own.part.as_str()).collect::<Vec<_>>(), 0);
-        while done < ids.len() {
-            let batch = match engine.next_parts(Lane::Analysis, file, &ids[done..]) {
-                Ok(batch) => batch,
-                Err(error) => return Ok(Err(error)),
-            };
-            for taken in batch {
-                let which = Some((ids[done], Some(parts[done].kind)));
-                match taken.and_then(|input| Ok((engine.fingerprint_in(Lane::Analysis, &input)?, input))) {
-                    Ok((print, input)) => self.add_image(which, "", &input, &print)?,
-                    Err(error) => self.add_problem(which, error)?,
-                }
-                done += 1;
+        let ids: Vec<_> = parts.iter().map(|own| own.part.as_str()).collect();
+        engine.visit_parts(file, &ids, |at, taken| {
+            let which = Some((ids[at], Some(parts[at].kind)));
+            match taken.and_then(|input| Ok((engine.fingerprint_in(Lane::Analysis, &input)?, input))) {
+                Ok((print, input)) => self.add_image(which, "", &input, &print),
+                Err(error) => self.add_problem(which, error),
             }
-        }
+        })?;
         Ok(Ok(()))
     }
 

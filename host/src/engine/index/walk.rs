@@ -118,3 +118,8 @@ impl Listing {
         }
     }
 }
+
+/// Changes when the file does.
+pub fn stamp_of(file: &std::fs::File) -> Option<String> {
+    Metadata::from_file(file).ok().map(|metadata| identity(&metadata).0)
+}

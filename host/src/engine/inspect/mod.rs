@@ -46,6 +46,9 @@ pub struct Inspection {
     /// The first sentence of the summary.
     #[serde(skip)]
     pub headline: String,
+    /// Whether another try or another setting might run more checks.
+    #[serde(skip)]
+    pub(crate) may_change: bool,
     /// The whole verification, if the file has a trace of Content Credentials.
     #[serde(skip)]
     pub credentials: Option<Credentials>,
@@ -55,7 +58,7 @@ pub struct Inspection {
 }
 
 /// A title as it stands within a sentence.
-fn in_sentence(title: &str) -> String {
+pub(crate) fn in_sentence(title: &str) -> String {
     let keeps_capital = title.starts_with("Content") || title.chars().nth(1).is_some_and(char::is_uppercase);
     let mut letters = title.chars();
     letters
@@ -132,6 +135,7 @@ impl Engine {
             sha256: input.sha256().unwrap_or_default().into(),
             findings,
             headline,
+            may_change: failures.iter().any(|(_, error)| !error.is_permanent()),
             credentials: verified.and_then(Result::ok),
             warnings,
         })

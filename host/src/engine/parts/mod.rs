@@ -203,9 +203,24 @@ impl Engine {
         })
     }
 
-    /// The first of these parts, and as many more as may be in memory at once.
-    pub(crate) fn next_parts(&self, lane: Lane, file: &Input, ids: &[&str]) -> Result<Vec<Result<Input>>> {
-        let mut batch = Batch { file, ids, taken: Vec::new() };
-        self.work_through(lane, file, &mut batch).map(|()| batch.taken)
+    /// Shows `visit` the place of each id, and its part. Only some are in memory at once.
+    pub(crate) fn visit_parts(
+        &self,
+        file: &Input,
+        ids: &[&str],
+        mut visit: impl FnMut(usize, Result<Input>) -> Result<()>,
+    ) -> Result<()> {
+        let mut done = 0;
+        while done < ids.len() {
+            let mut batch = Batch { file, ids: &ids[done..], taken: Vec::new() };
+            if let Err(error) = self.work_through(Lane::Analysis, file, &mut batch) {
+                batch.taken.resize(batch.ids.len(), Err(error.unless_cancelled()?));
+            }
+            for part in batch.taken {
+                visit(done, part)?;
+                done += 1;
+            }
+        }
+        Ok(())
     }
 }

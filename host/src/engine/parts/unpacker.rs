@@ -175,7 +175,7 @@ impl Engine {
         let mut losses = 0;
         while !work.is_done() {
             let job = |store: &mut Store, instance: &Instance| self.go_on(store, instance, input, work);
-            let error = match self.sandbox.run(&DOCUMENTS, lane, &self.observer, job) {
+            let error = match self.run(&DOCUMENTS, lane, job) {
                 Ok(outcome) => return outcome,
                 Err(error) => error,
             };

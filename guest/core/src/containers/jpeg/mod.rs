@@ -30,6 +30,9 @@ pub fn blocks(bytes: &[u8]) -> Blocks {
         let rest = exif.take_while(|p| !p.starts_with(b"II*\0") && !p.starts_with(b"MM\0*"));
         std::iter::once(first).chain(rest).collect::<Vec<_>>().concat()
     });
+    // Each piece of a long profile has its number, and the number of pieces.
+    let mut profile: Vec<_> = payloads(bytes, APP2, b"ICC_PROFILE\0").collect();
+    profile.sort_by_key(|piece| piece.first().copied());
     let resources = payloads(bytes, 0xed, b"Photoshop 3.0\0").collect::<Vec<_>>().concat();
     let comment = |text: &[u8]| ("Comment".into(), String::from_utf8_lossy(text).trim_end_matches('\0').into());
     // Photoshop's "Save for Web" leaves nothing else of its own.
@@ -39,7 +42,7 @@ pub fn blocks(bytes: &[u8]) -> Blocks {
         exif,
         xmp,
         iptc: photoshop::resource(&resources, photoshop::IPTC).unwrap_or_default().into(),
-        icc: payloads(bytes, APP2, b"ICC_PROFILE\0\x01").next().map(|p| up_to(p, 1, usize::MAX).into()),
+        icc: (!profile.is_empty()).then(|| profile.iter().flat_map(|p| up_to(p, 2, usize::MAX)).copied().collect()),
         texts: payloads(bytes, 0xfe, b"").map(comment).chain(saved_for_web).collect(),
         photoshop: resources,
         ..Blocks::default()

@@ -1,0 +1,83 @@
+//! Guesses how far things have moved: small patterns of edges that both images have vote for the step between them.
+//!
+//! Edges, unlike pixels, mostly survive JPEG.
+
+use super::judge::Plane;
+use crate::pixels::luma;
+use std::collections::BTreeMap;
+
+/// To the right and down.
+pub type Step = (isize, isize);
+
+/// Levels between neighbours. JPEG's ringing stays below it.
+const EDGE: u8 = 48;
+/// A pattern is 16 pixels wide, and so about two letters.
+const PATTERN_ROWS: usize = 8;
+/// With fewer edges it is a rule or a speck, and is found everywhere.
+const MIN_EDGES: u32 = 10;
+/// A pattern that an image has more often says nothing of where it went.
+const MAX_REPEATS: usize = 16;
+/// Of a larger image only a share of the patterns is kept.
+const FULLY_SAMPLED: usize = 4_000_000;
+const MIN_VOTES: f32 = 4.0;
+const MAX_STEPS: usize = 8;
+
+/// One bit for each pixel, and a spare word.
+fn edges(plane: &Plane, y: usize, gray: &mut [u8]) -> Vec<u64> {
+    luma::convert(plane.rows[y], plane.channels, gray);
+    let word = |(lefts, rights): (&[u8], &[u8])| {
+        let steps = lefts.iter().zip(rights).enumerate();
+        if lefts == rights { 0 } else { steps.fold(0, |all, (x, (a, b))| all | u64::from(a.abs_diff(*b) > EDGE) << x) }
+    };
+    gray[..gray.len() - 1].chunks(64).zip(gray[1..].chunks(64)).map(word).chain([0]).collect()
+}
+
+/// Of the pattern whose top left corner is in the first of these rows, at `x`.
+fn key(rows: &[Vec<u64>], x: usize) -> Option<u64> {
+    let piece = |row: &Vec<u64>| ((u128::from(row[x / 64 + 1]) << 64 | u128::from(row[x / 64])) >> (x % 64)) as u16;
+    let pattern = rows.iter().fold(0u128, |all, row| all << 16 | u128::from(piece(row)));
+    let mix = |word: u64| word.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(31);
+    (pattern.count_ones() >= MIN_EDGES).then(|| mix(mix(pattern as u64) ^ (pattern >> 64) as u64))
+}
+
+/// Keys with their places, in order. A pattern starts where an edge does.
+fn patterns(plane: &Plane, is_changed: &[bool], thinning: u64) -> Vec<(u64, [u32; 2])> {
+    let (mut found, mut gray, mut top) = (Vec::new(), vec![0; plane.width], 0);
+    for run in is_changed.chunk_by(|a, b| a == b) {
+        let end = if run[0] { (top + run.len() + PATTERN_ROWS).min(plane.rows.len()) } else { 0 };
+        let first = top.saturating_sub(1);
+        let rows: Vec<_> = (first..end).map(|y| edges(plane, y, &mut gray)).collect();
+        for (window, y) in rows.windows(PATTERN_ROWS + 1).zip(first + 1..) {
+            for (word, (above, own)) in window[0].iter().zip(&window[1]).enumerate() {
+                let starts = std::iter::successors(Some(own & !above), |rest| Some(rest & rest.wrapping_sub(1)));
+                for x in starts.take_while(|&rest| rest != 0).map(|rest| 64 * word + rest.trailing_zeros() as usize) {
+                    let kept = key(&window[1..], x).filter(|key| key.is_multiple_of(thinning));
+                    found.extend(kept.map(|key| (key, [x as u32, y as u32])));
+                }
+            }
+        }
+        top += run.len();
+    }
+    found.sort_unstable();
+    found
+}
+
+/// From `a` to `b`, the likeliest first. Only the rows that are marked in `is_changed` are looked at.
+pub fn likely(a: &Plane, b: &Plane, is_changed: &[bool]) -> Vec<Step> {
+    let changed_pixels = a.width * is_changed.iter().filter(|&&own| own).count();
+    let [from, to] = [a, b].map(|plane| patterns(plane, is_changed, (changed_pixels / FULLY_SAMPLED + 1) as u64));
+    let mut votes = BTreeMap::<Step, f32>::new();
+    for places in to.chunk_by(|a, b| a.0 == b.0).filter(|places| places.len() <= MAX_REPEATS) {
+        let later = &from[from.partition_point(|own| own.0 < places[0].0)..];
+        let sources = &later[..later.partition_point(|own| own.0 == places[0].0)];
+        for &(_, [x, y]) in places.iter().filter(|own| sources.len() <= MAX_REPEATS && !sources.contains(own)) {
+            for &(_, [left, top]) in sources {
+                let step = (x as isize - left as isize, y as isize - top as isize);
+                *votes.entry(step).or_default() += 1.0 / sources.len() as f32;
+            }
+        }
+    }
+    let mut ranked: Vec<_> = votes.into_iter().filter(|&(_, votes)| votes >= MIN_VOTES).collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ranked.into_iter().take(MAX_STEPS).map(|(step, _)| step).collect()
+}

@@ -1,0 +1,205 @@
+//! The case report of a review.
+
+use super::timeline::timeline;
+use super::{THUMBNAIL_SIDE, document, file_name, known, outlined, reduced, row, text};
+use crate::app::terminal::in_words;
+use crate::app::tools::Meta;
+use crate::app::tools::inspect::date_in_words;
+use crate::app::tools::review::relation;
+use crate::engine::text::{shown_path, shown_place};
+use crate::{
+    CaptureFacts, CopyPlace, Engine, Flag, Folder, Picture, Region, Result, Review, ReviewOptions, ReviewedFile, Weight,
+};
+use maud::{Markup, html};
+use std::path::Path;
+
+/// Pictures that get a thumbnail, which keeps the page under about 20 MB.
+const MAX_SHOWN: usize = 500;
+/// Of a picture with a strong flag: twice what the page shows.
+const LARGE_SIDE: u32 = 640;
+
+/// The heading that a picture stands under.
+pub fn section(row: &ReviewedFile) -> &'static str {
+    match row.flags.first().map(|flag| flag.weight) {
+        Some(Weight::Strong) => "Strong flags",
+        Some(_) => "Only weak flags, which honest files often have",
+        None => "No flag",
+    }
+}
+
+/// A picture, and the source that it is shown beside.
+type Thumbnails = [Option<Picture>; 2];
+
+struct Case<'a> {
+    review: &'a Review,
+    folder: &'a Folder,
+    archive: Option<&'a Folder>,
+}
+
+fn source(row: &ReviewedFile) -> Option<&CopyPlace> {
+    row.copies.first().filter(|_| row.is_reused())
+}
+
+fn capture(capture: &CaptureFacts) -> Markup {
+    let lines = [
+        capture.camera.clone(),
+        capture.serial_number.as_ref().map(|serial| format!("Serial number {serial}")),
+        capture.taken.as_deref().map(date_in_words),
+        capture.position.filter(|own| own.is_place()).map(|position| position.to_string()),
+    ];
+    html! { @for line in lines.into_iter().flatten() { br; (text(line)) } }
+}
+
+fn flag(flag: &Flag) -> Markup {
+    html! {
+        p {
+            b { (text(&flag.title)) @if flag.weight == Weight::Weak { " (weak)" } ". " } (text(&flag.summary))
+            @if !flag.other_explanations.is_empty() { br; small { "Bear in mind: " (text(flag.other_explanations.join(" "))) } }
+        }
+    }
+}
+
+impl Case<'_> {
+    /// Below its folder, as the folder's own path means nothing to a colleague.
+    fn name(&self, path: &Path, part: Option<&str>) -> String {
+        match shown_path(path).starts_with("file://") {
+            true => shown_place(path, part),
+            false => shown_place(self.folder.below(path), part),
+        }
+    }
+
+    fn copy_name(&self, copy: &CopyPlace) -> String {
+        let archived = self.archive.filter(|_| copy.in_archive).map(|archive| Case { folder: archive, ..*self });
+        archived.as_ref().unwrap_or(self).name(&copy.path, copy.part.as_deref())
+    }
+
+    fn thumbnails(&self, engine: &Engine, row: &ReviewedFile) -> Thumbnails {
+        let side = if row.strong_flags().next().is_some() { LARGE_SIDE } else { THUMBNAIL_SIDE };
+        let of = |folder: &Folder, path, part: &Option<String>| {
+            reduced(engine, &folder.picture(engine, path, part.as_deref()).ok()?, side)
+        };
+        let folder_of = |copy: &CopyPlace| self.archive.filter(|_| copy.in_archive).unwrap_or(self.folder);
+        [
+            of(self.folder, &row.path, &row.part),
+            source(row).and_then(|copy| of(folder_of(copy), &copy.path, &copy.part)),
+        ]
+    }
+
+    fn notes(&self, row: &ReviewedFile, copies: &[CopyPlace]) -> Markup {
+        html! {
+            @for copy in copies { br; "Also in " (self.copy_name(copy)) " (" (relation(copy)) ")" }
+            @if row.copy_count > row.copies.len() { br; "And in " (row.copy_count - row.copies.len()) " more" }
+            @if let Some(problem) = &row.problem { br; (text(problem)) }
+        }
+    }
+
+    fn flagged(&self, row: &ReviewedFile, [own, other]: &Thumbnails) -> Markup {
+        let marks: Vec<Region> = row.strong_flags().flat_map(|flag| flag.regions.iter().copied()).collect();
+        let shared = |side: usize| Vec::from_iter(source(row).and_then(|copy| Some(copy.shared?[side])));
+        html! {
+            article.strong.exhibit {
+                div.beside {
+                    figure {
+                        (outlined(own.as_ref(), row.size, &[("shared", &shared(0)), ("strong", &marks)]))
+                        figcaption { b { "This picture" } (capture(&row.capture)) (self.notes(row, &row.copies[usize::from(source(row).is_some())..])) }
+                    }
+                    @if let Some(copy) = source(row) {
+                        figure {
+                            (outlined(other.as_ref(), copy.size, &[("shared", &shared(1))]))
+                            figcaption { b { (self.copy_name(copy)) } br; "Match: " (relation(copy)) }
+                        }
+                    }
+                }
+                div {
+                    h3 { (self.name(&row.path, row.part.as_deref())) }
+                    @for own in &row.flags { (flag(own)) }
+                }
+            }
+        }
+    }
+
+    fn card(&self, row: &ReviewedFile, [own, _]: &Thumbnails) -> Markup {
+        html! {
+            figure {
+                @if own.is_some() { (outlined(own.as_ref(), row.size, &[])) }
+                figcaption {
+                    b { (self.name(&row.path, row.part.as_deref())) } (capture(&row.capture))
+                    @for flag in &row.flags { br; b { (text(&flag.title)) ": " } (text(&flag.summary)) }
+                    (self.notes(row, &row.copies))
+                }
+            }
+        }
+    }
+
+    fn cameras(&self) -> Markup {
+        html! {
+            @if !self.review.shared_cameras.is_empty() { h2 { "One camera in several subfolders" } }
+            @for own in &self.review.shared_cameras {
+                p {
+                    b { (text(own.camera.as_deref().unwrap_or("Camera"))) ", serial number " (text(&own.serial_number)) ": " }
+                    (own.folders.iter().map(|path| self.name(path, None)).collect::<Vec<_>>().join(", "))
+                    @if own.folder_count > own.folders.len() { " and " (own.folder_count - own.folders.len()) " more" }
+                }
+            }
+        }
+    }
+
+    fn inventory(&self) -> Markup {
+        html! {
+            h2 { "Skipped" }
+            @if self.review.scan.skipped.is_empty() { p { "Nothing." } }
+            table {
+                @for file in &self.review.scan.skipped {
+                    tr { td { (self.name(&file.path, file.part.as_deref())) } td.quiet { (text(&file.reason)) } }
+                }
+            }
+            h2 { "SHA-256 of every file" }
+            table.digests {
+                @for (path, digest) in &self.review.digests {
+                    tr { td { (self.name(path, None)) } td { code { (digest.as_deref().unwrap_or("could not be read")) } } }
+                }
+            }
+        }
+    }
+
+    fn body(&self, title: &str, pictures: &[Thumbnails], options: &ReviewOptions) -> Markup {
+        let (review, none) = (self.review, [None, None]);
+        let rows: Vec<_> = review.files.iter().zip(pictures.iter().chain(std::iter::repeat(&none))).collect();
+        let (flagged, others) = rows.split_at(review.flagged_count);
+        html! {
+            h1 { (text(title)) }
+            p.headline.(if flagged.is_empty() { "neutral" } else { "strong" }) { (text(&review.headline)) }
+            p { (text(&review.summary[review.headline.len()..])) }
+            @if let Some((first, _)) = flagged.first() {
+                h2 { (section(first)) }
+                p.quiet { "A blue outline is the part that both pictures show, and a red one what a check located." }
+            }
+            @for (row, pictures) in flagged { (self.flagged(row, pictures)) }
+            (self.cameras())
+            (timeline(&review.files, &options.incident, |row| html! { (self.name(&row.path, row.part.as_deref())) }))
+            @for rows in others.chunk_by(|a, b| section(a.0) == section(b.0)) {
+                h2 { (section(rows[0].0)) }
+                div.cards { @for (row, pictures) in rows { (self.card(row, pictures)) } }
+            }
+            (self.inventory())
+        }
+    }
+}
+
+pub fn page(engine: &Engine, review: &Review, folder: &Folder, options: &ReviewOptions, meta: &Meta) -> Result<String> {
+    let (case, bulk) = (Case { review, folder, archive: options.archive }, engine.in_bulk());
+    let shown = &review.files[..review.files.len().min(MAX_SHOWN)];
+    let pictures = engine.for_all("Writing the report", shown, |row| Ok(case.thumbnails(&bulk, row)))?;
+    let title = format!("Case report: {}", file_name(&folder.real.to_string_lossy()));
+    let archive = options.archive.zip(review.archive_scanned);
+    let about = html! {
+        (known("Archive", archive.map(|(own, scanned)| format!("{}, {scanned} pictures", shown_path(&own.given)))))
+        (row("Depth", in_words(review.depth)))
+        (known("Not before", options.incident.not_before.as_ref()))
+        (known("Not after", options.incident.not_after.as_ref()))
+        (known("Place", options.incident.near.map(|own| format!("Within {} km of {}, {}", own.radius_km, own.latitude, own.longitude))))
+        (known("Left out", Some(review.scan.left_out_count).filter(|&count| count > 0).map(|count| format!("{count} files or folders, by name"))))
+        (known("Thumbnails", (review.files.len() > MAX_SHOWN).then(|| format!("Of the first {MAX_SHOWN} pictures only"))))
+    };
+    Ok(document(&title, case.body(&title, &pictures, options), meta, about))
+}

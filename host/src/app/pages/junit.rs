@@ -1,0 +1,38 @@
+//! A diff of two folders as JUnit XML, which CI servers show as tests.
+
+use super::text;
+use crate::app::terminal::in_words;
+use crate::app::tools::diff_folders::described;
+use crate::engine::text::shown_path;
+use crate::{FolderDiff, PairDiff, PairStatus};
+use maud::{Markup, PreEscaped, html};
+
+const SUITE: &str = "screenshots";
+
+fn case(pair: &PairDiff) -> Markup {
+    let message = text(described(pair));
+    html! {
+        testcase classname=(SUITE) name=(shown_path(&pair.path)) {
+            @if pair.error.is_some() {
+                error message=(message) { (message) }
+            } @else if pair.status != PairStatus::Same {
+                failure type=(in_words(pair.status)) message=(message) { (message) }
+            }
+        }
+        "\n"
+    }
+}
+
+pub fn document(found: &FolderDiff) -> String {
+    let (tests, errors) = (found.pairs.len(), found.pairs.iter().filter(|pair| pair.error.is_some()).count());
+    let failures = tests - errors - found.counts[&PairStatus::Same];
+    let document = html! {
+        (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
+        testsuites tests=(tests) failures=(failures) errors=(errors) {
+            testsuite name=(SUITE) tests=(tests) failures=(failures) errors=(errors) skipped="0" {
+                "\n" @for pair in &found.pairs { (case(pair)) }
+            }
+        }
+    };
+    document.into_string() + "\n"
+}

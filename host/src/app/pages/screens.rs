@@ -1,0 +1,97 @@
+//! The report of a diff of two folders.
+
+use super::{document, image, known, row, text};
+use crate::app::terminal::in_words;
+use crate::app::tools::Meta;
+use crate::app::tools::diff_folders::described;
+use crate::engine::text::{count, shown_path};
+use crate::{
+    DiffOptions, Engine, Folder, FolderDiff, PairDiff, PairStatus, Picture, Region, Result, ViewKind, ViewOptions,
+};
+use maud::{Markup, html};
+
+/// A run with more changes is broken as a whole, and its page would be too heavy to open.
+const MAX_SHOWN: usize = 100;
+/// About twice a column's width.
+const SIDE: u32 = 1000;
+
+const LEGEND: [(&str, &str); 7] = [
+    ("#f00", "Changed"),
+    ("#ffdeb9", "Changed by less than the threshold"),
+    ("#ff0", "Anti-aliasing"),
+    ("#f0f", "Opacity"),
+    ("#bef0be", "Inserted rows"),
+    ("#00a08c", "Around a block that moved"),
+    ("#006eff", "Around a changed region, and removed rows"),
+];
+
+/// Of a long page, the first strip that its diff shows.
+fn strip(pair: &PairDiff) -> Option<Region> {
+    let found = pair.difference.as_ref().filter(|found| found.transform.is_none())?;
+    found.picture_shows.first().copied().filter(|strip| strip.height < found.size_a.height.min(found.size_b.height))
+}
+
+fn screenshots(engine: &Engine, folders: [&Folder; 2], pair: &PairDiff) -> [Option<Picture>; 2] {
+    let options = ViewOptions { max_side: SIDE, region: strip(pair), ..ViewOptions::new(ViewKind::Plain) };
+    folders.map(|folder| Some(engine.view(&folder.file(&pair.path).ok()?, &options).ok()?.picture))
+}
+
+fn entry(pair: &PairDiff, [before, after]: &[Option<Picture>; 2]) -> Markup {
+    let diff = pair.difference.as_ref().and_then(|found| found.preview.as_ref()).filter(|_| after.is_some());
+    let rows = strip(pair).map(|own| format!(", rows {} to {}", own.y, own.y + own.height)).unwrap_or_default();
+    let figures = [("Before", &rows[..], before.as_ref()), ("After", &rows, after.as_ref()), ("Diff", "", diff)];
+    html! {
+        section.pair {
+            h3 { span.label { (in_words(pair.status)) } " " (shown_path(&pair.path)) }
+            p {
+                (text(described(pair)))
+                @if let Some((pixels, share)) = pair.diff_pixels.zip(pair.percent_diff) {
+                    " " small { "In place, " (count(pixels, "pixel")) " (" (share) " %)." }
+                }
+            }
+            div.trio {
+                @for (title, rows, picture) in figures {
+                    @if let Some(picture) = picture {
+                        figure tabindex="0" { figcaption { b { (title) } (rows) } (image(picture, title)) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub fn page(
+    engine: &Engine,
+    found: &FolderDiff,
+    folders: [&Folder; 2],
+    options: &DiffOptions,
+    meta: &Meta,
+) -> Result<String> {
+    let (failed, same) = found.pairs.split_at(found.pairs.len() - found.counts[&PairStatus::Same]);
+    let (shown, bulk) = (&failed[..failed.len().min(MAX_SHOWN)], engine.in_bulk());
+    let pictures = engine.for_all("Writing the report", shown, |pair| Ok(screenshots(&bulk, folders, pair)))?;
+    let body = html! {
+        h1 { "Screenshot changes" }
+        p.headline.(if found.different { "strong" } else { "neutral" }) { (found.summary) }
+        @if found.counts[&PairStatus::Changed] > 0 {
+            p.legend.quiet { @for (colour, meaning) in LEGEND { span { i style={ "background:" (colour) } {} (meaning) } " " } }
+            p.quiet.on-screen { "Click a picture to enlarge it." }
+        }
+        @for (at, pair) in failed.iter().enumerate() { (entry(pair, pictures.get(at).unwrap_or(&[None, None]))) }
+        @if !same.is_empty() {
+            h2 { "The same" }
+            table { @for pair in same { tr { td { (shown_path(&pair.path)) } td.quiet { (text(described(pair))) } } } }
+        }
+        @if !found.skipped.is_empty() {
+            h2 { "Skipped" }
+            table { @for file in &found.skipped { tr { td { (shown_path(&file.path)) } td.quiet { (text(&file.reason)) } } } }
+        }
+    };
+    let about = html! {
+        (row("Threshold", options.threshold))
+        (known("Pass mark", options.max_diff_pixels.map(|most| count(most, "pixel"))))
+        (known("Pass mark", options.max_percent_diff.map(|most| format!("{most} %"))))
+        (known("Pictures", (failed.len() > MAX_SHOWN).then(|| format!("Of the first {MAX_SHOWN} only"))))
+    };
+    Ok(document("Screenshot changes", body, meta, about))
+}

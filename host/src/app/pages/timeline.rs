@@ -1,0 +1,52 @@
+//! The days on which a case's pictures say that they were taken, with the incident's limits among them.
+
+use super::text;
+use crate::app::tools::inspect::date_in_words;
+use crate::engine::text::count;
+use crate::{Incident, ReviewedFile};
+use maud::{Markup, html};
+use std::collections::BTreeMap;
+
+/// Of one day.
+const MAX_NAMED: usize = 8;
+
+#[derive(Default)]
+struct Day<'a> {
+    rows: Vec<&'a ReviewedFile>,
+    /// The limits that fall on it.
+    opens: Option<String>,
+    closes: Option<String>,
+}
+
+fn pictures(date: &str, rows: &[&ReviewedFile], name: impl Fn(&ReviewedFile) -> Markup) -> Markup {
+    let is_outside = rows.iter().flat_map(|row| &row.flags).any(|flag| flag.check == "outside_dates");
+    html! {
+        li.strong[is_outside] {
+            b { (text(date_in_words(date))) @if is_outside { ": outside the dates" } }
+            br;
+            @for (at, row) in rows.iter().take(MAX_NAMED).enumerate() { @if at > 0 { "; " } (name(row)) }
+            @if rows.len() > MAX_NAMED { " and " (rows.len() - MAX_NAMED) " more" }
+        }
+    }
+}
+
+pub fn timeline(rows: &[ReviewedFile], incident: &Incident, name: impl Fn(&ReviewedFile) -> Markup) -> Markup {
+    let (mut days, date) = (BTreeMap::<_, Day>::new(), |time: &str| time.get(..10).unwrap_or(time).to_owned());
+    let dated: Vec<_> = rows.iter().filter_map(|row| Some((row.capture.taken.as_deref()?, row))).collect();
+    dated.iter().for_each(|&(taken, row)| days.entry(date(taken)).or_default().rows.push(row));
+    let [opens, closes] = [&incident.not_before, &incident.not_after].map(|own| own.as_ref().map(ToString::to_string));
+    opens.into_iter().for_each(|limit| days.entry(date(&limit)).or_default().opens = Some(date_in_words(&limit)));
+    closes.into_iter().for_each(|limit| days.entry(date(&limit)).or_default().closes = Some(date_in_words(&limit)));
+    days.values_mut().for_each(|day| day.rows.sort_by_key(|row| &row.capture.taken));
+    html! {
+        h2 { "Timeline" }
+        p.quiet { "By the dates in the files, which anyone can change. Without a date: " (count(rows.len() - dated.len(), "picture")) "." }
+        ol.timeline {
+            @for (date, day) in &days {
+                @if let Some(limit) = &day.opens { li.limit { "Not before " (text(limit)) } }
+                @if !day.rows.is_empty() { (pictures(date, &day.rows, &name)) }
+                @if let Some(limit) = &day.closes { li.limit { "Not after " (text(limit)) } }
+            }
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! `review_folder`.
+
+use super::inspect::{capture_record, date_in_words};
+use super::paging::{Cursor, checksum};
+use super::shelf::Paged;
+use super::{About, Address, Call, Effect, Reply, Row};
+use crate::app::pages;
+use crate::app::source::output::{Destination, Kind};
+use crate::app::table::{self, Record};
+use crate::app::terminal::{Page, Printable, Tone, in_words};
+use crate::engine::text::{shown_path, shown_place};
+use crate::{CopyPlace, Depth, Error, Incident, Result, Review, ReviewOptions, ReviewedFile, Vicinity, Weight};
+
+pub const TOOL: Row<Arguments, Case> = Row {
+    about: About {
+        name: "review_folder",
+        title: "Review a folder of claims",
+        description: "Start here for a folder. Inspects every picture in it, also inside documents, e-mails and videos, \
+            and gives one row for each, the most flagged first: `flags`, `capture`, and `copies` in other top-level \
+            subfolders (one for each claim) or in `archive`. Flags besides those of inspect_image: reused (the source is \
+            the first of `copies`), outside_dates, far_from_place, shared_camera. Flags are evidence, not a verdict. Work \
+            is kept: if the call times out, call again and it goes on.",
+        effect: Effect::Writes,
+        has_picture: false,
+    },
+    run,
+};
+
+#[derive(Clone, clap::Args, serde::Deserialize, schemars::JsonSchema)]
+pub struct Arguments {
+    /// Absolute path of an allowed folder.
+    #[arg(help = "The folder, with a subfolder for each claim")]
+    directory: Address,
+    /// A folder of earlier claims, to search for each picture.
+    #[arg(long, value_name = "DIR")]
+    archive: Option<Address>,
+    /// "full" adds the pixel checks, and takes a second or two for each photo.
+    #[serde(default)]
+    #[arg(long, default_value = "quick")]
+    depth: Depth,
+    /// Flag what was taken earlier: 2024-01-31, or a time such as 2024-01-31T14:30+01:00.
+    #[arg(long, value_name = "DATE")]
+    not_before: Option<String>,
+    /// Flag what was taken later. A day counts to its end.
+    #[arg(long, value_name = "DATE")]
+    not_after: Option<String>,
+    /// Flag what was taken outside this circle.
+    #[arg(long, value_parser = vicinity, value_name = "LAT,LON,KM", allow_hyphen_values = true)]
+    near: Option<Vicinity>,
+    /// Globs for files and folders to leave out, by name or by path below the folder.
+    #[serde(default)]
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// Also write a self-contained .html case report, in the output folder or an allowed folder.
+    #[arg(long, visible_alias = "html", alias = "report", value_name = "FILE.html", help = "Also write a case report")]
+    report_path: Option<Address>,
+    /// Also write the rows to this .csv, likewise.
+    #[arg(long, value_name = "FILE.csv", help = "Also write the rows as a table")]
+    csv_path: Option<Address>,
+    /// meta.pagination.next_cursor of the previous page, with the other arguments unchanged.
+    #[arg(skip)]
+    cursor: Option<String>,
+}
+
+fn vicinity(text: &str) -> Result<Vicinity, &'static str> {
+    match text.split(',').map(|number| number.trim().parse()).collect::<Result<Vec<f64>, _>>().as_deref() {
+        Ok(&[latitude, longitude, radius_km]) => Ok(Vicinity { latitude, longitude, radius_km }),
+        _ => Err("expected latitude, longitude and a radius in kilometres, such as 48.858,2.294,5"),
+    }
+}
+
+#[derive(Clone, serde::Serialize, schemars::JsonSchema)]
+pub struct Case {
+    #[serde(flatten)]
+    review: Review,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    report_path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    csv_path: Option<String>,
+}
+
+impl Paged<3> for Case {
+    fn checksum(&self) -> u32 {
+        checksum(&(&self.review.files, &self.review.scan.skipped))
+    }
+
+    /// Shorter than other pages, so that a first look costs a model under 5,000 tokens.
+    fn turn(&mut self, cursor: &mut Cursor<3>, page_bytes: usize) {
+        cursor.turn(0, &mut self.review.files, page_bytes / 15 * 8);
+        cursor.turn(1, &mut self.review.shared_cameras, page_bytes / 20);
+        cursor.turn(2, &mut self.review.scan.skipped, page_bytes / 15);
+    }
+}
+
+impl Arguments {
+    fn incident(&self) -> Result<Incident> {
+        let moment = |field, text: &Option<String>| {
+            text.as_deref().map(str::parse).transpose().map_err(|error: Error| error.about(field, None))
+        };
+        let (not_before, not_after) = (moment("not_before", &self.not_before)?, moment("not_after", &self.not_after)?);
+        Ok(Incident { not_before, not_after, near: self.near })
+    }
+
+    /// For the page and for the table. A `report_path` may name either.
+    fn destinations(&self, call: &Call) -> Result<[Option<Destination>; 2]> {
+        match &self.report_path {
+            Some(path) if self.csv_path.is_none() && Kind::Csv.fits(&path.path()) => {
+                Ok([None, call.report("report_path", Some(path), Kind::Csv)?])
+            }
+            page => Ok([
+                call.report("report_path", page.as_ref(), Kind::Html)?,
+                call.report("csv_path", self.csv_path.as_ref(), Kind::Csv)?,
+            ]),
+        }
+    }
+}
+
+pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Case>> {
+    let folder = call.open_folder("directory", &arguments.directory)?.excluding(&arguments.exclude)?;
+    let archive = arguments.archive.as_ref().map(|own| call.open_folder("archive", own)?.excluding(&arguments.exclude));
+    let (archive, [page, table]) = (archive.transpose()?, arguments.destinations(call)?);
+    let options = ReviewOptions { depth: arguments.depth, archive: archive.as_ref(), incident: arguments.incident()? };
+    let source = shown_path(&folder.given);
+    let (case, next_cursor) = call.page(&source, arguments.cursor.as_deref(), || {
+        let trust_warning = call.refresh_trust();
+        let mut review = call.engine.review(&folder, &options)?;
+        review.warnings.extend(trust_warning);
+        if let Some(page) = &page {
+            let meta = Reply::new(source.clone(), review.warnings.clone(), ()).meta;
+            page.write(pages::case::page(&call.engine, &review, &folder, &options, &meta)?.as_bytes())?;
+        }
+        table.iter().try_for_each(|table| table.write(&table::csv_file(&records(&review))))?;
+        let [report_path, csv_path] = [&page, &table].map(|own| own.as_ref().map(Destination::shown));
+        Ok(Case { review, report_path, csv_path })
+    })?;
+    Ok(Reply::new(source, case.review.warnings.clone(), case).continued(next_cursor))
+}
+
+/// How a copy relates, in a few words.
+pub fn relation(copy: &CopyPlace) -> String {
+    let verdict = copy.verdict.map_or("joined through another copy".into(), in_words);
+    if copy.in_archive { verdict + ", in the archive" } else { verdict }
+}
+
+fn record(row: &ReviewedFile) -> Record {
+    let checks = |weight| row.flags.iter().filter(move |flag| flag.weight == weight).map(|flag| &flag.check);
+    let start = Record::default().text("path", shown_path(&row.path)).known("part", row.part.as_ref());
+    let flagged = start.list("strong", checks(Weight::Strong)).list("weak", checks(Weight::Weak));
+    capture_record(flagged.list("findings", row.flags.iter().map(|flag| &flag.summary)), &row.capture)
+        .list("copies", row.copies.iter().map(|copy| shown_place(&copy.path, copy.part.as_deref())))
+        .known("sha256", row.sha256.as_ref())
+        .known("error", row.problem.as_ref())
+}
+
+/// What was skipped has rows too, so that a table does not pass for complete when it is not.
+fn records(review: &Review) -> Vec<Record> {
+    review.files.iter().map(record).chain(review.scan.skipped.iter().map(Record::of_skipped)).collect()
+}
+
+fn print_row(page: &mut Page, row: &ReviewedFile) {
+    let capture = [row.capture.camera.clone(), row.capture.taken.as_deref().map(date_in_words)];
+    let note = capture.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    page.entry(&shown_place(&row.path, row.part.as_deref()), &note).indented(|page| {
+        for flag in &row.flags {
+            page.lead(
+                if flag.weight == Weight::Strong { Tone::Alarm } else { Tone::Caution },
+                &flag.title,
+                &flag.summary,
+            );
+        }
+        for copy in &row.copies {
+            page.entry(&format!("also {}", shown_place(&copy.path, copy.part.as_deref())), &relation(copy));
+        }
+        row.problem.iter().for_each(|problem| _ = page.aside(problem));
+    });
+}
+
+impl Printable for Case {
+    fn print(&self, page: &mut Page) {
+        let review = &self.review;
+        page.paragraph(&review.summary);
+        for rows in review.files.chunk_by(|a, b| pages::case::section(a) == pages::case::section(b)) {
+            page.heading(pages::case::section(&rows[0]));
+            rows.iter().for_each(|row| print_row(page, row));
+        }
+        if !review.shared_cameras.is_empty() {
+            page.heading("One camera in several subfolders");
+        }
+        for camera in &review.shared_cameras {
+            let name = format!("{} {}", camera.camera.as_deref().unwrap_or("Serial number"), camera.serial_number);
+            page.entry(&name, &camera.folders.iter().map(|path| shown_path(path)).collect::<Vec<_>>().join(", "));
+        }
+        page.skipped(&review.scan).wrote(self.report_path.as_ref()).wrote(self.csv_path.as_ref());
+    }
+
+    fn records(&self, _: &str) -> Vec<Record> {
+        records(&self.review)
+    }
+
+    fn needs_attention(&self) -> bool {
+        self.review.flagged_count > 0
+    }
+}

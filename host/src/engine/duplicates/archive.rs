@@ -1,0 +1,52 @@
+//! Searches one folder for every picture of another.
+
+use super::recurring::{self, Setting};
+use super::{FoundFile, found_file, nearness};
+use crate::engine::error::Result;
+use crate::engine::index::{ImageId, Scan, Topic};
+use crate::{Engine, Match};
+use std::collections::HashMap;
+
+/// Pictures that are searched for with one reading of the archive's keys.
+const AT_ONCE: usize = 256;
+
+/// Places in the archive's list of pictures, each with its match.
+type Hits = Vec<(usize, Match)>;
+
+impl Engine {
+    fn search_anew(&self, own: &Scan, archive: &Scan, missing: &[usize], topic: &Topic) -> Result<Vec<Hits>> {
+        let mut places = HashMap::<ImageId, Vec<usize>>::new();
+        archive.files.iter().enumerate().for_each(|(at, file)| places.entry(file.1.id).or_default().push(at));
+        let wanted = missing.iter().map(|&at| own.wanted(own.files[at].1.id)).collect::<Result<Vec<_>>>()?;
+        let index = archive.index_for(&wanted)?;
+        self.for_all("Searching the archive", &missing.iter().zip(&wanted).collect::<Vec<_>>(), |&(&at, wanted)| {
+            let mut hits = Hits::new();
+            for (image, likeness) in archive.search(&index, wanted)? {
+                hits.extend(places.get(&image).into_iter().flatten().map(|&place| (place, likeness.clone())));
+            }
+            hits.sort_by_key(|(place, likeness)| (nearness(likeness), *place));
+            own.keep(&own.files[at].0, topic, &hits).map(|()| hits)
+        })
+    }
+
+    /// For each picture of `own`, its copies in `archive`, the nearest first. A logo has none.
+    pub(crate) fn copies_in(&self, own: &Scan, archive: &Scan) -> Result<Vec<Vec<FoundFile>>> {
+        let topic = Topic { kind: "archive", state: archive.state() };
+        let mut all =
+            own.files.iter().map(|file| own.recall(&file.0, &topic)).collect::<Result<Vec<Option<Hits>>>>()?;
+        let missing: Vec<_> = (0..all.len()).filter(|&at| all[at].is_none()).collect();
+        for some in missing.chunks(AT_ONCE) {
+            some.iter().zip(self.search_anew(own, archive, some, &topic)?).for_each(|(&at, hits)| all[at] = Some(hits));
+        }
+        let copies = |(file, hits): (_, Option<Hits>)| {
+            let found = |(at, likeness)| Some(found_file(archive.folder, archive.files.get(at)?, likeness, None));
+            let mut copies: Vec<_> = hits.into_iter().flatten().filter_map(found).collect();
+            recurring::thin_clips(&mut copies);
+            if Setting::of(file).is_logo_in(copies.len() + 1) {
+                copies.retain(|copy| !copy.setting.is_logo_in(usize::MAX));
+            }
+            copies
+        };
+        Ok(own.files.iter().zip(all).map(copies).collect())
+    }
+}

@@ -1,0 +1,140 @@
+//! A hash list in memory, and the search through it.
+
+use super::lines::{Line, Reader};
+use crate::Algorithm;
+use crate::engine::error::{Error, Result};
+use crate::engine::text::{count, printable};
+use std::collections::BTreeMap;
+
+/// Bad lines that are named one by one.
+const MAX_NAMED: usize = 10;
+const MAX_LABEL: usize = 200;
+
+/// A hash of any of our lengths, filled up with zeros.
+pub type Bits = [u64; 4];
+
+/// `digits` are at most 64 hex digits.
+pub fn bits(digits: &str) -> Bits {
+    let word = |at: usize| {
+        digits.get(16 * at..digits.len().min(16 * at + 16)).and_then(|own| u64::from_str_radix(own, 16).ok())
+    };
+    std::array::from_fn(|at| word(at).unwrap_or(0))
+}
+
+#[derive(Default)]
+struct Column {
+    hashes: Vec<Bits>,
+    /// For each hash, its place in `entries`.
+    entries: Vec<u32>,
+}
+
+/// Known hashes, to hold files against.
+#[derive(Default)]
+pub struct HashList {
+    columns: BTreeMap<Algorithm, Column>,
+    /// For each line with a hash: its number, and where its label ends in `labels`.
+    entries: Vec<(u32, usize)>,
+    labels: String,
+    bad_lines: usize,
+    problems: Vec<String>,
+}
+
+/// The places and distances of the hashes that are near any of `own`.
+#[inline(always)]
+fn scan(hashes: &[Bits], own: &[Bits], within: u32) -> Vec<(usize, u32)> {
+    let (half, mut near) = (
+        |a: &Bits, b: &Bits, at: usize| (a[at] ^ b[at]).count_ones() + (a[at + 1] ^ b[at + 1]).count_ones(),
+        Vec::new(),
+    );
+    for (place, hash) in hashes.iter().enumerate() {
+        // Half the bits rule out nearly every hash.
+        if own.iter().any(|own| half(own, hash, 0) <= within) {
+            let distance = own.iter().map(|own| half(own, hash, 0) + half(own, hash, 2)).min();
+            near.extend(distance.filter(|&distance| distance <= within).map(|distance| (place, distance)));
+        }
+    }
+    near
+}
+
+#[allow(unsafe_code, reason = "plain x86-64 cannot count bits, and a million hashes then take several times as long")]
+fn nearby(hashes: &[Bits], own: &[Bits], within: u32) -> Vec<(usize, u32)> {
+    #[cfg(target_arch = "x86_64")]
+    if std::arch::is_x86_feature_detected!("popcnt") {
+        #[target_feature(enable = "popcnt")]
+        fn counting(hashes: &[Bits], own: &[Bits], within: u32) -> Vec<(usize, u32)> {
+            scan(hashes, own, within)
+        }
+        // SAFETY: the processor has just said that it has the instruction.
+        return unsafe { counting(hashes, own, within) };
+    }
+    scan(hashes, own, within)
+}
+
+impl HashList {
+    /// From a text file in UTF-8, or in UTF-16 with a byte-order mark. Bad lines are passed over and named in
+    /// [`warnings`](Self::warnings). A list without any hash is an error.
+    pub fn parse(file: &[u8]) -> Result<Self> {
+        let (text, mut reader, mut list) = (encoding_rs::UTF_8.decode(file).0, Reader::default(), Self::default());
+        for (line, number) in text.lines().flat_map(|line| line.split('\r')).zip(1..) {
+            match reader.read(line) {
+                Line::Other => {}
+                Line::Hashes(hashes, label) => list.add(number, &hashes, &label),
+                Line::Bad(why) => {
+                    list.bad_lines += 1;
+                    list.problems.extend(
+                        (list.bad_lines <= MAX_NAMED)
+                            .then(|| format!("Line {number} of the list was not used: {why}.")),
+                    );
+                }
+            }
+        }
+        if list.entries.is_empty() {
+            let first = list.problems.first().map_or("", String::as_str);
+            let message = format!("The list holds no PDQ, pHash, MD5, SHA-1 or SHA-256 hash in hex. {first}");
+            return Err(Error::invalid(message.trim_end()));
+        }
+        Ok(list)
+    }
+
+    fn add(&mut self, number: u32, hashes: &[(Algorithm, &str)], label: &str) {
+        for &(algorithm, digits) in hashes {
+            let column = self.columns.entry(algorithm).or_default();
+            column.hashes.push(bits(digits));
+            column.entries.push(self.entries.len() as u32);
+        }
+        self.labels += &printable(label, MAX_LABEL);
+        self.entries.push((number, self.labels.len()));
+    }
+
+    /// The lines that hold a hash.
+    pub fn line_count(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The lines that were passed over.
+    pub fn bad_line_count(&self) -> usize {
+        self.bad_lines
+    }
+
+    /// Names the first bad lines.
+    pub fn warnings(&self) -> Vec<String> {
+        let more = self.bad_lines - self.problems.len();
+        let rest = (more > 0).then(|| format!("Not used either: {}.", count(more, "further line")));
+        self.problems.iter().cloned().chain(rest).collect()
+    }
+
+    pub(super) fn algorithms(&self) -> Vec<Algorithm> {
+        self.columns.keys().copied().collect()
+    }
+
+    /// The distance, line and label of each listed hash that is near any of `own`.
+    pub(super) fn near(&self, algorithm: Algorithm, own: &[Bits], within: u32) -> Vec<(u32, u32, &str)> {
+        let Some(column) = self.columns.get(&algorithm) else { return Vec::new() };
+        let entry = |(place, distance): (usize, u32)| {
+            let at = column.entries[place] as usize;
+            let (start, (line, end)) = (at.checked_sub(1).map_or(0, |before| self.entries[before].1), self.entries[at]);
+            (distance, line, &self.labels[start..end])
+        };
+        nearby(&column.hashes, own, within).into_iter().map(entry).collect()
+    }
+}

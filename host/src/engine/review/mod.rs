@@ -1,0 +1,288 @@
+//! Reviews a folder of claims: every picture's findings, its copies elsewhere, and its date and place.
+
+mod examine;
+mod incident;
+mod links;
+mod summary;
+
+pub use incident::{Incident, Moment, Vicinity};
+
+use super::Engine;
+use super::duplicates::clip;
+use super::error::Result;
+use super::index::{Folder, Scan, ScanCounts};
+use super::text::{serialize_path, serialize_paths};
+use crate::{Capture, Depth, Position, Region, Size, Verdict, Weight};
+use examine::Examiner;
+use serde::{Deserialize, Serialize};
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+/// Start from `ReviewOptions::default()`.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct ReviewOptions<'a> {
+    /// Which checks to run.
+    pub depth: Depth,
+    /// Earlier claims. One of the two folders may lie within the other.
+    pub archive: Option<&'a Folder>,
+    /// What the pictures are said to show.
+    pub incident: Incident,
+}
+
+/// The fields of a [`Capture`] that a case turns on. A key frame has its video's.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[allow(missing_docs, reason = "they are as in Capture")]
+#[non_exhaustive]
+pub struct CaptureFacts {
+    pub camera: Option<String>,
+    pub lens: Option<String>,
+    pub taken: Option<String>,
+    pub position: Option<Position>,
+    pub serial_number: Option<String>,
+    pub shutter_count: Option<u32>,
+    pub owner: Option<String>,
+}
+
+impl From<Capture> for CaptureFacts {
+    fn from(Capture { camera, lens, taken, position, serial_number, shutter_count, owner, .. }: Capture) -> Self {
+        Self { camera, lens, taken, position, serial_number, shutter_count, owner }
+    }
+}
+
+/// Something that was found and is not neutral.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Flag {
+    /// One of an inspection's, or `reused`, `outside_dates`, `far_from_place` or `shared_camera`.
+    pub check: String,
+    /// Strong or weak.
+    pub weight: Weight,
+    /// Our own sentence.
+    pub summary: String,
+    /// The check in plain words.
+    #[serde(skip)]
+    pub title: String,
+    /// Where.
+    #[serde(skip)]
+    pub regions: Vec<Region>,
+    /// Innocent causes, besides any that the summary gives.
+    #[serde(skip)]
+    pub other_explanations: Vec<String>,
+}
+
+impl Flag {
+    fn new(check: &str, title: &str, weight: Weight, summary: String) -> Self {
+        let (regions, other_explanations) = Default::default();
+        Self { check: check.into(), weight, summary, title: title.into(), regions, other_explanations }
+    }
+}
+
+/// Another place that shows the picture.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct CopyPlace {
+    /// It starts as its folder was given.
+    #[serde(serialize_with = "serialize_path")]
+    pub path: PathBuf,
+    /// For a picture inside the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
+    /// Absent if the two were joined through a third.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    /// Whether it is the archive's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_archive: bool,
+    /// Upright.
+    #[serde(skip)]
+    pub size: Size,
+    /// Of a partial copy: what both show, in the picture under review and in this one.
+    #[serde(skip)]
+    pub shared: Option<[Region; 2]>,
+}
+
+/// One picture of the folder.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct ReviewedFile {
+    /// It starts as the folder was given.
+    #[serde(serialize_with = "serialize_path")]
+    pub path: PathBuf,
+    /// For a picture inside the file.
+    pub part: Option<String>,
+    /// The strongest first. What holds for a whole clip is on one of its frames.
+    pub flags: Vec<Flag>,
+    /// In other subfolders and in the archive. At most five, and a likelier original first.
+    pub copies: Vec<CopyPlace>,
+    /// Before that list was cut.
+    pub copy_count: usize,
+    /// What the file says of how it was made.
+    pub capture: CaptureFacts,
+    /// What could not be checked, and why.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+    /// Upright.
+    #[serde(skip)]
+    pub size: Size,
+    /// Of the whole file.
+    #[serde(skip)]
+    pub sha256: Option<String>,
+}
+
+impl ReviewedFile {
+    /// Those that under 1 in 100 honest files show.
+    pub fn strong_flags(&self) -> impl Iterator<Item = &Flag> {
+        self.flags.iter().filter(|flag| flag.weight == Weight::Strong)
+    }
+}
+
+/// One camera body whose pictures lie in several top-level subfolders.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct SharedCamera {
+    /// Make and model.
+    pub camera: Option<String>,
+    /// As the files give it.
+    pub serial_number: String,
+    /// The first five.
+    #[serde(serialize_with = "serialize_paths")]
+    pub folders: Vec<PathBuf>,
+    /// Before that list was cut.
+    pub folder_count: usize,
+}
+
+/// A case. There is no overall verdict.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Review {
+    /// The case in words.
+    pub summary: String,
+    /// Which checks were run.
+    pub depth: Depth,
+    /// Pictures with a strong flag, on all pages together.
+    pub flagged_count: usize,
+    /// The most flagged first.
+    pub files: Vec<ReviewedFile>,
+    /// Serial numbers that several subfolders have.
+    pub shared_cameras: Vec<SharedCamera>,
+    /// Pictures of the archive that were searched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub archive_scanned: Option<usize>,
+    /// What was looked at.
+    #[serde(flatten)]
+    pub scan: ScanCounts,
+    /// The first sentence of the summary.
+    #[serde(skip)]
+    pub headline: String,
+    /// Every file's SHA-256, skipped ones included. None if it could not be read.
+    #[serde(skip)]
+    pub digests: Vec<(PathBuf, Option<String>)>,
+    /// What a user should know about the input.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+/// A flag that several frames of one clip have stays on the first, unless it is about their pixels.
+fn thin_clip_flags(rows: &mut [ReviewedFile], scan: &Scan) {
+    let mut seen = HashSet::new();
+    for (row, (file, _)) in rows.iter_mut().zip(&scan.files) {
+        let source = row.copies.first().map(|copy| copy.path.clone());
+        row.flags.retain(|flag| {
+            let about = source.clone().filter(|_| flag.check == "reused");
+            !flag.regions.is_empty() || seen.insert((&file.path, clip(file), flag.check.clone(), about))
+        });
+    }
+}
+
+impl Engine {
+    fn rows(
+        &self,
+        scan: &Scan,
+        examiner: &Examiner,
+        incident: &Incident,
+        digests: &[(PathBuf, Option<String>)],
+    ) -> Result<Vec<ReviewedFile>> {
+        let files: Vec<_> = scan.files.chunk_by(|a, b| a.0.path == b.0.path).collect();
+        let examined = self.for_all("Inspecting", &files, |pictures| examiner.pictures(pictures))?;
+        let digests: HashMap<_, _> = digests.iter().map(|(path, digest)| (path, digest)).collect();
+        let rows = scan.files.iter().zip(examined.into_iter().flatten()).map(|((file, image), found)| {
+            let (path, mut flags) = (scan.folder.given.join(&file.path), found.flags());
+            flags.extend(incident.date_flag(found.capture.taken.as_deref()));
+            flags.extend(incident.place_flag(found.capture.position));
+            ReviewedFile {
+                sha256: digests.get(&path).and_then(|&digest| digest.clone()),
+                path,
+                part: file.part_id().map(String::from),
+                flags,
+                copies: Vec::new(),
+                copy_count: 0,
+                capture: found.capture,
+                problem: found.problem,
+                size: Size { width: image.width, height: image.height },
+            }
+        });
+        Ok(rows.collect())
+    }
+
+    /// Returns how many pictures the archive has.
+    fn add_archive(
+        &self,
+        rows: &mut [ReviewedFile],
+        own: &Scan,
+        archive: &Folder,
+        warnings: &mut Vec<String>,
+    ) -> Result<usize> {
+        let archive = archive.without(Some(own.folder))?;
+        let scan = Scan::of(self, &archive)?;
+        rows.iter_mut().zip(self.copies_in(own, &scan)?).for_each(|(row, copies)| row.add_archived(&copies));
+        let skipped = scan.counts().skipped_count;
+        warnings.extend((skipped > 0).then(|| {
+            format!("Of the archive's files, {skipped} could not be searched. A scan of it for duplicates says why.")
+        }));
+        Ok(scan.files.len())
+    }
+
+    /// Reviews a folder whose top-level subfolders are claims. Each picture's work is kept as it is finished, so a
+    /// later call reads only what is left or has changed.
+    pub fn review(&self, folder: &Folder, options: &ReviewOptions) -> Result<Review> {
+        let ReviewOptions { depth, archive, ref incident } = *options;
+        incident.check()?;
+        if archive.is_some_and(|archive| archive.real == folder.real) {
+            return Err(crate::Error::invalid("The archive is the folder under review.").about("archive", None));
+        }
+        let folder = &folder.without(archive)?;
+        let scan = Scan::of(self, folder)?;
+        let (copies, examiner) = (self.duplicates_in(&scan)?, Examiner::new(self, &scan, depth));
+        let digests =
+            self.for_all("Hashing", &scan.listed, |file| Ok((folder.given.join(&file.path), examiner.sha256(file)?)))?;
+        let (mut files, mut warnings) = (self.rows(&scan, &examiner, incident, &digests)?, copies.warnings);
+        let archive_scanned = archive.map(|own| self.add_archive(&mut files, &scan, own, &mut warnings)).transpose()?;
+        links::add_groups(&mut files, &copies.groups, &folder.given);
+        let shared_cameras = links::add_cameras(&mut files, &folder.given);
+        thin_clip_flags(&mut files, &scan);
+        files.iter_mut().for_each(|row| row.flags.sort_by_key(|flag| flag.weight));
+        files.sort_by_key(|row| Reverse((row.strong_flags().count(), row.flags.len())));
+        let mut review = Review {
+            summary: String::new(),
+            depth,
+            flagged_count: files.iter().filter(|row| row.strong_flags().next().is_some()).count(),
+            headline: summary::headline(&files),
+            files,
+            shared_cameras,
+            archive_scanned,
+            scan: ScanCounts { newly_read: scan.read.max(examiner.read.into_inner()), ..copies.scan },
+            digests,
+            warnings,
+        };
+        review.summary = format!("{} {}", review.headline, summary::details(&review, &folder.given, incident));
+        Ok(review)
+    }
+}
