@@ -10,9 +10,12 @@ import tempfile
 import tomllib
 from pathlib import Path
 
+from notices import notices
+
 ROOT = Path(__file__).resolve().parent.parent
 OUT = ROOT / "target/packages"
 BINARY = ROOT / "target/release" / ("image-forensics.exe" if sys.platform == "win32" else "image-forensics")
+NOTICES = OUT / "THIRD-PARTY-NOTICES.txt"
 MCPB = ROOT / "node_modules/.bin/mcpb"
 CARGO = tomllib.loads((ROOT / "Cargo.toml").read_text())
 VERSION = CARGO["workspace"]["package"]["version"]
@@ -25,6 +28,7 @@ def crate() -> None:
     subprocess.run([BINARY, "component", "export", components], check=True, stdout=subprocess.DEVNULL)
     try:
         shutil.rmtree(components / "wit")
+        shutil.copy(NOTICES, components)
         subprocess.run(
             ["cargo", "package", "--package", "image-forensics", "--no-verify", "--allow-dirty"], cwd=ROOT, check=True
         )
@@ -42,6 +46,7 @@ def archive(stage: Path) -> None:
     with tarfile.open(OUT / f"{NAME}.tar.gz", "w:gz") as tar:
         for path in [
             BINARY,
+            NOTICES,
             stage / "completions",
             *(ROOT / name for name in ("README.md", "LICENSE", ".env.example", "docs")),
         ]:
@@ -82,7 +87,7 @@ def bundle(stage: Path) -> None:
         "compatibility": {"platforms": [sys.platform]},
     }
     (stage / "manifest.json").write_text(json.dumps(manifest, indent=2))
-    for path in (BINARY, ROOT / "LICENSE"):
+    for path in (BINARY, NOTICES, ROOT / "LICENSE"):
         shutil.copy(path, stage)
     subprocess.run([MCPB, "validate", stage / "manifest.json"], check=True)
     subprocess.run([MCPB, "pack", stage, OUT / f"{NAME}.mcpb"], check=True)
@@ -91,6 +96,7 @@ def bundle(stage: Path) -> None:
 if __name__ == "__main__":
     shutil.rmtree(OUT, ignore_errors=True)
     OUT.mkdir(parents=True)
+    NOTICES.write_text(notices(), encoding="utf-8")
     crate()
     for step in (archive, bundle):
         with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,4 @@
-//! The commands, the settings and the compile cache.
+//! The commands, and what the binary links.
 
 use crate::support::{Scratch, bytes, fixture};
 use serde_json::Value;
@@ -21,34 +21,6 @@ fn a_difference_is_status_one() {
     for command in ["compare", "diff"] {
         assert_eq!([&photo, &fixture("other.jpg")].map(|other| scratch.run(&[command, &photo, other]).0), [0, 1]);
     }
-}
-
-#[test]
-fn a_bad_setting_is_named_and_only_a_named_file_is_loaded() {
-    for (name, value) in [
-        ("PORT", "80a"),
-        ("MAX_IMAGE_BYTES", "-1"),
-        ("REQUEST_TIMEOUT", "nan"),
-        ("IMAGE_FORENSICS_MAX_PIXELS", "0"),
-        ("IMAGE_FORENSICS_ALLOWED_DIRS", "$ROOT/absent"),
-    ] {
-        let (status, printed, complaint) = Scratch::new().with(name, value).run(&["serve"]);
-        assert!(status == 2 && printed.is_empty() && complaint.contains(name), "{complaint}");
-    }
-    let scratch = Scratch::new();
-    scratch.file(".env", "\u{feff}# saved by Notepad\r\nPORT=\"x\"\r\n");
-    assert_eq!(scratch.run(&["serve"]).0, 0);
-    assert!(scratch.run(&["serve", "--env-file", ".env"]).2.contains("PORT must be"));
-    scratch.file("broken", "PORT=1\nNEURALDEFEND_API_KEY=top secret\n");
-    let complaint = scratch.run(&["serve", "--env-file", "broken"]).2;
-    assert!(complaint.contains("line 2") && !complaint.contains("secret"), "{complaint}");
-}
-
-#[test]
-fn the_example_settings_list_every_flags_variable() {
-    let (help, example) = (Scratch::new().run(&["--help"]).1, include_str!("../../.env.example"));
-    let names: Vec<_> = help.split("[env: ").skip(1).map(|rest| rest.split('=').next().unwrap()).collect();
-    assert!(names.len() >= 12 && names.iter().all(|name| example.contains(&format!("{name}="))), "{names:?}");
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Downloads, against servers of our own on loopback.
 
-use crate::loopback::{respond, serve};
+use crate::loopback::{Request, listen, respond, serve};
 use crate::support::{Scratch, assert_has, assert_mentions, bytes, fixture};
+use crate::tls;
 use serde_json::json;
 use std::io::{Read, Write};
 
@@ -101,4 +102,55 @@ fn cancelling_a_call_ends_its_download() {
     assert_eq!(seen.recv(), Ok("asked"));
     server.send(json!({ "method": "notifications/cancelled", "params": { "requestId": "slow" } }));
     assert_eq!(seen.recv_timeout(std::time::Duration::from_secs(60)), Ok("closed"));
+}
+
+/// Its first label is longer than DNS allows, so no look-up leaves this machine.
+const UNKNOWN_HOST: &str = "a-name-that-only-the-proxy-knows-and-that-is-too-long-to-be-looked-up.test";
+
+#[test]
+fn the_proxy_setting_carries_downloads_but_none_to_a_private_address() {
+    let (proxy, asked) = serve(|request, _, stream| match request.target().ends_with("/inward") {
+        true => respond(stream, 302, "location: http://127.0.0.1:1/\r\n", b""),
+        false => respond(stream, 200, "", &bytes("photo.jpg")),
+    });
+    let scratch = Scratch::new().with("IMAGE_FORENSICS_PROXY", &proxy.replace("//", "//me:hunter2@"));
+    let (mut server, url) = (scratch.server(), format!("http://{UNKNOWN_HOST}/a.jpg"));
+    assert_eq!(server.on("image_facts", &url)["data"]["width"], 640);
+    for url in [&proxy, &proxy.replace("127.0.0.1", "localhost"), &url.replace("a.jpg", "inward")] {
+        assert_eq!(server.on("image_facts", url)["error"]["details"]["setting"], "IMAGE_FORENSICS_PRIVATE_HOSTS");
+    }
+    let asked = asked.lock().unwrap();
+    assert!(asked.len() == 2 && asked[0].target() == url && asked[0].header("proxy-authorization").is_some());
+    assert!(!scratch.run(&["--help"]).1.contains("hunter2"));
+}
+
+/// Serves the photo over TLS for `localhost`, and ends without `close_notify`. `/cut` declares a greater length.
+fn abrupt_host() -> (Scratch, String) {
+    let (scratch, authority) = (Scratch::new().with("IMAGE_FORENSICS_PRIVATE_HOSTS", "localhost"), tls::Authority::new());
+    scratch.file("../roots/test.pem", authority.pem());
+    let url = listen(move |stream| {
+        let mut stream = authority.accept("localhost", stream);
+        let length = if Request::read(&mut stream).target() == "/cut" { "content-length: 999999\r\n" } else { "" };
+        let _ = stream.write_all(&[format!("HTTP/1.1 200 OK\r\n{length}\r\n").as_bytes(), &bytes("photo.jpg")].concat());
+    });
+    (scratch, url.replace("http://127.0.0.1", "https://localhost"))
+}
+
+#[test]
+fn a_download_without_close_notify_is_read_unless_it_is_known_to_be_cut() {
+    let (scratch, url) = abrupt_host();
+    let scratch = scratch.with("SSL_CERT_FILE", "$ROOT/roots/test.pem");
+    let mut server = scratch.server();
+    let whole = server.on("image_facts", &url);
+    assert_eq!(whole["data"]["file_size_bytes"], bytes("photo.jpg").len());
+    assert_mentions(&whole["meta"]["warnings"], "gave no length");
+    assert_eq!(server.on("image_facts", &format!("{url}/cut"))["error"]["code"], "UPSTREAM_ERROR");
+}
+
+#[test]
+#[cfg(unix)]
+fn the_folders_of_certificates_may_be_a_list() {
+    let (scratch, url) = abrupt_host();
+    assert_eq!(scratch.run(&["facts", &url]).0, 2);
+    assert_eq!(scratch.with("SSL_CERT_DIR", "$ROOT/absent:$ROOT/roots").run(&["facts", &url]).0, 0);
 }

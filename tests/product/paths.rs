@@ -69,3 +69,31 @@ fn a_refused_output_path_is_not_even_looked_at() {
     assert_mentions(&scratch.server().call("diff_images", arguments)["error"], "written only inside");
     assert_eq!(std::os::unix::fs::MetadataExt::atime(&link.symlink_metadata().unwrap()), 1000);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn names_with_hidden_or_invalid_characters_come_back_plain_distinct_and_usable() {
+    use std::os::unix::ffi::OsStrExt;
+    let scratch = Scratch::new();
+    let hidden = ["\u{202e}gpj", "\u{9b}31m", "\u{e0049}\u{e0047}", "a\nb"].map(str::as_bytes);
+    for name in hidden.into_iter().chain([&b"odd\xfe"[..], b"odd\xff"]) {
+        let folder = scratch.root.join("files").join(std::ffi::OsStr::from_bytes(name));
+        std::fs::create_dir(&folder).unwrap();
+        std::fs::write(folder.join(std::ffi::OsStr::from_bytes(name)), crate::support::bytes("other.jpg")).unwrap();
+    }
+    let (mut server, folder) = (scratch.server(), json!({ "directory": scratch.path("") }));
+    let (review, copies) = (server.call("review_folder", folder.clone()), server.call("find_duplicates", folder));
+    assert!(review.to_string().is_ascii() && copies.to_string().is_ascii(), "{review}\n{copies}");
+    let rows = review["data"]["files"].as_array().unwrap();
+    let paths: std::collections::HashSet<_> = rows.iter().map(|row| row["path"].as_str().unwrap()).collect();
+    assert_eq!(paths.len(), 6);
+    for path in paths {
+        assert_eq!(server.on("image_facts", path)["ok"], true, "{path}");
+        assert_eq!(server.call("find_duplicates", json!({ "directory": path.rsplit_once('/').unwrap().0 }))["data"]["scanned"], 1);
+    }
+    let printed = ["review", "facts", "duplicates"].map(|command| scratch.run(&[command, "."]).1).concat();
+    scratch.run(&["review", ".", "--html", "../case.html"]);
+    let page = std::fs::read_to_string(scratch.root.join("case.html")).unwrap();
+    assert!(printed.contains("odd%FE") && page.contains("odd%FE"));
+    assert!(!(printed + &page).contains(['\u{202e}', '\u{9b}', '\u{e0049}', '\u{fffd}']));
+}

@@ -26,7 +26,7 @@ fn the_tool_list_is_plain_and_needs_no_compilation() {
     let scratch = Scratch::new().with("IMAGE_FORENSICS_CACHE_DIR", "$ROOT/cold");
     let listed = scratch.server().request("tools/list", json!({}));
     let tools = listed["tools"].as_array().unwrap();
-    assert_eq!(tools.len(), 9);
+    assert_eq!(tools.len(), 13);
     for tool in tools {
         lint(&tool["inputSchema"]);
         tool.get("outputSchema").into_iter().for_each(lint);
@@ -82,7 +82,8 @@ fn prompts_and_progress_reach_the_client() {
     );
 }
 
-pub struct Http(Child, String);
+/// With its address.
+pub struct Http(Child, pub String);
 
 impl Http {
     pub fn start(scratch: &Scratch, arguments: &[&str]) -> Self {

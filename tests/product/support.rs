@@ -63,6 +63,19 @@ impl Scratch {
         self
     }
 
+    /// With a disk that fails as `tests/faults/preload.rs` says. The switches lie beside `files`.
+    #[cfg(target_os = "linux")]
+    pub fn with_faults(self) -> Self {
+        const LIBRARY: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/faults.so");
+        static BUILT: std::sync::Once = std::sync::Once::new();
+        BUILT.call_once(|| {
+            let mut rustc = Command::new("rustc");
+            rustc.args(["--edition=2024", "--crate-type=cdylib", "-o", LIBRARY, &fixture("../tests/faults/preload.rs")]);
+            assert!(rustc.status().unwrap().success());
+        });
+        self.with("LD_PRELOAD", LIBRARY).with("FAULTS", "$ROOT")
+    }
+
     pub fn path(&self, name: &str) -> String {
         self.root.join("files").join(name).to_str().unwrap().into()
     }
@@ -126,14 +139,30 @@ impl Server {
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         self.last_id += 1;
         self.send(json!({ "id": self.last_id, "method": method, "params": params }));
-        for line in (&mut self.output).lines() {
-            let message: Value = serde_json::from_str(&line.unwrap()).expect("standard output carries only MCP");
+        loop {
+            let message = self.receive();
             if message["id"] == self.last_id {
                 return message.get("result").unwrap_or(&message).clone();
             }
             self.notifications.push(message);
         }
-        panic!("the server exited during {method}");
+    }
+
+    pub fn receive(&mut self) -> Value {
+        let line = (&mut self.output).lines().next().expect("the server is running").unwrap();
+        serde_json::from_str(&line).expect("standard output carries only MCP")
+    }
+
+    /// Sends a call and does not wait. Its id comes last, where the TypeScript client puts it.
+    pub fn start(&mut self, id: &str, tool: &str, arguments: Value) {
+        self.send(json!({ "method": "tools/call", "params": { "name": tool, "arguments": arguments }, "id": id }));
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn peak_megabytes(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        line.trim_end_matches("kB").trim().parse::<u64>().unwrap() / 1000
     }
 
     /// The whole MCP result.

@@ -22,6 +22,9 @@ impl Input {
     }
 }
 
+/// libpng's limit too. Resampling needs tables as long as a side, which for one vast row are far larger than its pixels.
+pub const MAX_SIDE: u32 = 1_000_000;
+
 impl Size {
     pub fn new(width: usize, height: usize) -> Self {
         Self { width: width as u32, height: height as u32 }
@@ -29,6 +32,11 @@ impl Size {
 
     pub fn pixels(self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
+    }
+
+    /// Whether an image of this size may be decoded.
+    pub fn is_within(self, max_pixels: u64) -> bool {
+        self.pixels() <= max_pixels && self.width.max(self.height) <= MAX_SIDE
     }
 
     pub fn whole(self) -> Region {

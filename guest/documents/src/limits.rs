@@ -34,7 +34,7 @@ impl Budget {
     pub fn allow_pixels(&self, size: Size) -> Result<()> {
         match size.pixels() {
             0 => Err(damaged("picture", "it declares a width or height of zero")),
-            pixels if pixels > self.limits.max_pixels => Err(Failure::TooManyPixels(size).into()),
+            _ if !size.is_within(self.limits.max_pixels) => Err(Failure::TooManyPixels(size).into()),
             _ => Ok(()),
         }
     }

@@ -8,6 +8,7 @@ mod pages;
 mod policy;
 mod settings;
 mod source;
+mod spelling;
 mod table;
 mod terminal;
 mod tools;
@@ -37,9 +38,10 @@ pub struct App {
 
 impl App {
     fn new(settings: Settings, readable: Allowlist, upload_dirs: Vec<PathBuf>) -> Self {
+        let engine = Engine::new(settings.engine.clone());
         Self {
-            engine: Engine::new(settings.engine.clone()),
-            sources: Sources::new(&settings, readable),
+            sources: Sources::new(&settings, engine.clone(), readable),
+            engine,
             outputs: Outputs { folder: settings.output_dir.clone(), upload_dirs },
             uploads: None,
             trust_failure: Default::default(),

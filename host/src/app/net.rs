@@ -2,20 +2,27 @@
 
 use anyhow::Result;
 use reqwest::{ClientBuilder, Response};
+use rustls::pki_types::CertificateDer;
 use rustls::{ClientConfig, RootCertStore};
-use std::path::PathBuf;
+use rustls_native_certs::{load_certs_from_paths, load_native_certs};
 
 pub const USER_AGENT: &str = concat!("image-forensics/", env!("CARGO_PKG_VERSION"));
 
-/// Verifies against `SSL_CERT_FILE`, else `SSL_CERT_DIR`, else Mozilla's roots.
+/// Those of `SSL_CERT_FILE`, else of the folders in `SSL_CERT_DIR`, else the system's and Mozilla's.
+fn root_certificates() -> Vec<CertificateDer<'static>> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    match (variable("SSL_CERT_FILE"), variable("SSL_CERT_DIR")) {
+        (Some(file), _) => load_certs_from_paths(Some(file.as_ref()), None).certs,
+        (None, Some(list)) => {
+            std::env::split_paths(&list).flat_map(|folder| load_certs_from_paths(None, Some(&folder)).certs).collect()
+        }
+        (None, None) => [&load_native_certs().certs[..], webpki_root_certs::TLS_SERVER_ROOT_CERTS].concat(),
+    }
+}
+
 pub fn tls() -> Result<ClientConfig> {
-    let path = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(match (path("SSL_CERT_FILE"), path("SSL_CERT_DIR")) {
-        (None, None) => webpki_root_certs::TLS_SERVER_ROOT_CERTS.to_vec(),
-        (Some(file), _) => rustls_native_certs::load_certs_from_paths(Some(&file), None).certs,
-        (None, dir) => rustls_native_certs::load_certs_from_paths(None, dir.as_deref()).certs,
-    });
+    roots.add_parsable_certificates(root_certificates());
     #[allow(deprecated, reason = "the alternative, aws-lc, adds minutes of C to every build")]
     let provider = rustls::crypto::ring::default_provider();
     Ok(ClientConfig::builder_with_provider(provider.into())
@@ -40,21 +47,30 @@ pub enum BodyError {
     Broken(reqwest::Error),
 }
 
-/// The decoded body, counted while it streams. `alive` is called for each piece.
-pub async fn body(mut response: Response, limit: u64, alive: impl Fn()) -> Result<Vec<u8>, BodyError> {
+/// Hands over the decoded body, counted while it streams.
+pub async fn receive(mut response: Response, limit: u64, mut take: impl FnMut(&[u8])) -> Result<(), BodyError> {
     if let Some(declared) = response.content_length().filter(|&declared| declared > limit) {
         return Err(BodyError::TooLarge(declared));
     }
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(BodyError::Broken)? {
-        alive();
-        let seen = (bytes.len() + chunk.len()) as u64;
+    let mut seen = 0;
+    while let Some(piece) = response.chunk().await.map_err(BodyError::Broken)? {
+        seen += piece.len() as u64;
         if seen > limit {
             return Err(BodyError::TooLarge(seen));
         }
-        bytes.extend_from_slice(&chunk);
+        take(&piece);
     }
-    Ok(bytes)
+    Ok(())
+}
+
+/// A small one, whole. `alive` is called for each piece.
+pub async fn body(response: Response, limit: u64, alive: impl Fn()) -> Result<Vec<u8>, BodyError> {
+    let mut bytes = Vec::new();
+    let take = |piece: &[u8]| {
+        alive();
+        bytes.extend_from_slice(piece);
+    };
+    receive(response, limit, take).await.map(|()| bytes)
 }
 
 /// The seconds that a `Retry-After` header asks for, from 0 to an hour.

@@ -1,6 +1,7 @@
 //! Settings: each is a flag and an environment variable, checked once at start-up.
 
 use crate::app::source::address::PrivateHosts;
+use crate::app::spelling;
 use crate::engine::text::printable;
 use crate::{Config, engine};
 use anyhow::{Context, Result, anyhow, bail};
@@ -9,6 +10,9 @@ use std::ffi::OsString;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+const GIB: u64 = 1 << 30;
+const TOKEN: &str = "IMAGE_FORENSICS_TOKEN";
 
 /// What the user typed. An empty value is the same as none.
 #[derive(clap::Args, Default)]
@@ -41,6 +45,9 @@ pub struct Flags {
     /// Comma-separated hosts that may be fetched although they are not public
     #[arg(long, global = true, env = "IMAGE_FORENSICS_PRIVATE_HOSTS", value_name = "HOSTS")]
     private_hosts: Option<OsString>,
+    /// HTTP proxy for downloads. It looks names up itself, which weakens the guard against private addresses
+    #[arg(long, global = true, env = "IMAGE_FORENSICS_PROXY", value_name = "URL", hide_env_values = true)]
+    proxy: Option<OsString>,
     /// Where pictures are written
     #[arg(long, global = true, env = "IMAGE_FORENSICS_OUTPUT_DIR", value_name = "DIR")]
     output_dir: Option<OsString>,
@@ -59,11 +66,13 @@ pub struct Flags {
 }
 
 pub struct Settings {
-    pub port: u16,
+    /// Only `serve --http` reads it, so only that minds a bad one.
+    pub port: Result<u16, String>,
     pub max_image_bytes: u64,
     pub allowed_dirs: Vec<PathBuf>,
     pub engine: Config,
     pub private_hosts: PrivateHosts,
+    pub proxy: Option<reqwest::Proxy>,
     pub output_dir: PathBuf,
     pub token: Option<SecretString>,
     pub policy: Option<PathBuf>,
@@ -73,6 +82,7 @@ pub struct Settings {
 
 /// Must run before any thread starts, because it sets variables.
 pub fn load_env_file(path: &Path) -> Result<()> {
+    let path = &with_home(path);
     let loaded = dotenvy::from_path(path).map_err(|error| match error {
         // The line may hold a secret, so only its name is repeated.
         dotenvy::Error::LineParse(line, _) => {
@@ -86,6 +96,45 @@ pub fn load_env_file(path: &Path) -> Result<()> {
         other => anyhow!(other),
     });
     loaded.with_context(|| format!("--env-file {}", path.display()))
+}
+
+/// A client's JSON has no shell to expand a leading `~`.
+pub fn with_home(path: impl AsRef<Path>) -> PathBuf {
+    let below = path.as_ref().strip_prefix("~").ok().zip(std::env::home_dir());
+    below.map_or_else(|| path.as_ref().into(), |(rest, home)| home.join(rest))
+}
+
+/// For a variable whose name other programs use too. A value that is not ours stops a server, and no other command.
+fn shared<T>(name: &str, value: Option<OsString>, is_server: bool, parse: fn(&str, Option<OsString>) -> Result<T>) -> Result<T> {
+    let is_inherited = !is_server && std::env::var_os(name) == value;
+    match parse(name, value) {
+        Err(error) if is_inherited => {
+            tracing::warn!("{error} The default is used.");
+            parse(name, None)
+        }
+        parsed => parsed,
+    }
+}
+
+fn seconds(name: &str, value: Option<OsString>) -> Result<Duration> {
+    let Some(text) = given(value) else { return Ok(Config::default().timeout) };
+    let seconds = text.to_string_lossy().trim().parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).with_context(|| format!("{name} must be a number of seconds from 0.001 to 86400."))
+}
+
+fn token() -> Result<Option<SecretString>> {
+    let token = given(std::env::var_os(TOKEN)).map(|token| token.to_string_lossy().trim().to_owned());
+    if token.as_ref().is_some_and(|token| !token.bytes().all(|b| b.is_ascii_graphic())) {
+        bail!("{TOKEN} must be printable ASCII without spaces.");
+    }
+    Ok(token.map(Into::into))
+}
+
+/// Its value may hold a password, so it is not repeated.
+fn proxy(value: OsString) -> Result<reqwest::Proxy> {
+    let url = url::Url::parse(value.to_string_lossy().trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.and_then(|url| reqwest::Proxy::all(url).ok())
+        .context("IMAGE_FORENSICS_PROXY must be a URL such as http://proxy.example.com:3128.")
 }
 
 fn given(value: Option<OsString>) -> Option<OsString> {
@@ -116,7 +165,7 @@ fn switch(name: &str, value: Option<OsString>) -> Result<bool> {
 fn folder(name: &str, value: Option<OsString>, base: Option<PathBuf>, leaf: &str) -> Result<PathBuf> {
     let default = || base.map(|base| base.join(leaf));
     let path = given(value)
-        .map(PathBuf::from)
+        .map(with_home)
         .or_else(default)
         .with_context(|| format!("{name} must be set: there is no home folder."))?;
     if path.exists() && !path.is_dir() {
@@ -125,53 +174,54 @@ fn folder(name: &str, value: Option<OsString>, base: Option<PathBuf>, leaf: &str
     std::path::absolute(path).context(name.to_owned())
 }
 
+/// Every variable that we read.
+fn variables() -> Vec<String> {
+    let flags = <Flags as clap::Args>::augment_args(clap::Command::new(""));
+    let names = flags.get_arguments().filter_map(|flag| flag.get_env()?.to_str());
+    names.chain([TOKEN, "IMAGE_FORENSICS_PERF_MAP"]).map(String::from).collect()
+}
+
+impl Flags {
+    fn engine(&mut self, is_server: bool, trust_dir: &Path, cache: Option<PathBuf>) -> Result<Config> {
+        let Config { max_file_bytes, max_pixels, max_memory_bytes, .. } = Config::default();
+        let [file, pixels, memory] = [&mut self.max_file_bytes, &mut self.max_pixels, &mut self.max_memory_bytes].map(Option::take);
+        Ok(Config {
+            cache_dir: Some(folder("IMAGE_FORENSICS_CACHE_DIR", self.cache_dir.take(), cache, "")?),
+            trust_dir: Some(trust_dir.into()),
+            timeout: shared("REQUEST_TIMEOUT", self.request_timeout.take(), is_server, seconds)?,
+            max_file_bytes: number("IMAGE_FORENSICS_MAX_FILE_BYTES", file, max_file_bytes, 1..=2 * GIB)?,
+            max_pixels: number("IMAGE_FORENSICS_MAX_PIXELS", pixels, max_pixels, 1..=4_000_000_000)?,
+            max_memory_bytes: number("IMAGE_FORENSICS_MAX_MEMORY_BYTES", memory, max_memory_bytes, 8 << 20..=1024 * GIB)?,
+        })
+    }
+}
+
 impl Settings {
-    pub fn new(flags: Flags) -> Result<Self> {
-        const GIB: u64 = 1 << 30;
-        let seconds =
-            given(flags.request_timeout).map_or(Some(30.0), |text| text.to_string_lossy().trim().parse::<f64>().ok());
-        let seconds = seconds.filter(|seconds| (0.001..=86_400.0).contains(seconds));
-        let token =
-            given(std::env::var_os("IMAGE_FORENSICS_TOKEN")).map(|token| token.to_string_lossy().trim().to_owned());
-        if token.as_ref().is_some_and(|token| !token.bytes().all(|b| b.is_ascii_graphic())) {
-            bail!("IMAGE_FORENSICS_TOKEN must be printable ASCII without spaces.");
-        }
-        let ((data, cache), defaults) = (engine::user_folders().unzip(), Config::default());
-        let hosts = flags.private_hosts.unwrap_or_default();
-        let trust_dir = folder("IMAGE_FORENSICS_TRUST_DIR", flags.trust_dir, data.clone(), "trust")?;
-        let memory_range = 8 << 20..=1024 * GIB;
-        let engine = Config {
-            cache_dir: Some(folder("IMAGE_FORENSICS_CACHE_DIR", flags.cache_dir, cache, "")?),
-            trust_dir: Some(trust_dir.clone()),
-            timeout: Duration::from_secs_f64(
-                seconds.context("REQUEST_TIMEOUT must be a number of seconds from 0.001 to 86400.")?,
-            ),
-            max_file_bytes: number(
-                "IMAGE_FORENSICS_MAX_FILE_BYTES",
-                flags.max_file_bytes,
-                defaults.max_file_bytes,
-                1..=2 * GIB,
-            )?,
-            max_pixels: number("IMAGE_FORENSICS_MAX_PIXELS", flags.max_pixels, defaults.max_pixels, 1..=4_000_000_000)?,
-            max_memory_bytes: number(
-                "IMAGE_FORENSICS_MAX_MEMORY_BYTES",
-                flags.max_memory_bytes,
-                defaults.max_memory_bytes,
-                memory_range,
-            )?,
-        };
+    pub fn new(mut flags: Flags, is_server: bool) -> Result<Self> {
+        let (token, policy) = (token()?, given(flags.policy.take()).map(with_home));
+        spelling::check(&variables(), is_server, |name| if name == TOKEN { token.is_some() } else { policy.is_some() })?;
+        let (data, cache) = engine::user_folders().unzip();
+        let trust_dir = folder("IMAGE_FORENSICS_TRUST_DIR", flags.trust_dir.take(), data.clone(), "trust")?;
+        let (engine, hosts) = (flags.engine(is_server, &trust_dir, cache)?, flags.private_hosts.unwrap_or_default());
         let allowed_dirs = flags.allowed_dirs.iter().flat_map(std::env::split_paths);
+        let download_limit = |name: &str, value| number(name, value, 10 << 20, 1..=2 * GIB);
         Ok(Self {
-            port: number("PORT", flags.port, 8080, 0..=65535)? as u16,
-            max_image_bytes: number("MAX_IMAGE_BYTES", flags.max_image_bytes, 10 << 20, 1..=2 * GIB)?,
-            allowed_dirs: allowed_dirs.filter(|dir| !dir.as_os_str().is_empty()).collect(),
+            port: number("PORT", flags.port, 8080, 0..=65535).map(|port| port as u16).map_err(|error| error.to_string()),
+            max_image_bytes: shared("MAX_IMAGE_BYTES", flags.max_image_bytes, is_server, download_limit)?,
+            allowed_dirs: allowed_dirs.filter(|dir| !dir.as_os_str().is_empty()).map(with_home).collect(),
             engine,
             private_hosts: PrivateHosts::parse(&hosts.to_string_lossy()).context("IMAGE_FORENSICS_PRIVATE_HOSTS")?,
+            proxy: given(flags.proxy).map(proxy).transpose()?,
             output_dir: folder("IMAGE_FORENSICS_OUTPUT_DIR", flags.output_dir, data, "output")?,
-            token: token.map(Into::into),
-            policy: given(flags.policy).map(Into::into),
+            token,
+            policy,
             trust_dir,
             trust_auto_update: switch("IMAGE_FORENSICS_TRUST_AUTO_UPDATE", flags.trust_auto_update)?,
         })
+    }
+
+    /// Two images as base64, with line breaks and escapes, and the rest of the call.
+    pub fn max_request_bytes(&self) -> u64 {
+        self.max_image_bytes * 3 + (1 << 20)
     }
 }

@@ -108,8 +108,8 @@ impl Call<'_> {
     /// of its files may fail alone.
     pub fn update_trust(&self) -> Result<Reply<Update>> {
         let redirects = reqwest::redirect::Policy::limited(5);
-        let client =
-            net::client()?.timeout(self.engine.config().timeout).https_only(true).redirect(redirects).build()?;
+        let builder = net::client()?.timeout(self.engine.config().timeout).https_only(true).redirect(redirects);
+        let client = self.app.settings.proxy.iter().cloned().fold(builder, reqwest::ClientBuilder::proxy).build()?;
         let (mut downloads, mut warnings) = (Vec::new(), Vec::new());
         for name in [OFFICIAL_SIGNERS, OFFICIAL_TIME_STAMPS] {
             let list = self.download_list(&client, OFFICIAL, name);

@@ -76,6 +76,8 @@ pub struct Details {
     pub output_dir: Option<String>,
     /// The policy's reason for a denial.
     pub reason: Option<String>,
+    #[serde(skip)]
+    pub(crate) index_fault: Option<super::index::Fault>,
 }
 
 /// Why a call gave no result. The engine stays usable after any of these.
@@ -112,6 +114,12 @@ impl Error {
         Self::invalid(format!("{what} {seen} {unit}, over the limit of {limit} ({setting}).")).with(|details| {
             (details.limit, details.seen, details.setting) = (Some(Number::Whole(limit)), Some(seen), Some(setting))
         })
+    }
+
+    /// For a limit that no setting changes.
+    pub(crate) fn over_fixed_limit(what: &str, seen: u64, limit: u64) -> Self {
+        Self::invalid(format!("{what}, over the limit of {limit}."))
+            .with(|details| (details.limit, details.seen) = (Some(Number::Whole(limit)), Some(seen)))
     }
 
     pub(crate) fn timeout(what: &str, limit: std::time::Duration) -> Self {

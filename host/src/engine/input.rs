@@ -2,6 +2,7 @@
 
 use super::error::{Error, Result};
 use super::sandbox::api::examining::Role;
+use super::spool::Share;
 use sha2::{Digest, Sha256};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -20,6 +21,8 @@ enum Store {
 struct Content {
     store: Store,
     length: u64,
+    is_received: bool,
+    _share: Option<Share>,
     sha256: OnceLock<String>,
 }
 
@@ -53,8 +56,8 @@ fn changed() -> Error {
 }
 
 impl Input {
-    fn new(store: Store, length: u64) -> Self {
-        let content = Content { store, length, sha256: OnceLock::new() }.into();
+    fn new(store: Store, length: u64, is_received: bool, _share: Option<Share>) -> Self {
+        let content = Content { store, length, is_received, _share, sha256: OnceLock::new() }.into();
         let (extension, content_type, sidecar, manifest_link, origin) = Default::default();
         Self { content, extension, content_type, frame: 0, sidecar, manifest_link, role: Role::Whole, origin }
     }
@@ -63,13 +66,24 @@ impl Input {
     pub fn bytes(bytes: impl Into<Vec<u8>>) -> Self {
         let bytes = bytes.into();
         let length = bytes.len() as u64;
-        Self::new(Store::Bytes(bytes), length)
+        Self::new(Store::Bytes(bytes), length, true, None)
+    }
+
+    pub(super) fn held(bytes: Vec<u8>, share: Share) -> Self {
+        let length = bytes.len() as u64;
+        Self::new(Store::Bytes(bytes), length, true, Some(share))
+    }
+
+    /// A nameless file of our own.
+    pub(super) fn spooled(file: File) -> Result<Self> {
+        let length = file.metadata().map_err(unreadable)?.len();
+        Ok(Self::new(Store::File(file.into()), length, true, None))
     }
 
     /// An open, regular file.
     pub fn file(file: File) -> Result<Self> {
         match file.metadata().map_err(unreadable)? {
-            metadata if metadata.is_file() => Ok(Self::new(Store::File(file.into()), metadata.len())),
+            metadata if metadata.is_file() => Ok(Self::new(Store::File(file.into()), metadata.len(), false, None)),
             _ => Err(unreadable(io::Error::other("it is not a regular file"))),
         }
     }
@@ -135,8 +149,9 @@ impl Input {
         self.content.sha256.get().map(String::as_str)
     }
 
-    pub(crate) fn is_in_memory(&self) -> bool {
-        matches!(self.content.store, Store::Bytes(_))
+    /// Whether the bytes were handed to us, so that nobody else can change them.
+    pub(crate) fn is_received(&self) -> bool {
+        self.content.is_received
     }
 
     /// What there is of `length` bytes from `start`. `buffer` is where a file's bytes are put.
@@ -159,7 +174,7 @@ impl Input {
     /// Hands over the whole file. One that is read twice must not have changed.
     pub(crate) fn stream<E: From<Error>>(&self, mut take: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
         let (mut digest, mut buffer) = (Sha256::new(), Vec::new());
-        let is_settled = self.is_in_memory() && self.sha256().is_some();
+        let is_settled = self.is_received() && self.sha256().is_some();
         for start in (0..self.length()).step_by(PIECE_BYTES as usize) {
             let piece = self.read(start, PIECE_BYTES, &mut buffer)?;
             digest.update(if is_settled { &[] } else { piece });

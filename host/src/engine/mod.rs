@@ -20,6 +20,7 @@ mod parts;
 mod review;
 pub(crate) mod sandbox;
 mod session;
+mod spool;
 pub(crate) mod text;
 pub(crate) mod view;
 
@@ -52,6 +53,7 @@ use etcetera::BaseStrategy;
 use sandbox::{Guest, Job, Lane, Sandbox};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 /// An engine's folders and limits. Start from `Config::default()`.
@@ -123,12 +125,17 @@ pub struct Engine {
     observer: Arc<dyn Observer>,
     /// Whether its calls are steps of a long job, which single calls must not have to wait for.
     is_bulk: bool,
+    /// Bytes of received inputs that are in memory.
+    held: Arc<AtomicU64>,
+    /// Why this call does without the stored index.
+    index_failure: Option<Arc<str>>,
 }
 
 impl Engine {
     /// Returns at once: a component is compiled, or read from the cache, when it is first needed.
     pub fn new(config: Config) -> Self {
-        Self { sandbox: Sandbox::new(&config).into(), config: config.into(), observer: Arc::new(()), is_bulk: false }
+        let (sandbox, held) = (Sandbox::new(&config).into(), Arc::default());
+        Self { sandbox, config: config.into(), observer: Arc::new(()), is_bulk: false, held, index_failure: None }
     }
 
     /// The same engine, with its calls followed by `observer`.

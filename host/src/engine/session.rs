@@ -6,8 +6,11 @@ use super::sandbox::api::{Analysis, Failure, PairFailure, examining};
 use super::sandbox::lift::{Lift, broken};
 use super::sandbox::{ANALYSIS, EXTENDED, Guest, Lane, SMALL_RESULT, Store, Turn};
 use super::{Engine, input::Input};
+use crate::Size;
 use wasmtime::component::{Instance, ResourceAny};
 
+/// The components' own, which `wit/types.wit` states.
+const MAX_SIDE: u64 = 1_000_000;
 /// As `name-document` asks.
 const HEAD_BYTES: u64 = 4096;
 /// Each helper is given the whole file, so more would gain little.
@@ -154,10 +157,10 @@ impl<'a> Session<'a> {
 }
 
 impl Engine {
-    /// Refuses a file that is over the limit. Bytes that are in memory have passed a limit of their own.
+    /// Refuses a file that is over the limit. Received bytes have passed a limit of their own.
     pub(crate) fn admit(&self, input: &Input) -> Result<()> {
         let (length, limit) = (input.length(), self.config.max_file_bytes);
-        if length > limit && !input.is_in_memory() {
+        if length > limit && !input.is_received() {
             return Err(Error::over_limit("The file has", length, limit, "bytes", "IMAGE_FORENSICS_MAX_FILE_BYTES"));
         }
         Ok(())
@@ -201,15 +204,19 @@ impl Engine {
         Err(broken("asks for a codec that does not exist"))
     }
 
+    fn too_large(&self, size: Size) -> Error {
+        let (what, max_pixels) = (format!("At {size} the image has"), self.config.max_pixels);
+        match size.width.max(size.height).into() {
+            side if side > MAX_SIDE => Error::over_fixed_limit(&format!("{what} a side of {side} pixels"), side, MAX_SIDE),
+            _ => Error::over_limit(&what, size.pixels(), max_pixels, "pixels", "IMAGE_FORENSICS_MAX_PIXELS"),
+        }
+    }
+
     pub(crate) fn explain(&self, failure: Failure) -> Result<Error> {
         let text = Lift::<String>::lift;
         Ok(match failure {
             Failure::Unsupported(what) => Error::invalid(text(what)?).with(|details| details.is_unsupported = true),
-            Failure::TooManyPixels(size) => {
-                let size: crate::Size = size.lift()?;
-                let what = format!("At {size} the image has");
-                Error::over_limit(&what, size.pixels(), self.config.max_pixels, "pixels", "IMAGE_FORENSICS_MAX_PIXELS")
-            }
+            Failure::TooManyPixels(size) => self.too_large(size.lift()?),
             Failure::InvalidArgument(why) => Error::invalid(text(why)?),
             Failure::Malformed(why) => Error::new(Code::ParseError, text(why)?),
             Failure::NeedsExtended(why) | Failure::Other(why) => Error::internal(text(why)?),

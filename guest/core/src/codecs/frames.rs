@@ -18,7 +18,7 @@ pub fn of_animation<'a>(decoder: impl AnimationDecoder<'a>, first: usize) -> Fra
 pub fn check_size(size: Size, max_pixels: u64) -> Result<()> {
     match size.pixels() {
         0 => Err(malformed("a page declares a width or height of zero")),
-        pixels if pixels > max_pixels => Err(Failure::TooManyPixels(size)),
+        _ if !size.is_within(max_pixels) => Err(Failure::TooManyPixels(size)),
         _ => Ok(()),
     }
 }

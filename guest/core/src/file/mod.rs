@@ -179,11 +179,8 @@ impl Image {
     }
 
     pub fn check_size(&self) -> Result<()> {
-        if self.header.size.pixels() > self.max_pixels() {
-            Err(Failure::TooManyPixels(self.header.size))
-        } else {
-            Ok(())
-        }
+        let size = self.header.size;
+        if size.is_within(self.max_pixels()) { Ok(()) } else { Err(Failure::TooManyPixels(size)) }
     }
 
     /// For callers that decode the pixels themselves.
@@ -231,8 +228,9 @@ impl Image {
         let mut warnings = self.warnings();
         if self.check_size().is_err() {
             warnings.push(format!(
-                "The image is over the limit of {} pixels, so its pixels will not be decoded.",
-                self.max_pixels()
+                "The image is over the limit of {} pixels, or of {} on a side, so its pixels will not be decoded.",
+                self.max_pixels(),
+                crate::api::MAX_SIDE
             ));
         }
         Facts {

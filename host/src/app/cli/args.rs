@@ -120,6 +120,9 @@ pub enum Command {
     /// The C2PA trust lists
     #[command(subcommand)]
     Trust(TrustCommand),
+    /// What is kept on this machine: the index and the output folder
+    #[command(subcommand)]
+    Cache(CacheCommand),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -146,4 +149,12 @@ pub enum ComponentCommand {
 pub enum TrustCommand {
     /// Download the lists and replace the installed ones
     Update,
+}
+
+#[derive(Subcommand)]
+pub enum CacheCommand {
+    /// Say where they are, how large, and which folders the index knows
+    Show,
+    /// Remove both, or only the one that is named
+    Clear { only: Option<super::cache::Store> },
 }

@@ -1,8 +1,8 @@
 //! Runs each command and prints its results in the order of the inputs.
 
-use super::args::{Command, ComponentCommand, Detect, Diff, Each, Match, TrustCommand};
+use super::args::{CacheCommand, Command, ComponentCommand, Detect, Diff, Each, Match, TrustCommand};
 use super::printing::{Printer, Style};
-use super::{Status, export};
+use super::{Status, cache, export};
 use crate::app::App;
 use crate::app::neuroverify::{self, Kind};
 use crate::app::terminal::{self, Page, Printable};
@@ -173,6 +173,8 @@ impl Session<'_> {
             Command::Detect(given) => self.detect(out, &given),
             Command::Component(ComponentCommand::Export { dir }) => Ok(out.print(Ok(export::export(&dir)?))?),
             Command::Trust(TrustCommand::Update) => Ok(out.print(Ok(self.quiet_call().update_trust()?))?),
+            Command::Cache(CacheCommand::Show) => Ok(out.print(cache::show(self.app))?),
+            Command::Cache(CacheCommand::Clear { only }) => Ok(out.print(cache::clear(self.app, only))?),
             Command::Serve(_) | Command::Completions { .. } => unreachable!("these need no session"),
         }
     }

@@ -1,6 +1,7 @@
 //! The command-line front.
 
 mod args;
+mod cache;
 mod commands;
 mod export;
 mod printing;
@@ -11,7 +12,7 @@ use crate::app::settings::{self, Settings};
 use crate::app::source::allowlist::Allowlist;
 use crate::app::{App, runtime};
 use crate::engine::text::printable;
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result};
 use args::{Cli, Command, Serve};
 use clap::{CommandFactory, Parser};
 use printing::Style;
@@ -66,8 +67,14 @@ fn start() -> Result<Status> {
         clap_complete::generate(shell, &mut Cli::command(), "image-forensics", &mut script);
         return Ok(std::io::stdout().write_all(&script).map(|()| Status::Done)?);
     }
-    let (settings, uploads) = (Settings::new(cli.flags)?, neuroverify::Config::from_env()?);
-    let upload_dirs = uploads.as_ref().map(|config| config.upload_dirs.clone()).unwrap_or_default();
+    let settings = Settings::new(cli.flags, matches!(cli.command, Command::Serve(_)))?;
+    let may_upload = matches!(cli.command, Command::Serve(_) | Command::Detect(_));
+    let uploads = if may_upload { neuroverify::Config::from_env()? } else { None };
+    let upload_dirs = match &uploads {
+        Some(config) => config.upload_dirs.clone(),
+        None if may_upload => Vec::new(),
+        None => neuroverify::Config::named_dirs(),
+    };
     let uploads = uploads.map(|config| neuroverify::Client::new(config, Arc::new(SystemClock)));
     let Command::Serve(options) = cli.command else {
         let app = App { uploads, ..App::new(settings, Allowlist::everything(), upload_dirs) };
@@ -77,26 +84,41 @@ fn start() -> Result<Status> {
         let session = commands::Session { app: &app, bars: Default::default() };
         return session.run(cli.command, style.map_or(Style::Text, |(_, style)| style));
     };
-    let readable = Allowlist::of(settings.allowed_dirs.iter().chain(&options.folders).chain(&upload_dirs))
+    let folders: Vec<_> = options.folders.iter().map(settings::with_home).collect();
+    let readable = Allowlist::of(settings.allowed_dirs.iter().chain(&folders).chain(&upload_dirs))
         .context("IMAGE_FORENSICS_ALLOWED_DIRS")?;
     let app = App { uploads, ..App::new(settings, readable, upload_dirs) };
     runtime().block_on(serve(app, options)).map(|()| Status::Done)
 }
 
+/// The usual 1,024, or 256 on macOS, are fewer than a full server's connections and files.
+fn allow_more_descriptors() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
+        /// The most that macOS grants.
+        const WANTED: u64 = 10_240;
+        let Rlimit { current, maximum } = getrlimit(Nofile);
+        let current = current.map(|own| own.max(maximum.unwrap_or(WANTED).min(WANTED)));
+        let _ = setrlimit(Nofile, Rlimit { current, maximum });
+    }
+}
+
 async fn serve(mut app: App, options: Serve) -> Result<()> {
+    allow_more_descriptors();
     if !options.http {
-        return Server::new(app)?.serve_stdio().await;
+        return mcp::stdio::serve(Server::new(app)?).await;
     }
     if app.settings.token.is_none() && app.uploads.take().is_some() {
         tracing::warn!("The NeuroVerify tools are not offered over HTTP without IMAGE_FORENSICS_TOKEN.");
     }
-    let on_port = |address: IpAddr| SocketAddr::new(address, app.settings.port);
+    let on_port = |address: IpAddr| app.settings.port.clone().map(|port| SocketAddr::new(address, port)).map_err(Error::msg);
     let bind = match options.bind.as_deref() {
-        None | Some("localhost") => on_port(Ipv4Addr::LOCALHOST.into()),
-        Some(text) => text
-            .parse()
-            .or_else(|_| text.parse().map(on_port))
-            .context("--bind must be an IP address, with or without a port")?,
+        None | Some("localhost") => on_port(Ipv4Addr::LOCALHOST.into())?,
+        Some(text) => match text.parse() {
+            Ok(with_port) => with_port,
+            Err(_) => on_port(text.parse().ok().context("--bind must be an IP address, with or without a port")?)?,
+        },
     };
     mcp::http::serve(
         Server::new(app)?,

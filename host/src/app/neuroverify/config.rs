@@ -14,6 +14,12 @@ pub struct Config {
 }
 
 impl Config {
+    /// The upload folders as they are named, for commands that upload nothing and only must not write there.
+    pub fn named_dirs() -> Vec<PathBuf> {
+        let list = std::env::var_os("NEURALDEFEND_MCP_ALLOWED_DIRS").unwrap_or_default();
+        std::env::split_paths(&list).map(|dir| dir.to_string_lossy().trim().into()).collect()
+    }
+
     /// None when no variable is set.
     pub fn from_env() -> Result<Option<Self>> {
         let names = ["API_KEY", "MCP_ALLOWED_DIRS", "MCP_ENVIRONMENT", "MCP_MAX_CONCURRENCY"];

@@ -85,6 +85,12 @@ pub fn names_private_address(url: &Url) -> bool {
     }
 }
 
+/// Whether a name is of a kind that only a private network has, so that no look-up is needed to tell.
+pub fn is_local_name(name: &str) -> bool {
+    const ENDINGS: [&str; 7] = ["localhost", "local", "internal", "arpa", "lan", "corp", "localdomain"];
+    name.trim_end_matches('.').rsplit_once('.').is_none_or(|(_, ending)| ENDINGS.contains(&ending))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -106,6 +112,12 @@ mod tests {
         {
             assert!(!names_private_address(&url(host)), "{host}");
         }
+    }
+
+    #[test]
+    fn names_of_private_networks_are_known_by_their_form() {
+        let names = ["wiki", "wiki.", "a.localhost", "nas.local.", "db.internal", "local.example.com"];
+        assert_eq!(names.map(is_local_name), [true, true, true, true, true, false]);
     }
 
     #[test]

@@ -1,30 +1,34 @@
 //! The one fetcher of images.
 
-use super::address::{PrivateHosts, is_public, names_private_address};
+use super::address::{PrivateHosts, is_local_name, is_public, names_private_address};
 use super::locator::shown_url;
 use crate::app::net::{self, BodyError};
 use crate::app::settings::Settings;
 use crate::engine::text::printable;
-use crate::{Code, Error, Result};
+use crate::{Code, Engine, Error, Input, Result};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::{Client, Response, StatusCode, header};
+use reqwest::{Client, Proxy, Response, StatusCode, header};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 use url::Url;
 
 const MAX_REDIRECTS: usize = 5;
+/// Behind a proxy, a look-up of a public name may get no answer at all.
+const PROXIED_LOOK_UP: Duration = Duration::from_secs(2);
+const UNCONFIRMED_END: &str = "The host gave no length and ended the connection abruptly, so the download may be cut short.";
 
 pub struct Download {
-    pub bytes: Vec<u8>,
-    pub content_type: Option<String>,
+    pub input: Input,
     pub url: Url,
-    pub manifest_link: Option<String>,
+    pub warning: Option<&'static str>,
 }
 
 pub struct Fetcher {
     /// For public hosts, and for the operator's exceptions.
     clients: [OnceLock<Result<Client>>; 2],
     private_hosts: PrivateHosts,
+    proxy: Option<Proxy>,
+    engine: Engine,
     max_bytes: u64,
     timeout: Duration,
 }
@@ -62,6 +66,22 @@ fn failure(error: reqwest::Error) -> Error {
     error.chain().find_map(|cause| cause.downcast_ref::<Error>().cloned()).unwrap_or_else(failed)
 }
 
+/// Many servers leave out TLS's closing message. rustls has no error kind of its own for that.
+fn lacks_close_notify(error: &reqwest::Error) -> bool {
+    let mut causes = std::iter::successors(Some(error as &dyn std::error::Error), |cause| cause.source());
+    causes.any(|cause| cause.to_string().contains("close_notify"))
+}
+
+/// A proxy looks the name up itself, so all that we can refuse is what is known here to be private.
+async fn check_proxied(name: &str) -> Result<()> {
+    if is_local_name(name) {
+        return Err(refusal());
+    }
+    let found = tokio::time::timeout(PROXIED_LOOK_UP, tokio::net::lookup_host((name, 0))).await;
+    let mut addresses = found.into_iter().flatten().flatten();
+    if addresses.all(|address| is_public(address.ip())) { Ok(()) } else { Err(refusal()) }
+}
+
 fn status_error(response: &Response) -> Error {
     let status = response.status();
     let error = match net::retry_after(response, SystemTime::now()).map(|wait| wait.ceil() as u64) {
@@ -89,25 +109,39 @@ fn manifest_target(header: &str) -> Option<&str> {
     links.find(|(_, parameters)| parameters.split([';', ',']).any(is_manifest)).map(|(target, _)| target)
 }
 
+fn header_text(response: &Response, name: header::HeaderName) -> Option<String> {
+    response.headers().get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
+}
+
 impl Fetcher {
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new(settings: &Settings, engine: Engine) -> Self {
         Self {
             clients: Default::default(),
             private_hosts: settings.private_hosts.clone(),
+            proxy: settings.proxy.clone(),
+            engine,
             max_bytes: settings.max_image_bytes,
             timeout: settings.engine.timeout,
         }
     }
 
-    /// No proxy is used: it would resolve names itself, out of the guard's sight.
-    fn client(&self, url: &Url) -> Result<Client> {
+    /// The environment's proxy is not used, as a proxy looks names up out of the guard's sight.
+    async fn client(&self, url: &Url) -> Result<Client> {
         let is_exception = self.private_hosts.allows(url);
-        if !is_exception && names_private_address(url) {
-            return Err(refusal());
+        match url.domain() {
+            _ if is_exception => {}
+            _ if names_private_address(url) => return Err(refusal()),
+            Some(name) if self.proxy.is_some() => check_proxied(name).await?,
+            _ => {}
         }
         let build = || {
             let builder = net::client()?.no_proxy().pool_max_idle_per_host(0);
-            anyhow::Ok(if is_exception { builder } else { builder.dns_resolver(PublicOnly) }.build()?)
+            let routed = match self.proxy.clone() {
+                _ if is_exception => builder,
+                Some(proxy) => builder.proxy(proxy),
+                None => builder.dns_resolver(PublicOnly),
+            };
+            anyhow::Ok(routed.build()?)
         };
         self.clients[usize::from(is_exception)].get_or_init(|| build().map_err(Error::internal)).clone()
     }
@@ -123,35 +157,39 @@ impl Fetcher {
     async fn follow(&self, url: &mut Url) -> Result<Download> {
         for _ in 0..=MAX_REDIRECTS {
             // Naming formats would make some hosts convert the file, and the original is the evidence.
-            let response =
-                self.client(url)?.get(url.clone()).header(header::ACCEPT, "*/*").send().await.map_err(failure)?;
-            let text =
-                |name| response.headers().get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
-            if let Some(location) = text(header::LOCATION).filter(|_| response.status().is_redirection()) {
-                let next = url.join(&location).ok().filter(|next| matches!(next.scheme(), "http" | "https"));
-                *url = next.ok_or_else(|| {
-                    Error::invalid("The URL redirects to something other than an http:// or https:// URL.")
-                })?;
-                continue;
-            } else if !response.status().is_success() {
-                return Err(status_error(&response));
+            let request = self.client(url).await?.get(url.clone()).header(header::ACCEPT, "*/*");
+            let response = request.send().await.map_err(failure)?;
+            match header_text(&response, header::LOCATION).filter(|_| response.status().is_redirection()) {
+                Some(location) => {
+                    let next = url.join(&location).ok().filter(|next| matches!(next.scheme(), "http" | "https"));
+                    *url = next.ok_or_else(|| {
+                        Error::invalid("The URL redirects to something other than an http:// or https:// URL.")
+                    })?;
+                }
+                None if response.status().is_success() => return self.receive(url, response).await,
+                None => return Err(status_error(&response)),
             }
-            let content_type = text(header::CONTENT_TYPE);
-            let mut links = response.headers().get_all(header::LINK).iter().filter_map(|value| value.to_str().ok());
-            let manifest_link = links.find_map(manifest_target).and_then(|target| url.join(target).ok());
-            let manifest_link = manifest_link.as_ref().map(shown_url);
-            return match net::body(response, self.max_bytes, || ()).await {
-                Ok(bytes) => Ok(Download { bytes, content_type, url: url.clone(), manifest_link }),
-                Err(BodyError::TooLarge(seen)) => Err(Error::over_limit(
-                    "The download has at least",
-                    seen,
-                    self.max_bytes,
-                    "bytes",
-                    "MAX_IMAGE_BYTES",
-                )),
-                Err(BodyError::Broken(error)) => Err(failure(error)),
-            };
         }
         Err(Error::new(Code::UpstreamError, format!("The download failed: more than {MAX_REDIRECTS} redirects.")))
+    }
+
+    async fn receive(&self, url: &Url, response: Response) -> Result<Download> {
+        let (headers, mut spool) = (response.headers(), self.engine.spool());
+        let mut links = headers.get_all(header::LINK).iter().filter_map(|value| value.to_str().ok());
+        let manifest_link = links.find_map(manifest_target).and_then(|target| url.join(target).ok());
+        let is_framed = headers.contains_key(header::CONTENT_LENGTH) || headers.contains_key(header::TRANSFER_ENCODING);
+        let content_type = header_text(&response, header::CONTENT_TYPE);
+        let warning = match net::receive(response, self.max_bytes, |piece| spool.push(piece)).await {
+            Ok(()) => None,
+            Err(BodyError::Broken(error)) if !is_framed && lacks_close_notify(&error) => Some(UNCONFIRMED_END),
+            Err(BodyError::Broken(error)) => return Err(failure(error)),
+            Err(BodyError::TooLarge(seen)) => {
+                let what = "The download has at least";
+                return Err(Error::over_limit(what, seen, self.max_bytes, "bytes", "MAX_IMAGE_BYTES"));
+            }
+        };
+        let mut input = spool.finish()?;
+        (input.content_type, input.manifest_link) = (content_type, manifest_link.as_ref().map(shown_url));
+        Ok(Download { input, url: url.clone(), warning })
     }
 }

@@ -8,10 +8,11 @@ pub mod output;
 
 use super::settings::Settings;
 use crate::engine::index::unopened;
-use crate::{Error, Input, Result};
+use crate::{Engine, Error, Input, Result};
 use allowlist::Allowlist;
 use locator::{Locator, Place};
-use std::io::Read;
+use std::io::{Read, Write};
+use std::path::Path;
 use std::sync::OnceLock;
 use url::Url;
 
@@ -25,11 +26,13 @@ pub struct Source {
     /// Where a download ended up, if that is elsewhere.
     pub final_url: Option<String>,
     is_download: bool,
+    /// About how it arrived.
+    pub warning: Option<&'static str>,
 }
 
 impl Source {
     fn new(locator: &Locator, input: Input) -> Self {
-        Self { input, field: locator.field, shown: locator.shown.clone(), final_url: None, is_download: false }
+        Self { input, field: locator.field, shown: locator.shown.clone(), final_url: None, is_download: false, warning: None }
     }
 
     fn blame(&self, mut error: Error) -> Error {
@@ -56,6 +59,7 @@ pub fn blame(sources: &[Source], error: Error) -> Error {
 pub struct Sources {
     pub allowlist: Allowlist,
     fetcher: fetch::Fetcher,
+    engine: Engine,
     max_image_bytes: u64,
     max_file_bytes: u64,
     /// It can be read only once.
@@ -63,40 +67,45 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub fn new(settings: &Settings, allowlist: Allowlist) -> Self {
+    pub fn new(settings: &Settings, engine: Engine, allowlist: Allowlist) -> Self {
         let (max_image_bytes, max_file_bytes) = (settings.max_image_bytes, settings.engine.max_file_bytes);
-        let (fetcher, standard_input) = (fetch::Fetcher::new(settings), OnceLock::new());
-        Self { allowlist, fetcher, max_image_bytes, max_file_bytes, standard_input }
+        let (fetcher, standard_input) = (fetch::Fetcher::new(settings, engine.clone()), OnceLock::new());
+        Self { allowlist, fetcher, engine, max_image_bytes, max_file_bytes, standard_input }
     }
 
     /// All of a pipe or a file, up to the limit for files.
-    pub fn read_whole(&self, stream: impl Read) -> Result<Vec<u8>> {
-        let (mut bytes, limit) = (Vec::new(), self.max_file_bytes);
-        match stream.take(limit + 1).read_to_end(&mut bytes).map_err(unopened)? as u64 {
+    fn copy<W: Write>(&self, stream: impl Read, mut place: W) -> Result<W> {
+        let limit = self.max_file_bytes;
+        match std::io::copy(&mut stream.take(limit + 1), &mut place).map_err(unopened)? {
             seen if seen > limit => {
                 Err(Error::over_limit("The input has at least", seen, limit, "bytes", "IMAGE_FORENSICS_MAX_FILE_BYTES"))
             }
-            _ => Ok(bytes),
+            _ => Ok(place),
         }
     }
 
-    pub fn read_stream(&self, pipe: Option<&std::path::Path>) -> Result<Vec<u8>> {
+    pub fn read_whole(&self, stream: impl Read) -> Result<Vec<u8>> {
+        self.copy(stream, Vec::new())
+    }
+
+    /// Without a `pipe`, standard input.
+    pub fn read_stream<W: Write>(&self, pipe: Option<&Path>, place: W) -> Result<W> {
         match pipe {
-            Some(path) => self.read_whole(std::fs::File::open(path).map_err(unopened)?),
-            None => self.read_whole(std::io::stdin()),
+            Some(path) => self.copy(std::fs::File::open(path).map_err(unopened)?, place),
+            None => self.copy(std::io::stdin(), place),
         }
     }
 
-    fn decode_data(&self, text: &str) -> Result<(Vec<u8>, String)> {
+    fn decode_data(&self, text: &str) -> Result<(Input, String)> {
         let url = data_url::DataUrl::process(text)
             .map_err(|error| Error::invalid(format!("The data: URL is not valid: {error}.")))?;
-        let mut bytes = Vec::new();
+        let (mut spool, mut seen) = (std::io::BufWriter::new(self.engine.spool()), 0);
         let decoded = url.decode(|piece| {
-            bytes.extend_from_slice(piece);
-            if bytes.len() as u64 > self.max_image_bytes { Err(bytes.len() as u64) } else { Ok(()) }
+            seen += piece.len() as u64;
+            if seen > self.max_image_bytes { Err(seen) } else { spool.write_all(piece).map_err(|_| seen) }
         });
         match decoded {
-            Ok(_) => Ok((bytes, url.mime_type().to_string())),
+            Ok(_) => Ok((spool.into_inner().map_err(Error::internal)?.finish()?, url.mime_type().to_string())),
             Err(data_url::forgiving_base64::DecodeError::WriteError(seen)) => Err(Error::over_limit(
                 "The data: URL holds at least",
                 seen,
@@ -117,12 +126,12 @@ impl Sources {
             }
             Place::Data(text) => match self.decode_data(text)? {
                 // That is only the default of a URL that names no type.
-                (bytes, kind) if kind.starts_with("text/plain") => Input::bytes(bytes),
-                (bytes, kind) => Input::bytes(bytes).served_as(kind),
+                (input, kind) if kind.starts_with("text/plain") => input,
+                (input, kind) => input.served_as(kind),
             },
-            Place::Stream(Some(pipe)) => Input::bytes(self.read_stream(Some(pipe))?),
+            Place::Stream(Some(pipe)) => self.read_stream(Some(pipe), self.engine.spool())?.finish()?,
             Place::Stream(None) => {
-                self.standard_input.get_or_init(|| self.read_stream(None).map(Input::bytes)).clone()?
+                self.standard_input.get_or_init(|| self.read_stream(None, self.engine.spool())?.finish()).clone()?
             }
             Place::Web(_) => return Err(Error::internal("a download was opened as a local file")),
         };
@@ -130,10 +139,8 @@ impl Sources {
     }
 
     pub async fn download(&self, locator: &Locator, url: &Url) -> Result<Source> {
-        let download = self.fetcher.get(url).await?;
-        let mut input = Input::bytes(download.bytes);
-        (input.content_type, input.manifest_link) = (download.content_type, download.manifest_link);
-        let final_url = (download.url != *url).then(|| locator::shown_url(&download.url));
-        Ok(Source { final_url, is_download: true, ..Source::new(locator, input) })
+        let fetch::Download { input, url: reached, warning } = self.fetcher.get(url).await?;
+        let final_url = (reached != *url).then(|| locator::shown_url(&reached));
+        Ok(Source { final_url, is_download: true, warning, ..Source::new(locator, input) })
     }
 }

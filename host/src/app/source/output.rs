@@ -84,6 +84,13 @@ impl Outputs {
         self.folder.join(format!("{kind}-{}-{:08x}.png", chrono::Utc::now().format("%Y%m%d-%H%M%S"), fastrand::u32(..)))
     }
 
+    /// Whether this file of the output folder is as we wrote it.
+    pub fn holds_ours(&self, below: &Path) -> bool {
+        let (path, kinds) = (self.folder.join(below), [Kind::Png, Kind::Html, Kind::Xml, Kind::Csv]);
+        let is_stamped = |kind: Kind| std::fs::read(&path).is_ok_and(|bytes| kind.is_stamped(&bytes));
+        path.metadata().is_ok_and(|own| own.len() <= MAX_BYTES) && kinds.into_iter().any(|kind| kind.fits(&path) && is_stamped(kind))
+    }
+
     fn entry(&self, readable: &Allowlist, path: &Path) -> Result<Entry> {
         let outside = || {
             Error::invalid("Pictures and reports are written only inside IMAGE_FORENSICS_OUTPUT_DIR or the folders in IMAGE_FORENSICS_ALLOWED_DIRS.")

@@ -74,7 +74,7 @@ fn read_list(call: &Call, locator: &Locator) -> Result<Arc<HashList>> {
         return Ok(list.clone());
     }
     *last = None;
-    let bytes = file.map_or_else(|| sources.read_stream(pipe), |file| sources.read_whole(file))?;
+    let bytes = file.map_or_else(|| sources.read_stream(pipe, Vec::new()), |file| sources.read_whole(file))?;
     Ok(last.insert((key, HashList::parse(&bytes)?.into())).1.clone())
 }
 

@@ -39,7 +39,7 @@ impl<D> Reply<D> {
     }
 
     pub fn about(sources: &[Source], mut warnings: Vec<String>, data: D) -> Self {
-        warnings.extend(sources.iter().filter_map(|source| source.input.note()).map(String::from));
+        warnings.extend(sources.iter().flat_map(|own| [own.warning, own.input.note()]).flatten().map(String::from));
         warnings.dedup();
         let join = |name: fn(&Source) -> &str| sources.iter().map(name).collect::<Vec<_>>().join(" vs ");
         let mut reply = Self::new(join(|source| &source.shown), warnings, data);

@@ -8,12 +8,13 @@ mod recurring;
 pub use recurring::{Repeated, clip};
 
 use super::error::Result;
-use super::index::{Folder, Listed, Scan, ScanCounts, Wanted};
+use super::index::{Folder, ImageId, Listed, Scan, ScanCounts, Wanted};
 use super::text::{serialize_paths, shown_path};
 use super::{Engine, input::Input, parallel};
 use crate::{Match, Region, Verdict};
 use grouping::{Family, File};
 use serde::Serialize;
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -197,7 +198,7 @@ fn nearness(likeness: &Match) -> (Verdict, i64, i64) {
 impl Engine {
     /// Groups the copies in a folder tree. Only files that are new or changed since the last scan are read.
     pub fn duplicates(&self, folder: &Folder) -> Result<Duplicates> {
-        self.duplicates_in(&Scan::of(self, folder)?)
+        self.with_index(|engine| engine.duplicates_in(&Scan::of(engine, folder)?))
     }
 
     pub(crate) fn duplicates_in(&self, scan: &Scan) -> Result<Duplicates> {
@@ -212,7 +213,7 @@ impl Engine {
         }
         let mut repeated = recurring::thin(&mut groups);
         groups.sort_by_key(|group| std::cmp::Reverse(group.file_count));
-        let (counts, mut warnings) = (scan.counts(), scan.warnings.clone());
+        let (counts, mut warnings) = (scan.counts(), scan.warnings());
         if repeated.len() > MAX_REPEATED {
             warnings.push(format!("{} logos and the like are left out of the groups.", repeated.len()));
             repeated.truncate(MAX_REPEATED);
@@ -223,10 +224,20 @@ impl Engine {
     /// Finds the copies of one image, or of a region of it, in a folder tree. Its own file is no match.
     pub fn search(&self, folder: &Folder, wanted: &Input, region: Option<Region>) -> Result<Search> {
         let print = self.query(wanted, region).map_err(|error| error.with(|details| details.input = Some(0)))?;
-        let scan = Scan::of(self, folder)?;
         let is_flat = print.picture_keys.is_empty();
         let query = [Wanted::new(print, wanted.sha256().filter(|_| region.is_none() && wanted.frame == 0))];
-        let found = scan.search(&scan.index_for(&query)?, &query[0])?;
+        let mut found = self.with_index(|engine| {
+            let scan = Scan::of(engine, folder)?;
+            Ok(search_result(&scan, wanted, &scan.search(&scan.index_for(&query)?, &query[0])?))
+        })?;
+        if is_flat {
+            found.warnings.push("The image has too little detail to search by, so only identical files are found.".into());
+        }
+        Ok(found)
+    }
+}
+
+fn search_result(scan: &Scan, wanted: &Input, found: &HashMap<ImageId, Match>) -> Search {
         let is_own = |file: &Listed| {
             recurring::is_of_clip(file, wanted.part())
                 && file.length == wanted.whole().length()
@@ -234,15 +245,10 @@ impl Engine {
         };
         let matched = |file: &File| {
             let likeness = found.get(&file.1.id).filter(|_| !is_own(&file.0))?;
-            Some(found_file(folder, file, likeness.clone(), None))
+            Some(found_file(scan.folder, file, likeness.clone(), None))
         };
         let mut matches: Vec<_> = scan.files.iter().filter_map(matched).collect();
         recurring::thin_clips(&mut matches);
         matches.sort_by_key(|file| nearness(&file.link.likeness));
-        let (counts, mut warnings) = (scan.counts(), scan.warnings);
-        if is_flat {
-            warnings.push("The image has too little detail to search by, so only identical files are found.".into());
-        }
-        Ok(Search { match_count: matches.len(), matches, scan: counts, warnings })
-    }
+    Search { match_count: matches.len(), matches, scan: scan.counts(), warnings: scan.warnings() }
 }

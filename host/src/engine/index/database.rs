@@ -2,17 +2,23 @@
 //!
 //! It only answers about files that a scan has just listed, so it cannot reveal others.
 
+use super::upkeep::Root;
 use crate::engine::compare::Relation;
 use crate::engine::fingerprint::{History, Traits};
 use crate::{Fingerprint, Input, PartKind};
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Result, Row, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, Result, Row, Transaction, TransactionBehavior, params};
 use serde::{Serialize, de::DeserializeOwned};
 use std::collections::HashMap;
-use std::path::Path;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
 
 /// Part of the file's name, so that an earlier release never opens a later index.
 /// Raise it when the schema or the fingerprint changes. An earlier index is then removed, and built anew.
 const FORMAT: u32 = 2;
+
+/// Erased rows are overwritten, but SQLite leaves a stray copy of about one in a thousand where it once moved it from.
+/// Only rewriting the file removes that, which takes about a second at this size.
+const REWRITE_UP_TO_BYTES: i64 = 128 << 20;
 
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS images (id INTEGER PRIMARY KEY AUTOINCREMENT, sha256 TEXT NOT NULL UNIQUE,
@@ -28,6 +34,7 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS groupings (folder BLOB PRIMARY KEY, state TEXT NOT NULL, links BLOB NOT NULL);
     CREATE TABLE IF NOT EXISTS results (path BLOB, part TEXT, kind TEXT, state TEXT NOT NULL, value BLOB NOT NULL,
         PRIMARY KEY (path, part, kind));
+    CREATE TABLE IF NOT EXISTS roots (folder BLOB PRIMARY KEY, url TEXT NOT NULL, device INTEGER NOT NULL);
 ";
 
 pub type ImageId = i64;
@@ -85,14 +92,15 @@ fn end_of(folder: &[u8]) -> Vec<u8> {
     [folder, &[0xff; 4]].concat()
 }
 
-pub fn is_damage(error: &rusqlite::Error) -> bool {
-    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+fn file_of(folder: &Path, format: u32, suffix: &str) -> PathBuf {
+    folder.join(format!("index-v{format}.sqlite{suffix}"))
 }
 
-fn remove(cache: &Path, format: u32) {
-    for suffix in ["", "-wal", "-shm"] {
-        let _ = std::fs::remove_file(cache.join(format!("index-v{format}.sqlite{suffix}")));
-    }
+fn remove(folder: &Path, format: u32) -> io::Result<()> {
+    ["", "-wal", "-shm"].iter().try_for_each(|suffix| match std::fs::remove_file(file_of(folder, format, suffix)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        outcome => outcome,
+    })
 }
 
 fn encoded(value: &impl Serialize) -> Result<Vec<u8>> {
@@ -105,26 +113,58 @@ fn decoded<T: DeserializeOwned>(row: &Row, column: usize) -> Option<T> {
 }
 
 impl Database {
-    /// Without a cache folder it lasts for one call.
-    pub fn open(cache: Option<&Path>) -> Result<Self> {
-        let connection =
-            Connection::open(cache.map_or(Default::default(), |cache| cache.join(format!("index-v{FORMAT}.sqlite"))))?;
+    /// `folder` is where the connection's file lies, if it has a lasting one.
+    fn new(connection: Connection, folder: Option<&Path>) -> Result<Self> {
         connection.busy_timeout(std::time::Duration::from_secs(60))?;
-        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;")?;
+        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;")?;
         if connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? != FORMAT {
             // Changing the journal mode does not wait for another process that is doing the same.
-            let _lock = cache.and_then(|cache| std::fs::File::open(cache).ok()).inspect(|folder| _ = folder.lock());
+            let _lock = folder.and_then(|folder| std::fs::File::open(folder).ok()).inspect(|own| _ = own.lock());
             connection.execute_batch(&format!(
                 "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT;"
             ))?;
             // Nothing would ever clear its names and thumbnails again.
-            cache.iter().for_each(|cache| (1..FORMAT).for_each(|earlier| remove(cache, earlier)));
+            folder.iter().for_each(|folder| (1..FORMAT).for_each(|earlier| _ = remove(folder, earlier)));
         }
         Ok(Self(connection))
     }
 
-    pub fn remove(cache: &Path) {
-        remove(cache, FORMAT);
+    pub fn open(folder: &Path) -> Result<Self> {
+        let _ = crate::engine::sandbox::create_private_dir(folder);
+        Self::new(Connection::open(file_of(folder, FORMAT, ""))?, Some(folder))
+    }
+
+    /// It lasts for one call, and goes to a nameless file once it is large.
+    pub fn temporary() -> Result<Self> {
+        Self::new(Connection::open("")?, None)
+    }
+
+    pub fn in_memory() -> Result<Self> {
+        let connection = Connection::open_in_memory()?;
+        connection.execute_batch("PRAGMA temp_store = MEMORY")?;
+        Self::new(connection, None)
+    }
+
+    pub fn exists(folder: &Path) -> bool {
+        file_of(folder, FORMAT, "").exists()
+    }
+
+    /// Earlier versions too.
+    pub fn remove(folder: &Path) -> io::Result<()> {
+        (1..=FORMAT).try_for_each(|format| remove(folder, format))
+    }
+
+    pub fn roots(&self) -> Result<Vec<Root>> {
+        let mut query = self.0.prepare("SELECT folder, url, device FROM roots ORDER BY folder")?;
+        query.query_map([], |row| Ok(Root { key: row.get(0)?, url: row.get(1)?, device: row.get(2)? }))?.collect()
+    }
+
+    pub fn add_root(&self, root: &Root) -> Result<()> {
+        self.0.execute("REPLACE INTO roots VALUES (?, ?, ?)", params![root.key, root.url, root.device]).map(drop)
+    }
+
+    pub fn picture_count(&self) -> Result<u64> {
+        self.0.query_row("SELECT count(*) FROM images", [], |row| row.get::<_, i64>(0)).map(i64::unsigned_abs)
     }
 
     /// By path. `folder` ends with a separator.
@@ -198,20 +238,29 @@ impl Database {
         self.0.prepare_cached(sql)?.execute(params![path, stamp]).map(drop)
     }
 
-    /// Of a file that has changed. Its images stay until `forget`, as it may still hold them.
+    /// Of a file that has changed. Its images stay until `erase`, as it may still hold them.
     pub fn clear(&self, path: &[u8]) -> Result<()> {
-        self.0.prepare_cached("DELETE FROM files WHERE path = ?")?.execute([path]).map(drop)
+        self.0.prepare_cached("DELETE FROM files WHERE path = ?")?.execute([path])?;
+        self.0.prepare_cached("DELETE FROM results WHERE path = ?")?.execute([path]).map(drop)
     }
 
-    /// Forgets these files, and whatever no file refers to any more.
-    pub fn forget<'a>(&mut self, paths: impl Iterator<Item = &'a Vec<u8>>) -> Result<()> {
-        let change = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for path in paths {
-            change.prepare_cached("DELETE FROM files WHERE path = ?")?.execute([path])?;
-            change.prepare_cached("DELETE FROM results WHERE path = ?")?.execute([path])?;
+    /// Erases these files and folders, and whatever no file refers to any more.
+    pub fn erase(&mut self, paths: &[Vec<u8>], roots: &[Root]) -> Result<()> {
+        let change = Transaction::new_unchecked(&self.0, TransactionBehavior::Immediate)?;
+        paths.iter().try_for_each(|path| self.clear(path))?;
+        for root in roots {
+            change.execute("DELETE FROM groupings WHERE folder = ?", [&root.key])?;
+            change.execute("DELETE FROM roots WHERE folder = ?", [&root.key])?;
         }
-        change.execute("DELETE FROM images WHERE NOT EXISTS (SELECT 1 FROM files WHERE image = id)", [])?;
-        change.commit()
+        let images = change.execute("DELETE FROM images WHERE NOT EXISTS (SELECT 1 FROM files WHERE image = id)", [])?;
+        change.commit()?;
+        let sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+        let bytes: i64 = self.0.query_row(sql, [], |row| row.get(0))?;
+        if images + paths.len() + roots.len() > 0 && bytes <= REWRITE_UP_TO_BYTES {
+            // It needs room for a copy, and the index is sound without it.
+            let _ = self.0.execute_batch("VACUUM");
+        }
+        Ok(())
     }
 
     pub fn id_of(&self, sha256: &str) -> Result<Option<ImageId>> {
@@ -286,8 +335,9 @@ impl Database {
     }
 
     /// `folder` ends with a separator.
-    pub fn paths_with_results(&self, folder: &[u8]) -> Result<Vec<Vec<u8>>> {
-        let mut query = self.0.prepare("SELECT DISTINCT path FROM results WHERE path > ? AND path < ?")?;
+    pub fn paths_below(&self, folder: &[u8]) -> Result<Vec<Vec<u8>>> {
+        let below = "WHERE path > ?1 AND path < ?2";
+        let mut query = self.0.prepare(&format!("SELECT path FROM files {below} UNION SELECT path FROM results {below}"))?;
         query.query_map([folder, &end_of(folder)], |row| row.get(0))?.collect()
     }
 

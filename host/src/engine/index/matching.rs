@@ -3,11 +3,12 @@
 use super::candidates::{Filter, Index};
 use super::{Database, ImageId, Scan, Sets};
 use crate::engine::compare::Relation;
-use crate::engine::error::Result;
+use crate::engine::error::{Code, Result};
 use crate::engine::parallel;
 use crate::engine::sandbox::{ANALYSIS, Lane};
 use crate::{Fingerprint, Match, Verdict};
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Pairs verified in one instance.
 const BATCH: usize = 24;
@@ -81,15 +82,25 @@ impl Linking {
     }
 }
 
+fn or_inconclusive(relation: Option<Relation>) -> Relation {
+    relation.unwrap_or_else(|| Relation::unmeasured(Verdict::Inconclusive))
+}
+
 impl Scan<'_> {
-    fn match_prints(&self, pairs: &[Option<(Vec<u8>, Vec<u8>)>]) -> Result<Vec<Relation>> {
-        self.engine.analyse(Lane::Analysis, |session| {
-            let judge = |pair: &Option<(Vec<u8>, Vec<u8>)>| match pair {
-                Some((a, b)) => session.relate(a, b),
-                None => Ok(Relation::unmeasured(Verdict::Inconclusive)),
-            };
-            pairs.iter().map(judge).collect()
-        })
+    /// None for a pair that the matcher fails on, which costs only that pair.
+    fn match_prints(&self, pairs: &[Option<(Vec<u8>, Vec<u8>)>]) -> Result<Vec<Option<Relation>>> {
+        let together = self.engine.analyse(Lane::Analysis, |session| {
+            pairs.iter().map(|pair| pair.as_ref().map(|(a, b)| session.relate(a, b)).transpose()).collect()
+        });
+        match together {
+            Err(error) if matches!(error.code, Code::Cancelled | Code::InternalError) => Err(error),
+            Err(_) if pairs.len() == 1 => {
+                self.unjudged.fetch_add(1, Relaxed);
+                Ok(vec![None])
+            }
+            Err(_) => Ok(pairs.chunks(1).map(|pair| self.match_prints(pair)).collect::<Result<Vec<_>>>()?.concat()),
+            found => found,
+        }
     }
 
     fn verdict_batch(&self, pairs: &[(ImageId, ImageId)]) -> Result<Vec<Relation>> {
@@ -106,11 +117,12 @@ impl Scan<'_> {
             })?;
             let found = self.match_prints(&prints)?;
             self.with_database(|database| {
-                database.add_verdicts(ANALYSIS.digest, missing.iter().map(|&i| pairs[i]).zip(&found))
+                let judged = missing.iter().zip(&found).filter_map(|(&i, own)| Some((pairs[i], own.as_ref()?)));
+                database.add_verdicts(ANALYSIS.digest, judged)
             })?;
-            missing.into_iter().zip(found).for_each(|(i, relation)| known[i] = Some(relation));
+            missing.into_iter().zip(found).for_each(|(i, relation)| known[i] = relation);
         }
-        Ok(known.into_iter().flatten().collect())
+        Ok(known.into_iter().map(or_inconclusive).collect())
     }
 
     /// How each pair's second image relates to its first.
@@ -157,7 +169,9 @@ impl Scan<'_> {
             }
         }
         let links = ids(&linking.links);
-        self.with_database(|database| database.set_grouping(&self.key, &state, &links))?;
+        if !self.has_unjudged_pairs() {
+            self.with_database(|database| database.set_grouping(&self.key, &state, &links))?;
+        }
         Ok(links)
     }
 
@@ -195,7 +209,8 @@ impl Scan<'_> {
                     .map(|&place| Ok(Some(wanted.data.clone()).zip(database.print(self.images[place])?)))
                     .collect()
             })?;
-            for (&place, Relation { likeness, .. }) in batch.iter().zip(self.match_prints(&prints)?) {
+            for (&place, relation) in batch.iter().zip(self.match_prints(&prints)?) {
+                let likeness = or_inconclusive(relation).likeness;
                 failures = if likeness.verdict.is_copy() { 0 } else { failures + 1 };
                 found.extend(likeness.verdict.is_copy().then(|| (self.images[place], likeness)));
             }

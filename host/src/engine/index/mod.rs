@@ -5,26 +5,31 @@ mod database;
 mod folder;
 mod matching;
 mod reading;
+mod recovery;
 mod results;
 mod sets;
+mod upkeep;
 mod walk;
 
 pub use database::{Image, ImageId};
 pub use folder::{Folder, ScanCounts, Skipped, SkippedKind, compile_glob, open_file, unopened};
 pub use matching::Wanted;
+pub use recovery::Fault;
 pub use results::Topic;
 pub use sets::Sets;
 pub use walk::{Listed, Listing, stamp_of};
 
-use super::error::{Code, Error, Result};
+use super::error::{Code, Result};
 use super::fingerprint::History;
 use super::sandbox;
+use super::text::count;
 use super::{Engine, input::Input};
 use database::{Database, Entry};
 use sha2::{Digest, Sha256};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A folder as it is now.
 pub struct Scan<'a> {
@@ -44,37 +49,18 @@ pub struct Scan<'a> {
     images: Vec<ImageId>,
     /// Files that were read for this scan.
     pub read: usize,
-    pub warnings: Vec<String>,
-}
-
-fn open_database(cache: Option<&Path>) -> Result<(Database, Option<String>)> {
-    let Some(cache) = cache else { return Ok((Database::open(None).map_err(Error::internal)?, None)) };
-    let _ = sandbox::create_private_dir(&cache.join("index"));
-    let open = || Database::open(Some(&cache.join("index")));
-    let opened = open().or_else(|error| {
-        if database::is_damage(&error) {
-            Database::remove(&cache.join("index"));
-        }
-        open()
-    });
-    match opened {
-        Ok(database) => Ok((database, None)),
-        Err(error) => {
-            let warning = format!(
-                "The index in IMAGE_FORENSICS_CACHE_DIR cannot be used ({error}), so every scan reads every file."
-            );
-            Ok((Database::open(None).map_err(Error::internal)?, Some(warning)))
-        }
-    }
+    /// Why this scan does without the stored index, if it does.
+    index_warning: Option<String>,
+    /// Pairs that the matcher failed on.
+    unjudged: AtomicUsize,
 }
 
 impl<'a> Scan<'a> {
     /// Lists the folder, and reads no file.
     pub fn unread(engine: &'a Engine, folder: &'a Folder) -> Result<Self> {
         let listing = walk::Listing::of(folder).map_err(unopened)?;
-        let (database, warning) = open_database(engine.config.cache_dir.as_deref())?;
-        let (key, warnings) =
-            (folder.real.join("").into_os_string().into_encoded_bytes(), warning.into_iter().collect());
+        let (database, index_warning) = engine.open_index()?;
+        let key = folder.real.join("").into_os_string().into_encoded_bytes();
         let scan = Self {
             engine,
             folder,
@@ -86,9 +72,10 @@ impl<'a> Scan<'a> {
             left_out: listing.left_out,
             images: Vec::new(),
             read: 0,
-            warnings,
+            index_warning,
+            unjudged: AtomicUsize::new(0),
         };
-        scan.forget_stale_results().map(|()| scan)
+        scan.forget_deleted().map(|()| scan)
     }
 
     /// Lists the folder and reads what is new or changed.
@@ -103,13 +90,7 @@ impl<'a> Scan<'a> {
     }
 
     fn with_database<T>(&self, work: impl FnOnce(&mut Database) -> rusqlite::Result<T>) -> Result<T> {
-        work(&mut self.database.lock().expect("no holder panics")).map_err(|error| {
-            if database::is_damage(&error) {
-                self.engine.config.cache_dir.iter().for_each(|cache| Database::remove(&cache.join("index")));
-                return Error::internal("the index was damaged and has been removed; call again to rebuild it");
-            }
-            Error::internal(format_args!("the index failed: {error}"))
-        })
+        work(&mut self.database.lock().expect("no holder panics")).map_err(recovery::failed)
     }
 
     fn key_of(&self, path: &Path) -> Vec<u8> {
@@ -159,23 +140,25 @@ impl<'a> Scan<'a> {
 
     fn update(&mut self, listed: Vec<Listed>) -> Result<()> {
         let mut known = self.with_database(|database| database.files_below(&self.key))?;
-        let (mut outcomes, mut fresh) = (Vec::new(), Vec::new());
+        let (mut outcomes, mut fresh, mut has_changed_files) = (Vec::new(), Vec::new(), false);
         for file in listed {
             let key = self.key_of(&file.path);
             let is_current = |stamp: &String| *stamp == file.stamp || *stamp == reading::versioned_stamp(&file);
             match known.remove(&key) {
                 Some(own) if own.stamp.as_ref().is_some_and(is_current) => outcomes.push((file, own.entries)),
-                Some(_) => self.with_database(|database| database.clear(&key)).map(|()| fresh.push(file))?,
+                Some(_) => {
+                    self.with_database(|database| database.clear(&key))?;
+                    fresh.push(file);
+                    has_changed_files = true;
+                }
                 None => fresh.push(file),
             }
         }
         self.read = fresh.len();
         let found = self.engine.for_all("Reading images", &fresh, |file| self.read_file(file))?;
         outcomes.extend(fresh.into_iter().zip(found));
-        let is_left_out = self.left_out_test();
-        known.retain(|key, _| !is_left_out(key));
-        if self.read + known.len() > 0 {
-            self.with_database(|database| database.forget(known.keys()))?;
+        if has_changed_files {
+            self.with_database(|database| database.erase(&[], &[]))?;
         }
         outcomes.into_iter().for_each(|(file, entries)| self.add(file, entries));
         Ok(())
@@ -188,6 +171,16 @@ impl<'a> Scan<'a> {
             reason: reason.clone(),
         };
         ScanCounts::new(self.files.len(), self.read, self.left_out.len(), self.skipped.iter().map(skipped).collect())
+    }
+
+    pub fn has_unjudged_pairs(&self) -> bool {
+        self.unjudged.load(Relaxed) > 0
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let pairs = count(self.unjudged.load(Relaxed), "pair");
+        let unjudged = format!("The matcher failed on {pairs} of pictures, so a copy may be missing.");
+        self.index_warning.iter().cloned().chain(self.has_unjudged_pairs().then_some(unjudged)).collect()
     }
 
     /// Changes whenever the results could.

@@ -3,7 +3,6 @@
 use super::{Listed, Scan};
 use crate::engine::error::Result;
 use serde::{Serialize, de::DeserializeOwned};
-use std::collections::HashSet;
 
 /// A kind of result. Each picture has at most one of a kind.
 pub struct Topic {
@@ -22,16 +21,5 @@ impl Scan<'_> {
         let (path, state) = (self.key_of(&file.path), format!("{} {}", file.stamp, topic.state));
         let place = (&path[..], file.part_id().unwrap_or_default(), topic.kind);
         self.with_database(|database| database.set_result(place, &state, value))
-    }
-
-    /// Of files that are gone.
-    pub(super) fn forget_stale_results(&self) -> Result<()> {
-        let present: HashSet<_> = self.listed.iter().map(|file| self.key_of(&file.path)).collect();
-        let is_left_out = self.left_out_test();
-        self.with_database(|database| {
-            let mut gone = database.paths_with_results(&self.key)?;
-            gone.retain(|key| !present.contains(key) && !is_left_out(key));
-            if gone.is_empty() { Ok(()) } else { database.forget(gone.iter()) }
-        })
     }
 }

@@ -150,6 +150,10 @@ impl Engine {
 
     /// The same for every file of a folder tree. Only files that are new or changed since the last time are read.
     pub fn match_folder(&self, list: &HashList, folder: &Folder, tolerance: Tolerance) -> Result<ListMatches> {
+        self.with_index(|engine| engine.match_files(list, folder, tolerance))
+    }
+
+    fn match_files(&self, list: &HashList, folder: &Folder, tolerance: Tolerance) -> Result<ListMatches> {
         let (scan, engine, wanted) = (Scan::unread(self, folder)?, self.in_bulk(), list.algorithms());
         let topic = Topic { kind: "hashes", state: format!("{} {} {wanted:?}", EXTENDED.digest, DOCUMENTS.digest) };
         let check = |file: &Listed| {
@@ -167,6 +171,6 @@ impl Engine {
             };
             Ok(Hits { was_read: true, ..hits })
         };
-        Ok(list.gathered(self.for_all("Hashing", &scan.listed, check)?, scan.counts(), scan.warnings.clone()))
+        Ok(list.gathered(self.for_all("Hashing", &scan.listed, check)?, scan.counts(), scan.warnings()))
     }
 }

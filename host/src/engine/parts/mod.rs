@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use unpacker::{Miss, Unpacker, Work};
 
-/// Parts are held in memory until they have this many bytes, and are then analysed.
-const BATCH_BYTES: u64 = 64 << 20;
+/// Parts are taken out until they have this many bytes, and are then analysed.
+const BATCH_BYTES: u64 = 32 << 20;
 
 /// What a part is to the file that holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -136,9 +136,10 @@ fn checked_id(id: String) -> Result<String> {
 
 /// With `alone`, a later frame comes without its file and that file's metadata.
 fn extract(unpacker: &mut Unpacker, file: &Input, id: &str, alone: bool) -> Result<Input, Miss> {
+    unpacker.store.data_mut().is_copied_out = true;
     let found = unpacker.call(|document, store, own| document.call_extract(store, own, id, alone))?;
     let name: Option<String> = found.name.lift()?;
-    let mut part = Input::bytes(found.bytes).named(name.unwrap_or_default());
+    let mut part = unpacker.engine.hold(found.bytes)?.named(name.unwrap_or_default());
     part = found.frame.into_iter().fold(part, Input::frame);
     if found.is_video_frame {
         part.role = Role::VideoFrame;

@@ -1,6 +1,6 @@
 //! Runs the `documents` component, step by step, so that a part that traps or passes a limit costs only itself.
 
-use crate::engine::error::{Code, Error, Number, Result};
+use crate::engine::error::{Code, Error, Result};
 use crate::engine::sandbox::api::unpacking::{self as api, Excess, Limit, Problem};
 use crate::engine::sandbox::api::{Documents, Lent};
 use crate::engine::sandbox::{DOCUMENTS, Lane, Store};
@@ -61,18 +61,12 @@ pub struct Unpacker<'a> {
     pub store: &'a mut Store,
     pub guest: &'a api::Guest,
     document: ResourceAny,
-    engine: &'a Engine,
+    pub engine: &'a Engine,
     limits: api::Limits,
 }
 
-/// For a limit that no setting changes.
-fn over(what: &str, seen: u64, limit: u64) -> Error {
-    Error::invalid(format!("{what}, over the limit of {limit}."))
-        .with(|details| (details.limit, details.seen) = (Some(Number::Whole(limit)), Some(seen)))
-}
-
 pub fn too_many_members(seen: u64) -> Error {
-    over(&format!("The file has at least {seen} members or parts"), seen, MAX_MEMBERS.into())
+    Error::over_fixed_limit(&format!("The file has at least {seen} members or parts"), seen, MAX_MEMBERS.into())
 }
 
 impl Unpacker<'_> {
@@ -84,14 +78,14 @@ impl Unpacker<'_> {
         let api::Limits { max_part_bytes, max_unpacked_bytes, .. } = self.limits;
         match limit {
             Limit::Depth => {
-                over(&format!("Containers lie {seen} deep within each other"), seen, MAX_DEPTH.into()).into()
+                Error::over_fixed_limit(&format!("Containers lie {seen} deep within each other"), seen, MAX_DEPTH.into()).into()
             }
             Limit::PartBytes => {
                 Error::over_limit("It has at least", seen, max_part_bytes, "bytes", "IMAGE_FORENSICS_MAX_FILE_BYTES")
                     .into()
             }
             Limit::Members => Miss::Fatal(too_many_members(seen)),
-            Limit::UnpackedBytes => Miss::Fatal(over(
+            Limit::UnpackedBytes => Miss::Fatal(Error::over_fixed_limit(
                 &format!("Like an archive bomb, the file unpacks to at least {seen} bytes"),
                 seen,
                 max_unpacked_bytes,
@@ -127,8 +121,8 @@ impl<T, F: FnMut(&mut Unpacker) -> Result<T, Miss>> Work for Once<T, F> {
 
 impl Engine {
     fn unpacking_limits(&self, input: &Input) -> api::Limits {
-        // Bytes that are in memory have passed a limit of their own.
-        let max_part_bytes = self.config.max_file_bytes.max(if input.is_in_memory() { input.length() } else { 0 });
+        // Received bytes have passed a limit of their own.
+        let max_part_bytes = self.config.max_file_bytes.max(if input.is_received() { input.length() } else { 0 });
         api::Limits {
             max_depth: MAX_DEPTH,
             max_members: MAX_MEMBERS,

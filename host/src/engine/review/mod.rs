@@ -243,6 +243,8 @@ impl Engine {
         let archive = archive.without(Some(own.folder))?;
         let scan = Scan::of(self, &archive)?;
         rows.iter_mut().zip(self.copies_in(own, &scan)?).for_each(|(row, copies)| row.add_archived(&copies));
+        warnings.extend(scan.warnings());
+        warnings.dedup();
         let skipped = scan.counts().skipped_count;
         warnings.extend((skipped > 0).then(|| {
             format!("Of the archive's files, {skipped} could not be searched. A scan of it for duplicates says why.")
@@ -253,12 +255,16 @@ impl Engine {
     /// Reviews a folder whose top-level subfolders are claims. Each picture's work is kept as it is finished, so a
     /// later call reads only what is left or has changed.
     pub fn review(&self, folder: &Folder, options: &ReviewOptions) -> Result<Review> {
-        let ReviewOptions { depth, archive, ref incident } = *options;
-        incident.check()?;
-        if archive.is_some_and(|archive| archive.real == folder.real) {
+        options.incident.check()?;
+        if options.archive.is_some_and(|archive| archive.real == folder.real) {
             return Err(crate::Error::invalid("The archive is the folder under review.").about("archive", None));
         }
-        let folder = &folder.without(archive)?;
+        let folder = folder.without(options.archive)?;
+        self.with_index(|engine| engine.review_files(&folder, options))
+    }
+
+    fn review_files(&self, folder: &Folder, options: &ReviewOptions) -> Result<Review> {
+        let ReviewOptions { depth, archive, ref incident } = *options;
         let scan = Scan::of(self, folder)?;
         let (copies, examiner) = (self.duplicates_in(&scan)?, Examiner::new(self, &scan, depth));
         let digests =

@@ -9,6 +9,8 @@ use wasmtime::{ResourceLimiter, Result, bail};
 
 /// A 32-bit guest can address no more.
 const ADDRESS_SPACE: u64 = (1 << 32) - (1 << 16);
+/// The copy of a result this small is not worth counting.
+const UNCOUNTED_COPY: usize = 32 << 20;
 pub const MAX_TABLE: usize = 100_000;
 
 #[derive(Clone, Copy)]
@@ -30,11 +32,14 @@ pub struct Limits {
     pub started: Instant,
     /// The file that it may read ranges of.
     pub lent: Option<Input>,
+    /// Whether its result may be as large as its memory, which then counts twice: the host's copy is made beside it.
+    pub is_copied_out: bool,
 }
 
 impl Limits {
     pub fn new(cap: u64, all: Arc<AtomicU64>) -> Self {
-        Self { cap, all, own_cap: cap.min(ADDRESS_SPACE), own: 0, shortage: None, started: Instant::now(), lent: None }
+        let (own_cap, started) = (cap.min(ADDRESS_SPACE), Instant::now());
+        Self { cap, all, own_cap, own: 0, shortage: None, started, lent: None, is_copied_out: false }
     }
 
     /// Takes bytes from the budget for as long as the instance lives.
@@ -54,7 +59,9 @@ impl Limits {
 
 impl ResourceLimiter for Limits {
     fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> Result<bool> {
-        self.reserve((desired - current) as u64).map(|()| true)
+        let copy = if self.is_copied_out { desired.saturating_sub(current.max(UNCOUNTED_COPY)) as u64 } else { 0 };
+        self.own_cap = (self.own_cap + copy).min(self.cap);
+        self.reserve((desired - current) as u64 + copy).map(|()| true)
     }
 
     fn table_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> Result<bool> {

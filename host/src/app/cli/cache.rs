@@ -1,0 +1,94 @@
+//! `cache show` and `cache clear`: what we keep on this machine.
+
+use crate::app::App;
+use crate::app::terminal::{Page, Printable};
+use crate::app::tools::Reply;
+use crate::engine::index::{Listed, Listing};
+use crate::engine::text::{count, shown_path};
+use crate::{Error, Folder, Result};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Store {
+    /// Names, hashes and thumbnails of scanned files
+    Index,
+    /// Pictures and reports in the output folder that are as we wrote them
+    Output,
+}
+
+#[derive(serde::Serialize)]
+struct Usage {
+    path: String,
+    files: usize,
+    bytes: u64,
+}
+
+#[derive(serde::Serialize)]
+pub struct Kept {
+    index: Usage,
+    /// Distinct ones.
+    indexed_pictures: u64,
+    indexed_folders: Vec<String>,
+    output: Usage,
+    components: Usage,
+}
+
+impl Usage {
+    fn of(path: &Path, files: &[Listed]) -> Self {
+        Self { path: shown_path(path), files: files.len(), bytes: files.iter().map(|file| file.length).sum() }
+    }
+
+    fn in_words(&self) -> String {
+        format!("{:.1} MB in {}, at {}", self.bytes as f64 / 1e6, count(self.files, "file"), self.path)
+    }
+}
+
+impl Printable for Kept {
+    fn print(&self, page: &mut Page) {
+        page.row("index", self.index.in_words());
+        page.row("", format!("{} from {}", count(self.indexed_pictures, "picture"), count(self.indexed_folders.len(), "folder")));
+        self.indexed_folders.iter().for_each(|folder| _ = page.row("", folder));
+        page.row("output", self.output.in_words()).row("compiled code", self.components.in_words());
+    }
+}
+
+/// None of a folder that is not there.
+fn files_in(path: &Path) -> Vec<Listed> {
+    Folder::open(path).ok().and_then(|folder| Listing::of(&folder).ok()).unwrap_or_default().files
+}
+
+/// The output folder may be one that also holds a user's own files.
+fn own_outputs(app: &App) -> Vec<Listed> {
+    let mut files = files_in(&app.outputs.folder);
+    files.retain(|file| app.outputs.holds_ours(&file.path));
+    files
+}
+
+pub fn show(app: &App) -> Result<Reply<Kept>> {
+    let cache: PathBuf = app.settings.engine.cache_dir.clone().unwrap_or_default();
+    let (contents, mut warnings) = (app.engine.index_contents(), Vec::new());
+    let contents = contents.inspect_err(|error| warnings.push(error.message.clone())).unwrap_or_default();
+    let [index, components] = ["index", "components"].map(|name| Usage::of(&cache.join(name), &files_in(&cache.join(name))));
+    let kept = Kept {
+        index,
+        indexed_pictures: contents.pictures,
+        indexed_folders: contents.folders.iter().map(|folder| shown_path(folder)).collect(),
+        output: Usage::of(&app.outputs.folder, &own_outputs(app)),
+        components,
+    };
+    Ok(Reply::new("Kept on this machine".into(), warnings, kept))
+}
+
+/// Without `only`, both. Returns what is left.
+pub fn clear(app: &App, only: Option<Store>) -> Result<Reply<Kept>> {
+    if only != Some(Store::Output) {
+        app.engine.clear_index()?;
+    }
+    if only != Some(Store::Index) {
+        for path in own_outputs(app).iter().map(|file| app.outputs.folder.join(&file.path)) {
+            let failed = |error| Error::invalid(format!("{} cannot be removed: {error}.", shown_path(&path)));
+            std::fs::remove_file(&path).map_err(failed)?;
+        }
+    }
+    show(app)
+}
