@@ -193,6 +193,29 @@ test("once loaded, it works without its server, also after a reload", async () =
   }
 });
 
+test("a banner in one column, JPEG and another density leave only the real change", async (t) => {
+  const folder = mkdtempSync(join(tmpdir(), "shots-"));
+  t.after(() => rmSync(folder, { recursive: true }));
+  const lines = (count, line) => Array.from({ length: count }, (_, i) => line(i)).join("");
+  let taken = 0;
+  async function shoot({ header = 60, banner = "", sum = 19, scale = 1, ...options }) {
+    const page = await browser.newPage({ viewport: { width: 900, height: 600 }, deviceScaleFactor: scale });
+    await page.setContent(`<body style="margin:0;font:16px/24px sans-serif"><header style="height:${header}px;background:#123"></header>
+      <nav style="float:left;width:200px">${lines(5, (i) => `<p>Depot ${i * 71}</p>`)}</nav><main style="float:left;width:600px">${banner}
+      ${lines(9, (i) => `<p>Parcel ${104729 * (i + 3)} leaves on day ${i * 13} by van ${7919 * i}.</p>`)}<p>Sum ${sum}</p>`);
+    const path = join(folder, `${taken++}.${options.quality ? "jpg" : "png"}`);
+    await page.screenshot({ path, ...options });
+    return path;
+  }
+  const base = await shoot({});
+  const pushed = cli("diff", base, await shoot({ banner: '<div style="height:48px;background:#c33"></div>' }));
+  assert.deepEqual([pushed.shifts, pushed.moves.map(({ dy }) => dy), pushed.region_count], [[], [48], 1]);
+  const lossy = cli("diff", await shoot({ quality: 70 }), await shoot({ quality: 70, header: 77, sum: 91 }));
+  assert.deepEqual([lossy.shifts.map(({ height }) => height), lossy.region_count], [[17], 1]);
+  const dense = cli("diff", base, await shoot({ scale: 2, sum: 91 }));
+  assert.deepEqual([dense.transform.scale, dense.region_count], [2, 1]);
+});
+
 test("a taller header and a recoloured button are one shift and one region", async (t) => {
   const [page, folder] = [
     await browser.newPage({ viewport: { width: 900, height: 600 } }),

@@ -97,7 +97,8 @@ fn standard_input_gives_what_the_file_gives() {
     let expected = data(scratch.run(&["hashes", "--json", &fixture("photo.jpg")]).1.as_bytes());
     for name in ["-", "/dev/stdin"].into_iter().take(if cfg!(unix) { 2 } else { 1 }) {
         let mut command = scratch.command();
-        let mut child = command.args(["hashes", "--json", name]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            command.args(["hashes", "--json", name]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(&bytes("photo.jpg")).unwrap();
         assert_eq!(data(&child.wait_with_output().unwrap().stdout), expected);
     }

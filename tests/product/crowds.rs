@@ -16,7 +16,8 @@ fn large_downloads_are_not_held_beside_the_budget() {
     let scratch = Scratch::new().with("IMAGE_FORENSICS_PRIVATE_HOSTS", "127.0.0.1").with("REQUEST_TIMEOUT", "600");
     // Compiling takes memory of its own, once.
     scratch.run(&["facts", &fixture("photo.jpg")]);
-    let scratch = scratch.with("MAX_IMAGE_BYTES", &LENGTH.to_string()).with("IMAGE_FORENSICS_MAX_MEMORY_BYTES", "120000000");
+    let scratch =
+        scratch.with("MAX_IMAGE_BYTES", &LENGTH.to_string()).with("IMAGE_FORENSICS_MAX_MEMORY_BYTES", "120000000");
     let mut server = scratch.server();
     (0..4).for_each(|id| server.start(&format!("large {id}"), "image_facts", json!({ "url": url })));
     for _ in 0..4 {

@@ -126,12 +126,14 @@ fn the_proxy_setting_carries_downloads_but_none_to_a_private_address() {
 
 /// Serves the photo over TLS for `localhost`, and ends without `close_notify`. `/cut` declares a greater length.
 fn abrupt_host() -> (Scratch, String) {
-    let (scratch, authority) = (Scratch::new().with("IMAGE_FORENSICS_PRIVATE_HOSTS", "localhost"), tls::Authority::new());
+    let (scratch, authority) =
+        (Scratch::new().with("IMAGE_FORENSICS_PRIVATE_HOSTS", "localhost"), tls::Authority::new());
     scratch.file("../roots/test.pem", authority.pem());
     let url = listen(move |stream| {
         let mut stream = authority.accept("localhost", stream);
         let length = if Request::read(&mut stream).target() == "/cut" { "content-length: 999999\r\n" } else { "" };
-        let _ = stream.write_all(&[format!("HTTP/1.1 200 OK\r\n{length}\r\n").as_bytes(), &bytes("photo.jpg")].concat());
+        let _ =
+            stream.write_all(&[format!("HTTP/1.1 200 OK\r\n{length}\r\n").as_bytes(), &bytes("photo.jpg")].concat());
     });
     (scratch, url.replace("http://127.0.0.1", "https://localhost"))
 }

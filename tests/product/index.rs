@@ -78,7 +78,9 @@ fn a_damaged_index_is_rebuilt_within_the_call() {
 #[test]
 fn a_pair_that_fails_the_matcher_costs_only_itself_and_no_verdict_outlives_its_matcher() {
     let scratch = with_copies(Scratch::new());
-    [90, 60].into_iter().for_each(|quality| _ = scratch.file(&format!("photos/{quality}.jpg"), jpeg(&scene(1), quality)));
+    [90, 60]
+        .into_iter()
+        .for_each(|quality| _ = scratch.file(&format!("photos/{quality}.jpg"), jpeg(&scene(1), quality)));
     let mut server = scratch.server();
     assert_eq!(scan(&mut server, &scratch)["data"]["group_count"], 2);
     let change = "UPDATE verdicts SET matcher = 'an earlier one'; DELETE FROM groupings;
@@ -125,7 +127,8 @@ fn a_folder_whose_disk_is_away_is_kept() {
 fn the_cache_command_shows_and_clears_only_what_is_ours() {
     let scratch = with_copies(Scratch::new());
     let cache = |arguments: &[&str]| {
-        serde_json::from_str::<Value>(&scratch.run(&[&["cache", "--json"], arguments].concat()).1).unwrap()["data"].take()
+        serde_json::from_str::<Value>(&scratch.run(&[&["cache", "--json"], arguments].concat()).1).unwrap()["data"]
+            .take()
     };
     assert_has(&cache(&["show"]), json!({ "index": { "files": 0 }, "output": { "files": 0 } }));
     scratch.run(&["duplicates", "photos"]);

@@ -7,7 +7,10 @@ use serde_json::{Value, json};
 
 fn hash(server: &mut Server, url: &str, algorithm: &str) -> String {
     let algorithms = if algorithm == "sha256" { json!([]) } else { json!([algorithm]) };
-    server.call("image_hashes", json!({ "url": url, "algorithms": algorithms }))["data"][algorithm].as_str().unwrap().into()
+    server.call("image_hashes", json!({ "url": url, "algorithms": algorithms }))["data"][algorithm]
+        .as_str()
+        .unwrap()
+        .into()
 }
 
 fn matches(server: &mut Server, list: &str, url: &str) -> Value {
@@ -75,7 +78,7 @@ fn a_picture_in_a_document_matches_and_a_bad_line_is_named() {
     let mut server = scratch.server();
     let list = scratch.file("list", format!("{}\n12ab\n", hash(&mut server, &fixture("parts/still.jpg"), "sha256")));
     let found = server.call("match_hashes", json!({ "list_path": list, "url": fixture("parts/report.pdf") }));
-    assert_has(&found["data"], json!({ "matches": [{ "part": "p1.1", "algorithm": "sha256" }], "bad_lines": 1 }));
+    assert_has(&found["data"], json!({ "matches": [{ "part": "p2.2", "algorithm": "sha256" }], "bad_lines": 1 }));
     assert_mentions(&found["meta"]["warnings"], "Line 2");
     let no_list = scratch.file("photo.txt", bytes("other.jpg"));
     let refused = server.call("match_hashes", json!({ "list_path": no_list, "url": fixture("photo.jpg") }));

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 use crate::support::{Scratch, assert_mentions, bytes};
+use serde_json::json;
 use std::os::unix::fs::symlink;
 
 #[test]
@@ -89,7 +90,10 @@ fn names_with_hidden_or_invalid_characters_come_back_plain_distinct_and_usable()
     assert_eq!(paths.len(), 6);
     for path in paths {
         assert_eq!(server.on("image_facts", path)["ok"], true, "{path}");
-        assert_eq!(server.call("find_duplicates", json!({ "directory": path.rsplit_once('/').unwrap().0 }))["data"]["scanned"], 1);
+        assert_eq!(
+            server.call("find_duplicates", json!({ "directory": path.rsplit_once('/').unwrap().0 }))["data"]["scanned"],
+            1
+        );
     }
     let printed = ["review", "facts", "duplicates"].map(|command| scratch.run(&[command, "."]).1).concat();
     scratch.run(&["review", ".", "--html", "../case.html"]);

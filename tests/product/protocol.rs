@@ -32,7 +32,8 @@ fn the_tool_list_is_plain_and_needs_no_compilation() {
         tool.get("outputSchema").into_iter().for_each(lint);
         let name = tool["name"].as_str().unwrap();
         assert_eq!(tool.get("outputSchema").is_none(), ["diff_images", "view_image"].contains(&name));
-        assert_eq!(tool["annotations"]["readOnlyHint"], !["diff_images", "compare_images"].contains(&name));
+        let writers = ["diff_images", "compare_images", "review_folder", "diff_folders"];
+        assert_eq!(tool["annotations"]["readOnlyHint"], !writers.contains(&name));
     }
     assert!(!scratch.root.join("cold").exists());
 }

@@ -114,7 +114,8 @@ fn reports_keep_a_strangers_text_as_text_and_replace_only_our_own() {
     let (page, table) = (scratch.path("case.html"), scratch.path("case.csv"));
     let mut server = scratch.server();
     let mut write = |page: &str| {
-        server.call("review_folder", json!({ "directory": scratch.path("case"), "report_path": page, "csv_path": table }))
+        server
+            .call("review_folder", json!({ "directory": scratch.path("case"), "report_path": page, "csv_path": table }))
     };
     for _ in 0..2 {
         assert_has(&write(&page)["data"], json!({ "report_path": page, "csv_path": table }));

@@ -35,7 +35,10 @@ fn a_banner_in_one_column_is_one_region_above_a_move() {
     let mut after = columns([300, 90]);
     fill(&mut after, [300, 36, 260, 40], [200, 40, 40]);
     let banner = json!([{ "x": 300, "y": 36, "width": 260, "height": 40 }]);
-    assert_has(&diff(png(columns([300, 40])), png(after)), json!({ "moves": [{ "dx": 0, "dy": 50 }], "regions": banner }));
+    assert_has(
+        &diff(png(columns([300, 40])), png(after)),
+        json!({ "moves": [{ "dx": 0, "dy": 50 }], "regions": banner }),
+    );
 }
 
 #[test]
@@ -113,7 +116,8 @@ fn folders_pair_by_path_with_a_pass_mark_and_masks() {
         (arguments["directory_a"], arguments["directory_b"]) = (scratch.path("a").into(), scratch.path("b").into());
         server.call("diff_folders", arguments)
     };
-    let pairs = [("home.png", "changed"), ("shop/<cart>.png", "changed"), ("only-b.png", "added"), ("only-a.png", "removed")];
+    let pairs =
+        [("home.png", "changed"), ("shop/<cart>.png", "changed"), ("only-b.png", "added"), ("only-a.png", "removed")];
     let pairs = pairs.map(|(path, status)| json!({ "path": path, "status": status }));
     assert_has(&run(json!({}))["data"], json!({ "different": true, "pairs": pairs, "skipped_count": 1 }));
     for (arguments, same) in [

@@ -12,7 +12,8 @@ fn a_bad_setting_is_named_and_only_a_named_file_is_loaded() {
         ("IMAGE_FORENSICS_PROXY", "proxy.test:3128"),
         ("IMAGE_FORENSICS_ALLOWED_DIRS", "$ROOT/absent"),
     ] {
-        let (status, printed, complaint) = Scratch::new().with(name, value).run(if name == "PORT" { &["serve", "--http"] } else { &["serve"] });
+        let (status, printed, complaint) =
+            Scratch::new().with(name, value).run(if name == "PORT" { &["serve", "--http"] } else { &["serve"] });
         assert!(status == 2 && printed.is_empty() && complaint.contains(name), "{complaint}");
     }
     let scratch = Scratch::new();
@@ -27,7 +28,7 @@ fn a_bad_setting_is_named_and_only_a_named_file_is_loaded() {
 #[test]
 fn the_example_settings_list_every_flags_variable() {
     let (help, example) = (Scratch::new().run(&["--help"]).1, include_str!("../../.env.example"));
-    let names: Vec<_> = help.split("[env: ").skip(1).map(|rest| rest.split('=').next().unwrap()).collect();
+    let names: Vec<_> = help.split("[env: ").skip(1).map(|rest| rest.split(['=', ']']).next().unwrap()).collect();
     assert!(names.len() >= 12 && names.iter().all(|name| example.contains(&format!("{name}="))), "{names:?}");
 }
 
@@ -35,7 +36,8 @@ fn the_example_settings_list_every_flags_variable() {
 fn another_programs_variables_stop_no_command_that_can_do_without() {
     let scratch = Scratch::new().with("PORT", "tcp://10.0.0.1:80");
     assert_eq!(scratch.run(&["serve"]), (0, String::new(), String::new()));
-    let scratch = scratch.with("NEURALDEFEND_API_KEY", "key").with("REQUEST_TIMEOUT", "30s").with("MAX_IMAGE_BYTES", "5MB");
+    let scratch =
+        scratch.with("NEURALDEFEND_API_KEY", "key").with("REQUEST_TIMEOUT", "30s").with("MAX_IMAGE_BYTES", "5MB");
     let (photo, (status, _, complaint)) = (fixture("photo.jpg"), scratch.run(&["facts", &fixture("photo.jpg")]));
     assert!(status == 0 && complaint.contains("REQUEST_TIMEOUT") && !complaint.contains("PORT"), "{complaint}");
     assert_eq!(scratch.run(&["facts", &photo, "--request-timeout", "1m"]).0, 2);

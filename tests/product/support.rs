@@ -70,7 +70,13 @@ impl Scratch {
         static BUILT: std::sync::Once = std::sync::Once::new();
         BUILT.call_once(|| {
             let mut rustc = Command::new("rustc");
-            rustc.args(["--edition=2024", "--crate-type=cdylib", "-o", LIBRARY, &fixture("../tests/faults/preload.rs")]);
+            rustc.args([
+                "--edition=2024",
+                "--crate-type=cdylib",
+                "-o",
+                LIBRARY,
+                &fixture("../tests/faults/preload.rs"),
+            ]);
             assert!(rustc.status().unwrap().success());
         });
         self.with("LD_PRELOAD", LIBRARY).with("FAULTS", "$ROOT")

@@ -71,7 +71,10 @@ fn only_a_listed_origin_may_read_answers() {
     let http = Http::start(&scratch, &["--allowed-origins", "https://app.test:443"]);
     let ask = |method: &str, origin: &str| {
         let wishes = "access-control-request-method: POST\r\naccess-control-request-headers: authorization,mcp-name";
-        answer(send(&http, &format!("{method} /mcp HTTP/1.0\r\nhost: localhost\r\norigin: {origin}\r\n{wishes}\r\n\r\n")))
+        answer(send(
+            &http,
+            &format!("{method} /mcp HTTP/1.0\r\nhost: localhost\r\norigin: {origin}\r\n{wishes}\r\n\r\n"),
+        ))
     };
     let (preflight, refusal) = (ask("OPTIONS", "https://app.test"), ask("POST", "https://app.test"));
     assert!(preflight.contains(" 200 ") && preflight.contains("allow-headers: authorization,mcp-name"), "{preflight}");

@@ -123,7 +123,7 @@ fn the_path_rules_hold_and_nothing_is_sent() {
 
 #[test]
 fn over_http_the_tools_need_a_token() {
-    for (token, count) in [("", 9), ("sesame", 11)] {
+    for (token, count) in [("", 13), ("sesame", 15)] {
         let scratch = configured().0.with("IMAGE_FORENSICS_TOKEN", token);
         let (_, listed) =
             Http::start(&scratch, &[]).request("authorization: Bearer sesame\r\n", "tools/list", json!({}));

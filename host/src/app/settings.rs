@@ -105,7 +105,12 @@ pub fn with_home(path: impl AsRef<Path>) -> PathBuf {
 }
 
 /// For a variable whose name other programs use too. A value that is not ours stops a server, and no other command.
-fn shared<T>(name: &str, value: Option<OsString>, is_server: bool, parse: fn(&str, Option<OsString>) -> Result<T>) -> Result<T> {
+fn shared<T>(
+    name: &str,
+    value: Option<OsString>,
+    is_server: bool,
+    parse: fn(&str, Option<OsString>) -> Result<T>,
+) -> Result<T> {
     let is_inherited = !is_server && std::env::var_os(name) == value;
     match parse(name, value) {
         Err(error) if is_inherited => {
@@ -119,7 +124,9 @@ fn shared<T>(name: &str, value: Option<OsString>, is_server: bool, parse: fn(&st
 fn seconds(name: &str, value: Option<OsString>) -> Result<Duration> {
     let Some(text) = given(value) else { return Ok(Config::default().timeout) };
     let seconds = text.to_string_lossy().trim().parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
-    seconds.map(Duration::from_secs_f64).with_context(|| format!("{name} must be a number of seconds from 0.001 to 86400."))
+    seconds
+        .map(Duration::from_secs_f64)
+        .with_context(|| format!("{name} must be a number of seconds from 0.001 to 86400."))
 }
 
 fn token() -> Result<Option<SecretString>> {
@@ -132,7 +139,8 @@ fn token() -> Result<Option<SecretString>> {
 
 /// Its value may hold a password, so it is not repeated.
 fn proxy(value: OsString) -> Result<reqwest::Proxy> {
-    let url = url::Url::parse(value.to_string_lossy().trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url =
+        url::Url::parse(value.to_string_lossy().trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.and_then(|url| reqwest::Proxy::all(url).ok())
         .context("IMAGE_FORENSICS_PROXY must be a URL such as http://proxy.example.com:3128.")
 }
@@ -184,14 +192,20 @@ fn variables() -> Vec<String> {
 impl Flags {
     fn engine(&mut self, is_server: bool, trust_dir: &Path, cache: Option<PathBuf>) -> Result<Config> {
         let Config { max_file_bytes, max_pixels, max_memory_bytes, .. } = Config::default();
-        let [file, pixels, memory] = [&mut self.max_file_bytes, &mut self.max_pixels, &mut self.max_memory_bytes].map(Option::take);
+        let [file, pixels, memory] =
+            [&mut self.max_file_bytes, &mut self.max_pixels, &mut self.max_memory_bytes].map(Option::take);
         Ok(Config {
             cache_dir: Some(folder("IMAGE_FORENSICS_CACHE_DIR", self.cache_dir.take(), cache, "")?),
             trust_dir: Some(trust_dir.into()),
             timeout: shared("REQUEST_TIMEOUT", self.request_timeout.take(), is_server, seconds)?,
             max_file_bytes: number("IMAGE_FORENSICS_MAX_FILE_BYTES", file, max_file_bytes, 1..=2 * GIB)?,
             max_pixels: number("IMAGE_FORENSICS_MAX_PIXELS", pixels, max_pixels, 1..=4_000_000_000)?,
-            max_memory_bytes: number("IMAGE_FORENSICS_MAX_MEMORY_BYTES", memory, max_memory_bytes, 8 << 20..=1024 * GIB)?,
+            max_memory_bytes: number(
+                "IMAGE_FORENSICS_MAX_MEMORY_BYTES",
+                memory,
+                max_memory_bytes,
+                8 << 20..=1024 * GIB,
+            )?,
         })
     }
 }
@@ -199,14 +213,20 @@ impl Flags {
 impl Settings {
     pub fn new(mut flags: Flags, is_server: bool) -> Result<Self> {
         let (token, policy) = (token()?, given(flags.policy.take()).map(with_home));
-        spelling::check(&variables(), is_server, |name| if name == TOKEN { token.is_some() } else { policy.is_some() })?;
+        spelling::check(
+            &variables(),
+            is_server,
+            |name| if name == TOKEN { token.is_some() } else { policy.is_some() },
+        )?;
         let (data, cache) = engine::user_folders().unzip();
         let trust_dir = folder("IMAGE_FORENSICS_TRUST_DIR", flags.trust_dir.take(), data.clone(), "trust")?;
         let (engine, hosts) = (flags.engine(is_server, &trust_dir, cache)?, flags.private_hosts.unwrap_or_default());
         let allowed_dirs = flags.allowed_dirs.iter().flat_map(std::env::split_paths);
         let download_limit = |name: &str, value| number(name, value, 10 << 20, 1..=2 * GIB);
         Ok(Self {
-            port: number("PORT", flags.port, 8080, 0..=65535).map(|port| port as u16).map_err(|error| error.to_string()),
+            port: number("PORT", flags.port, 8080, 0..=65535)
+                .map(|port| port as u16)
+                .map_err(|error| error.to_string()),
             max_image_bytes: shared("MAX_IMAGE_BYTES", flags.max_image_bytes, is_server, download_limit)?,
             allowed_dirs: allowed_dirs.filter(|dir| !dir.as_os_str().is_empty()).map(with_home).collect(),
             engine,

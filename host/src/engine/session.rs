@@ -207,7 +207,9 @@ impl Engine {
     fn too_large(&self, size: Size) -> Error {
         let (what, max_pixels) = (format!("At {size} the image has"), self.config.max_pixels);
         match size.width.max(size.height).into() {
-            side if side > MAX_SIDE => Error::over_fixed_limit(&format!("{what} a side of {side} pixels"), side, MAX_SIDE),
+            side if side > MAX_SIDE => {
+                Error::over_fixed_limit(&format!("{what} a side of {side} pixels"), side, MAX_SIDE)
+            }
             _ => Error::over_limit(&what, size.pixels(), max_pixels, "pixels", "IMAGE_FORENSICS_MAX_PIXELS"),
         }
     }

@@ -63,7 +63,9 @@ impl Spool<'_> {
             Place::Disk(Ok(file)) => Input::spooled(file),
             Place::Disk(Err(error)) => Err(Error::new(
                 Code::RateLimited,
-                format!("There is no room for the input in memory now, and a temporary file cannot be written: {error}."),
+                format!(
+                    "There is no room for the input in memory now, and a temporary file cannot be written: {error}."
+                ),
             )),
         }
     }

@@ -11,7 +11,6 @@ use crate::api::examining::Move;
 use crate::api::{PairFailure, Region, Size};
 use crate::error::Result;
 use crate::file::Image;
-use crate::pixels::homography::Homography;
 use std::collections::BTreeSet;
 
 /// Of the common area. With fewer changes the two already lie over each other.
@@ -24,7 +23,7 @@ const TOO_FEW_FOR_A_MOVE: u64 = 100;
 pub enum Explanation {
     InPlace,
     Layout(Layout),
-    Copy(Homography),
+    Copy(Placed),
 }
 
 /// What moved within a page, and the marks that are left.
@@ -85,7 +84,17 @@ impl Pair<'_> {
         let is_inner = |y: u32, image: usize| y > 0 && (y as usize) < heights[image];
         let is_rearranged = alignment.shifts.iter().any(|own| is_inner(own.y_a, 0) && is_inner(own.y, 1));
         Some(Layout { alignment, moves: Vec::new(), marks, is_rearranged })
-            .filter(|own| own.changed() < plain.count(Mark::Changed))
+            .filter(|own| own.changed() < self.changed_in_place(plain))
+    }
+
+    /// Judged as a layout's marks are.
+    fn changed_in_place(&self, plain: &Marks) -> u64 {
+        let ([a, b], all) = (self.heights(), plain.count(Mark::Changed));
+        if !self.is_lossy {
+            return all;
+        }
+        let judged = self.compare(&Alignment::by_offset(None, a, b), plain.size);
+        all - plain.count_within(Mark::Changed, self.common()) + judged.count_within(Mark::Changed, self.common())
     }
 
     fn by_blocks(&self, alignment: Alignment, canvas: Size) -> Option<Layout> {
@@ -115,7 +124,8 @@ impl Pair<'_> {
         // A block that moves back to where it was shows that the shift was not one of whole rows.
         let is_undone = both.iter().flat_map(|own| &own.moves).any(|own| (own.dx, own.dy) == (0, 0));
         match both.filter(|own| !is_undone && own.changed() < rows.changed()) {
-            Some(both) => Some(both),
+            // Rows with a blank side bar pass for whole ones that moved, so blocks alone may explain as much.
+            Some(both) => in_place().filter(|own| own.changed() <= both.changed()).or(Some(both)),
             None => in_place().filter(|own| is_undone || 2 * own.changed() < rows.changed()).or(Some(rows)),
         }
     }
@@ -156,7 +166,7 @@ impl Pair<'_> {
             _ => true,
         };
         Ok(match placed.filter(is_copy) {
-            Some(placed) => Explanation::Copy(placed.map),
+            Some(placed) => Explanation::Copy(placed),
             None => as_laid_out(layout),
         })
     }

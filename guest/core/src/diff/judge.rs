@@ -42,6 +42,16 @@ impl Plane<'_> {
         )
     }
 
+    /// Of a pixel and its neighbours.
+    fn mean(&self, x: usize, y: usize) -> Pixel {
+        let (mut sums, mut count) = ([0; 4], 0);
+        for (x, y) in self.neighbours(x, y).0.chain([(x, y)]) {
+            sums.iter_mut().zip(self.at(x, y)).for_each(|(sum, level)| *sum += u32::from(level));
+            count += 1;
+        }
+        sums.map(|sum| (sum / count) as u8)
+    }
+
     fn has_many_siblings(&self, (x, y): (usize, usize)) -> bool {
         let (own, (around, edge)) = (self.at(x, y), self.neighbours(x, y));
         around.filter(|&(x, y)| self.at(x, y) == own).nth(2 - edge as usize).is_some()
@@ -102,6 +112,8 @@ pub struct Judge<'a> {
     pub b: Plane<'a>,
     pub threshold: f64,
     pub include_aa: bool,
+    /// Whether JPEG's ringing counts as faint. Content that moved is compressed differently in its new place.
+    pub allows_ringing: bool,
 }
 
 impl Judge<'_> {
@@ -125,9 +137,19 @@ impl Judge<'_> {
     pub fn pixel(&self, x: usize, y: usize) -> Option<Mark> {
         let is_smoothing = || self.a.is_anti_aliased(&self.b, x, y) || self.b.is_anti_aliased(&self.a, x, y);
         match self.colours(self.a.at(x, y), self.b.at(x, y)) {
+            Some(Mark::Changed) if self.allows_ringing && self.is_ringing(x, y) => Some(Mark::Faint),
             Some(Mark::Changed) if !self.include_aa && is_smoothing() => Some(Mark::AntiAliased),
             mark => mark,
         }
+    }
+
+    /// Ringing is lighter and darker in turn, so unlike a stroke it averages out over the pixels around.
+    fn is_ringing(&self, x: usize, y: usize) -> bool {
+        /// Multiples of the threshold: for the pixel itself, which quality 60 stays under, and for that average.
+        const PEAK: f64 = 4.0;
+        const AVERAGE: f64 = 0.8;
+        let is_within = |times: f64, p, q| distance(p, q) <= Self::FARTHEST * (times * self.threshold).powi(2);
+        is_within(PEAK, self.a.at(x, y), self.b.at(x, y)) && is_within(AVERAGE, self.a.mean(x, y), self.b.mean(x, y))
     }
 
     /// Whether the pixels around this one all grew lighter or all darker, which compression does not cause.

@@ -2,6 +2,7 @@
 
 mod align;
 mod blocks;
+mod drift;
 mod explain;
 mod judge;
 mod marks;
@@ -28,6 +29,8 @@ use rows::{RowId, Rows, Source};
 
 const MAX_LISTED: usize = 50;
 const MAX_FAINT_LISTED: usize = 5;
+/// Pixels. Compression alone can tone up to one JPEG block.
+const MIN_LOSSY_FAINT: u64 = 64;
 
 /// Also an index into the picture's palette.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,8 +66,8 @@ struct Rest {
 }
 
 impl Rest {
-    fn laid_over(images: [&Image; 2], map: Homography, options: &DiffOptions) -> Result<Self, PairFailure> {
-        let (mut marks, map) = overlay::compare(images, map, options.threshold)?;
+    fn laid_over(images: [&Image; 2], placed: &overlay::Placed, options: &DiffOptions) -> Result<Self, PairFailure> {
+        let (mut marks, map) = overlay::compare(images, placed, options.threshold)?;
         marks.clear(&options.ignore_regions);
         let mut rows = Rows::new(marks.size.width as usize, 4);
         let background = Source::open(images[1], marks.size).and_then(|own| rows.add(own)).map_err(of_input(1))?;
@@ -76,9 +79,9 @@ impl Rest {
         let may_move = options.align && plain.count(Mark::Changed) > 0;
         let explanation = if may_move { pair.explanation(images, &plain)? } else { Explanation::InPlace };
         let (mut marks, alignment, moves, shown) = match explanation {
-            Explanation::Copy(map) if !options.stretch => {
+            Explanation::Copy(placed) if !options.stretch => {
                 drop((pair, plain));
-                return Self::laid_over(images, map, options);
+                return Self::laid_over(images, &placed, options);
             }
             Explanation::Layout(Layout { marks, alignment, moves, .. }) => (marks, alignment, moves, 1),
             _ => (plain, Alignment::by_offset(None, a, b), Vec::new(), 0),
@@ -101,7 +104,8 @@ fn diff_frames(a: &Image, b: &Image, options: &DiffOptions) -> Result<Changes, P
     let Rest { marks, alignment: Alignment { mut shifts, offset, .. }, moves, map, rows, background } =
         Rest::of(pair, [a, b], plain)?;
     let mut regions = marks.regions([Mark::Changed, Mark::Alpha]);
-    let faint_regions = marks.faint_regions(&regions, MAX_FAINT_LISTED);
+    let mut faint_regions = marks.faint_regions(&regions, MAX_FAINT_LISTED);
+    faint_regions.retain(|own| own.pixels >= MIN_LOSSY_FAINT || !a.is_lossy() && !b.is_lossy());
     let (region_count, shift_count) = (regions.len() as u32, shifts.len() as u32);
     regions.truncate(MAX_LISTED);
     shifts.truncate(MAX_LISTED);

@@ -1,6 +1,7 @@
 //! Lays a scaled, cropped, turned or toned copy over its source, and marks what was changed besides.
 
 use super::Mark;
+use super::drift::{Drift, NO_DRIFT, drifted, without_drift};
 use super::marks::Marks;
 use super::toning::{Sample, Toning};
 use crate::api::{PairFailure, Size};
@@ -21,6 +22,8 @@ const MAX_PIXELS: u64 = 8_000_000;
 const SAMPLES: usize = 20_000;
 /// Of the difference between neighbouring pixels: what resampling, sharpening and a third of a pixel's misfit leave.
 const PER_SLOPE: f32 = 0.35;
+/// The same where letters are drawn anew at another size, and their heights rounded to whole pixels.
+const PER_HINTED_SLOPE: f32 = 0.6;
 /// As a multiple of the picture's median miss, which is its compression noise.
 const PER_NOISE: f32 = 7.0;
 /// JPEG keeps colour at half the size and far more coarsely, so a difference in it counts for this much.
@@ -48,6 +51,21 @@ impl Placed {
         Ok(matching::judge(&first, &second).map.map(|map| Self { map: in_full(map), is_rendered: first.is_rendered() }))
     }
 
+    /// The exact map, if the two are one screen at two pixel densities. Lines are rounded to other heights there,
+    /// which leads features a little astray.
+    fn by_density(&self, [a, b]: [Size; 2]) -> Option<Homography> {
+        /// Of the diagonal.
+        const ASTRAY: f32 = 0.02;
+        let scale = b.width as f32 / a.width as f32;
+        // Densities are 1.25, 1.5, 2, 2.625 and the like.
+        let eighths = 8.0 * scale.max(1.0 / scale);
+        let is_usual = eighths > 8.5 && (eighths - eighths.round()).abs() < 0.02;
+        let (exact, slack) =
+            (Affine([scale, 0.0, 0.0, 0.0, scale, 0.0]), ASTRAY * (b.width as f32).hypot(b.height as f32));
+        let is_near = |&at: &Point| distance_squared(self.map.apply(at), exact.apply(at)) < slack * slack;
+        (self.is_rendered && is_usual && a.whole().corners().iter().all(is_near)).then(|| exact.into())
+    }
+
     /// How far right and down it moves an image of this size, if that is all it does. A move too small to tell is 0.
     pub fn mere_move(&self, size: Size) -> Option<Point> {
         /// Of the diagonal. Features place a picture no more exactly.
@@ -64,6 +82,12 @@ impl Placed {
 fn planes(picture: &Raster) -> [Raster; 3] {
     let plane = |channel: usize| picture.data.iter().skip(channel).step_by(3).copied().collect();
     [0, 1, 2].map(|channel| Raster { channels: 1, data: plane(channel), ..*picture })
+}
+
+/// Of the levels around a pixel.
+fn range(plane: &Raster, at: usize) -> u8 {
+    let near = around(at, plane.width, plane.height).map(|near| plane.data[near]);
+    near.clone().max().unwrap_or(0) - near.min().unwrap_or(0)
 }
 
 /// Both pictures in the second's frame, a little blurred.
@@ -91,14 +115,14 @@ impl Layers {
     }
 
     /// None at the rim, which the blur and the resampling leave rough.
-    fn sample(&self, at: usize) -> Option<Sample> {
+    fn sample(&self, at: usize, drift: Drift) -> Option<Sample> {
         const RIM: usize = 3;
         let Raster { width, height, .. } = self.reach;
         let (x, y) = (at % width, at / width);
         let is_inner = x >= RIM && y >= RIM && x + RIM < width && y + RIM < height;
         (is_inner && [at - 1, at + 1, at - width, at + width].iter().all(|&near| self.reach.data[near] == 255)).then(
             || Sample {
-                from: self.first.each_ref().map(|plane| plane.data[at].into()),
+                from: self.first.each_ref().map(|plane| drifted(plane, [x, y], drift)),
                 to: self.second.each_ref().map(|plane| plane.data[at].into()),
                 place: [2.0 * x as f32 / width as f32 - 1.0, 2.0 * y as f32 / height as f32 - 1.0],
             },
@@ -107,18 +131,22 @@ impl Layers {
 
     /// The range of the pixels around one, in the picture and the channel where it is largest and both have it.
     fn slope(&self, at: usize) -> f32 {
-        let range = |plane: &Raster| {
-            let near = around(at, plane.width, plane.height).map(|near| plane.data[near]);
-            near.clone().max().unwrap_or(0) - near.min().unwrap_or(0)
-        };
-        self.first.iter().zip(&self.second).map(|(a, b)| range(a).min(range(b))).max().unwrap_or(0).into()
+        self.first.iter().zip(&self.second).map(|(a, b)| range(a, at).min(range(b, at))).max().unwrap_or(0).into()
+    }
+
+    /// Of the second picture alone, as the first has drifted from this place.
+    fn hinting(&self, at: usize) -> f32 {
+        self.second.iter().map(|plane| range(plane, at)).max().map_or(0.0, |range| PER_HINTED_SLOPE * f32::from(range))
     }
 
     /// 1 for each pixel that differs by more than `least` levels, and by more than copying explains.
-    fn changed(&self, least: f32) -> Raster {
+    fn changed(&self, least: f32, may_drift: bool) -> Raster {
         let count = self.reach.data.len();
-        let samples: Vec<_> = (0..count).step_by((count / SAMPLES) | 1).filter_map(|at| self.sample(at)).collect();
-        let toning = Toning::fit(&samples);
+        let samples: Vec<_> =
+            (0..count).step_by((count / SAMPLES) | 1).filter_map(|at| self.sample(at, NO_DRIFT)).collect();
+        // Lines that have drifted would pass for a change of tone.
+        let is_untoned = may_drift && 2 * samples.iter().filter(|own| own.is_alike()).count() > samples.len();
+        let toning = Toning::fit(if is_untoned { &[] } else { &samples });
         let size = |sample: &Sample| {
             let miss @ [red, green, blue] = toning.miss(sample);
             let luma = 0.299 * red + 0.587 * green + 0.114 * blue;
@@ -127,28 +155,32 @@ impl Layers {
         let mut misses: Vec<f32> = samples.iter().map(size).collect();
         misses.sort_by(f32::total_cmp);
         let allowed = least.max(PER_NOISE * misses.get(misses.len() / 2).unwrap_or(&0.0));
-        let is_changed = |at: usize| {
-            self.sample(at)
+        let is_beyond = |at: usize, drift: Drift, leeway: fn(&Self, usize) -> f32| {
+            self.sample(at, drift)
                 .map(|own| size(&own))
-                .is_some_and(|miss| miss > allowed && miss > allowed + PER_SLOPE * self.slope(at))
+                .is_some_and(|miss| miss > allowed && miss > allowed + leeway(self, at))
         };
-        Raster { data: (0..count).map(|at| is_changed(at).into()).collect(), ..self.reach }
+        let is_changed = |at| is_beyond(at, NO_DRIFT, |layers, at| PER_SLOPE * layers.slope(at));
+        let changed = Raster { data: (0..count).map(|at| is_changed(at).into()).collect(), ..self.reach };
+        if may_drift { without_drift(&changed, |at, drift| is_beyond(at, drift, Self::hinting)) } else { changed }
     }
 }
 
 /// The marks in the second image, and the map made exact. `threshold` is pixelmatch's.
-pub fn compare(images: [&Image; 2], map: Homography, threshold: f64) -> Result<(Marks, Homography), PairFailure> {
+pub fn compare(images: [&Image; 2], placed: &Placed, threshold: f64) -> Result<(Marks, Homography), PairFailure> {
     /// The blur lowers a thin stroke's contrast to about this share.
     const AFTER_BLUR: f32 = 0.55;
     let open = |side: usize| {
         Ok(at_most(images[side].upright().map_err(of_input(side as u8))?.on_white(), MAX_PIXELS).with_channels(3))
     };
     let ([full_a, full_b], [a, b]): (_, [Raster; 2]) = (images.map(Image::upright_size), [open(0)?, open(1)?]);
-    let (pictures, map) = levelled([&a, &b], map.between([full_a, a.size()], [full_b, b.size()]));
+    let exact = placed.by_density([full_a, full_b]);
+    let (pictures, map) =
+        levelled([&a, &b], exact.unwrap_or(placed.map).between([full_a, a.size()], [full_b, b.size()]));
     let lumas = pictures.each_ref().map(Raster::luma);
-    let map = tiles::refine_from_coarse(&lumas, map);
+    let map = if exact.is_some() { map } else { tiles::refine_from_coarse(&lumas, map) };
     let layers = Layers::new(&pictures, map.inverse());
-    let changed = layers.changed(AFTER_BLUR * 255.0 * threshold as f32);
+    let changed = layers.changed(AFTER_BLUR * 255.0 * threshold as f32, exact.is_some());
     let (mut marks, onto) = (Marks::new(full_b), Affine::stretch(full_b, changed.size()));
     for (x, y) in (0..full_b.height as usize).flat_map(|y| (0..full_b.width as usize).map(move |x| (x, y))) {
         let [column, row] = onto.apply([x as f32 + 0.5, y as f32 + 0.5]).map(|at| at as usize);

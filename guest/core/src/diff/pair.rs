@@ -67,6 +67,7 @@ impl<'a> Pair<'a> {
             b: self.plane(1, alignment.pairs.iter().map(|pair| pair.1), dx.max(0) as usize, width),
             threshold: self.options.threshold,
             include_aa: self.options.include_aa,
+            allows_ringing: self.is_lossy,
         }
     }
 
@@ -109,7 +110,8 @@ impl<'a> Pair<'a> {
     /// Row against row, with the area that only one image has counted as changed.
     pub fn plain(&self, canvas: Size) -> Marks {
         let alignment = Alignment::by_offset(None, self.ids[0].len(), self.ids[1].len());
-        let mut marks = self.compare(&alignment, canvas);
+        let judged = Judge { allows_ringing: false, ..self.judge(&alignment) }.marks();
+        let mut marks = self.placed(judged, &alignment, canvas);
         let taller = self.sizes[usize::from(self.sizes[1].height > self.sizes[0].height)];
         (alignment.pairs.len()..canvas.height as usize)
             .for_each(|y| marks.set(0..taller.width as usize, y, Mark::Changed));

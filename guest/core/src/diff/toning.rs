@@ -12,6 +12,13 @@ pub struct Sample {
     pub place: [f32; 2],
 }
 
+impl Sample {
+    /// To within JPEG's rounding.
+    pub fn is_alike(&self) -> bool {
+        self.from.iter().zip(self.to).all(|(from, to)| (from - to).abs() <= 3.0)
+    }
+}
+
 /// For each channel, the weights of the terms.
 pub struct Toning([[f32; TERMS]; 3]);
 

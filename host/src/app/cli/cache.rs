@@ -46,7 +46,10 @@ impl Usage {
 impl Printable for Kept {
     fn print(&self, page: &mut Page) {
         page.row("index", self.index.in_words());
-        page.row("", format!("{} from {}", count(self.indexed_pictures, "picture"), count(self.indexed_folders.len(), "folder")));
+        page.row(
+            "",
+            format!("{} from {}", count(self.indexed_pictures, "picture"), count(self.indexed_folders.len(), "folder")),
+        );
         self.indexed_folders.iter().for_each(|folder| _ = page.row("", folder));
         page.row("output", self.output.in_words()).row("compiled code", self.components.in_words());
     }
@@ -68,7 +71,8 @@ pub fn show(app: &App) -> Result<Reply<Kept>> {
     let cache: PathBuf = app.settings.engine.cache_dir.clone().unwrap_or_default();
     let (contents, mut warnings) = (app.engine.index_contents(), Vec::new());
     let contents = contents.inspect_err(|error| warnings.push(error.message.clone())).unwrap_or_default();
-    let [index, components] = ["index", "components"].map(|name| Usage::of(&cache.join(name), &files_in(&cache.join(name))));
+    let [index, components] =
+        ["index", "components"].map(|name| Usage::of(&cache.join(name), &files_in(&cache.join(name))));
     let kept = Kept {
         index,
         indexed_pictures: contents.pictures,

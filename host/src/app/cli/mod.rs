@@ -112,7 +112,8 @@ async fn serve(mut app: App, options: Serve) -> Result<()> {
     if app.settings.token.is_none() && app.uploads.take().is_some() {
         tracing::warn!("The NeuroVerify tools are not offered over HTTP without IMAGE_FORENSICS_TOKEN.");
     }
-    let on_port = |address: IpAddr| app.settings.port.clone().map(|port| SocketAddr::new(address, port)).map_err(Error::msg);
+    let on_port =
+        |address: IpAddr| app.settings.port.clone().map(|port| SocketAddr::new(address, port)).map_err(Error::msg);
     let bind = match options.bind.as_deref() {
         None | Some("localhost") => on_port(Ipv4Addr::LOCALHOST.into())?,
         Some(text) => match text.parse() {

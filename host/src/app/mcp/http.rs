@@ -88,8 +88,11 @@ impl Front {
     /// A body gets its share of the room only once it has grown large, so a sender that stalls early keeps nobody waiting.
     async fn receive(&self, body: Body, declared: u64) -> Result<(Vec<u8>, Option<OwnedSemaphorePermit>), Refusal> {
         let patience = self.server.app.settings.engine.timeout.max(BODY_DEADLINE);
-        let (mut pieces, mut bytes, mut share, mut end) = (body.into_data_stream(), Vec::new(), None, Instant::now() + patience);
-        while let Some(piece) = timeout_at(end.min(Instant::now() + MAX_SILENCE), pieces.next()).await.or(Err(Refusal::Late))? {
+        let (mut pieces, mut bytes, mut share, mut end) =
+            (body.into_data_stream(), Vec::new(), None, Instant::now() + patience);
+        while let Some(piece) =
+            timeout_at(end.min(Instant::now() + MAX_SILENCE), pieces.next()).await.or(Err(Refusal::Late))?
+        {
             bytes.extend_from_slice(&piece.or(Err(Refusal::Incomplete))?);
             self.check_length(bytes.len() as u64)?;
             if share.is_none() && bytes.len() as u64 > SMALL_REQUEST {
@@ -162,7 +165,8 @@ pub async fn serve(server: Arc<Server>, options: Options) -> Result<()> {
         bail!("--bind to an address that is not loopback needs a bearer token in IMAGE_FORENSICS_TOKEN.");
     }
     let (closed, stopping) = (CancellationToken::new(), CancellationToken::new());
-    let listener = tokio::net::TcpListener::bind(bind).await.with_context(|| format!("Cannot listen on {bind} (PORT)"))?;
+    let listener =
+        tokio::net::TcpListener::bind(bind).await.with_context(|| format!("Cannot listen on {bind} (PORT)"))?;
     let signal = shutdown_signal()?;
     tracing::info!("Listening on http://{}/mcp", listener.local_addr()?);
     let serving = connections::accept(listener, router(&server, options, closed.clone()), stopping.clone());

@@ -72,7 +72,9 @@ fn pass_lines(server: &Server, mut output: DuplexStream) -> io::Result<()> {
         let mut line = Vec::new();
         match (&mut input).take(settings.max_request_bytes() + 1).read_until(b'\n', &mut line)? as u64 {
             0 => return Ok(()),
-            length if length > settings.max_request_bytes() && !line.ends_with(b"\n") => line = stand_in(&line, &mut input)?,
+            length if length > settings.max_request_bytes() && !line.ends_with(b"\n") => {
+                line = stand_in(&line, &mut input)?
+            }
             _ => {}
         }
         runtime().block_on(async {

@@ -15,7 +15,8 @@ use url::Url;
 const MAX_REDIRECTS: usize = 5;
 /// Behind a proxy, a look-up of a public name may get no answer at all.
 const PROXIED_LOOK_UP: Duration = Duration::from_secs(2);
-const UNCONFIRMED_END: &str = "The host gave no length and ended the connection abruptly, so the download may be cut short.";
+const UNCONFIRMED_END: &str =
+    "The host gave no length and ended the connection abruptly, so the download may be cut short.";
 
 pub struct Download {
     pub input: Input,

@@ -32,7 +32,14 @@ pub struct Source {
 
 impl Source {
     fn new(locator: &Locator, input: Input) -> Self {
-        Self { input, field: locator.field, shown: locator.shown.clone(), final_url: None, is_download: false, warning: None }
+        Self {
+            input,
+            field: locator.field,
+            shown: locator.shown.clone(),
+            final_url: None,
+            is_download: false,
+            warning: None,
+        }
     }
 
     fn blame(&self, mut error: Error) -> Error {

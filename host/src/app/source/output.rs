@@ -88,7 +88,8 @@ impl Outputs {
     pub fn holds_ours(&self, below: &Path) -> bool {
         let (path, kinds) = (self.folder.join(below), [Kind::Png, Kind::Html, Kind::Xml, Kind::Csv]);
         let is_stamped = |kind: Kind| std::fs::read(&path).is_ok_and(|bytes| kind.is_stamped(&bytes));
-        path.metadata().is_ok_and(|own| own.len() <= MAX_BYTES) && kinds.into_iter().any(|kind| kind.fits(&path) && is_stamped(kind))
+        path.metadata().is_ok_and(|own| own.len() <= MAX_BYTES)
+            && kinds.into_iter().any(|kind| kind.fits(&path) && is_stamped(kind))
     }
 
     fn entry(&self, readable: &Allowlist, path: &Path) -> Result<Entry> {

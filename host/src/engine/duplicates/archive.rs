@@ -25,7 +25,11 @@ impl Engine {
                 hits.extend(places.get(&image).into_iter().flatten().map(|&place| (place, likeness.clone())));
             }
             hits.sort_by_key(|(place, likeness)| (nearness(likeness), *place));
-            if archive.has_unjudged_pairs() { Ok(hits) } else { own.keep(&own.files[at].0, topic, &hits).map(|()| hits) }
+            if archive.has_unjudged_pairs() {
+                Ok(hits)
+            } else {
+                own.keep(&own.files[at].0, topic, &hits).map(|()| hits)
+            }
         })
     }
 

@@ -231,24 +231,26 @@ impl Engine {
             Ok(search_result(&scan, wanted, &scan.search(&scan.index_for(&query)?, &query[0])?))
         })?;
         if is_flat {
-            found.warnings.push("The image has too little detail to search by, so only identical files are found.".into());
+            found
+                .warnings
+                .push("The image has too little detail to search by, so only identical files are found.".into());
         }
         Ok(found)
     }
 }
 
 fn search_result(scan: &Scan, wanted: &Input, found: &HashMap<ImageId, Match>) -> Search {
-        let is_own = |file: &Listed| {
-            recurring::is_of_clip(file, wanted.part())
-                && file.length == wanted.whole().length()
-                && scan.open(file).is_ok_and(|own| own.is_same_file(wanted))
-        };
-        let matched = |file: &File| {
-            let likeness = found.get(&file.1.id).filter(|_| !is_own(&file.0))?;
-            Some(found_file(scan.folder, file, likeness.clone(), None))
-        };
-        let mut matches: Vec<_> = scan.files.iter().filter_map(matched).collect();
-        recurring::thin_clips(&mut matches);
-        matches.sort_by_key(|file| nearness(&file.link.likeness));
+    let is_own = |file: &Listed| {
+        recurring::is_of_clip(file, wanted.part())
+            && file.length == wanted.whole().length()
+            && scan.open(file).is_ok_and(|own| own.is_same_file(wanted))
+    };
+    let matched = |file: &File| {
+        let likeness = found.get(&file.1.id).filter(|_| !is_own(&file.0))?;
+        Some(found_file(scan.folder, file, likeness.clone(), None))
+    };
+    let mut matches: Vec<_> = scan.files.iter().filter_map(matched).collect();
+    recurring::thin_clips(&mut matches);
+    matches.sort_by_key(|file| nearness(&file.link.likeness));
     Search { match_count: matches.len(), matches, scan: scan.counts(), warnings: scan.warnings() }
 }

@@ -116,7 +116,8 @@ impl Database {
     /// `folder` is where the connection's file lies, if it has a lasting one.
     fn new(connection: Connection, folder: Option<&Path>) -> Result<Self> {
         connection.busy_timeout(std::time::Duration::from_secs(60))?;
-        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;")?;
+        connection
+            .execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;")?;
         if connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? != FORMAT {
             // Changing the journal mode does not wait for another process that is doing the same.
             let _lock = folder.and_then(|folder| std::fs::File::open(folder).ok()).inspect(|own| _ = own.lock());
@@ -252,7 +253,8 @@ impl Database {
             change.execute("DELETE FROM groupings WHERE folder = ?", [&root.key])?;
             change.execute("DELETE FROM roots WHERE folder = ?", [&root.key])?;
         }
-        let images = change.execute("DELETE FROM images WHERE NOT EXISTS (SELECT 1 FROM files WHERE image = id)", [])?;
+        let images =
+            change.execute("DELETE FROM images WHERE NOT EXISTS (SELECT 1 FROM files WHERE image = id)", [])?;
         change.commit()?;
         let sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
         let bytes: i64 = self.0.query_row(sql, [], |row| row.get(0))?;
@@ -337,7 +339,8 @@ impl Database {
     /// `folder` ends with a separator.
     pub fn paths_below(&self, folder: &[u8]) -> Result<Vec<Vec<u8>>> {
         let below = "WHERE path > ?1 AND path < ?2";
-        let mut query = self.0.prepare(&format!("SELECT path FROM files {below} UNION SELECT path FROM results {below}"))?;
+        let mut query =
+            self.0.prepare(&format!("SELECT path FROM files {below} UNION SELECT path FROM results {below}"))?;
         query.query_map([folder, &end_of(folder)], |row| row.get(0))?.collect()
     }
 

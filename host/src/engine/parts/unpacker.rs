@@ -77,9 +77,12 @@ impl Unpacker<'_> {
         };
         let api::Limits { max_part_bytes, max_unpacked_bytes, .. } = self.limits;
         match limit {
-            Limit::Depth => {
-                Error::over_fixed_limit(&format!("Containers lie {seen} deep within each other"), seen, MAX_DEPTH.into()).into()
-            }
+            Limit::Depth => Error::over_fixed_limit(
+                &format!("Containers lie {seen} deep within each other"),
+                seen,
+                MAX_DEPTH.into(),
+            )
+            .into(),
             Limit::PartBytes => {
                 Error::over_limit("It has at least", seen, max_part_bytes, "bytes", "IMAGE_FORENSICS_MAX_FILE_BYTES")
                     .into()
