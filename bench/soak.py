@@ -1,7 +1,7 @@
-"""soak.py [CALLS]: 32 HTTP clients call every local tool on good files, damaged ones and bad downloads, and cancel calls.
+"""soak.py [CALLS]: 32 HTTP clients call every local tool on good files, damaged ones and bad downloads.
 
-Meanwhile reads fail, the disk fills, and scans that share the index are killed. The calls are seeded. It fails on a
-malformed or wrong answer, or if memory or descriptors grow. Linux only.
+Meanwhile calls are cancelled, reads fail, the disk fills, and scans that share the index are killed. The calls are
+seeded. It fails on a malformed or wrong answer, or if memory or descriptors grow. Linux only.
 """
 
 import base64
@@ -28,9 +28,24 @@ from harness import BINARY, ROOT, megabytes
 CLIENTS = 32
 FIXTURES = ROOT / "fixtures"
 EXPECTED = json.loads((FIXTURES / "expected.json").read_text())
-DOCUMENTS = [f"parts/{name}" for name in ("report.pdf", "claim.eml", "estimate.docx", "nested.zip", "h264.mp4", "vp9.webm")]
-ON_ONE_FILE = ["image_facts", "extract_exif", "image_hashes", "inspect_image", "view_image", "verify_content_credentials", "list_parts"]
-CASE = {"a/photo.jpg": "photo.jpg", "b/repost.jpg": "repost.jpg", "c/other.jpg": "other.jpg", "c/report.pdf": "parts/report.pdf"}
+DOCUMENTS = [
+    f"parts/{name}" for name in ("report.pdf", "claim.eml", "estimate.docx", "nested.zip", "h264.mp4", "vp9.webm")
+]
+ON_ONE_FILE = [
+    "image_facts",
+    "extract_exif",
+    "image_hashes",
+    "inspect_image",
+    "view_image",
+    "verify_content_credentials",
+    "list_parts",
+]
+CASE = {
+    "a/photo.jpg": "photo.jpg",
+    "b/repost.jpg": "repost.jpg",
+    "c/other.jpg": "other.jpg",
+    "c/report.pdf": "parts/report.pdf",
+}
 Call = tuple[str, dict[str, object]]
 
 

@@ -1,7 +1,9 @@
 //! Reads the lines of a hash list as people keep them: bare, prefixed, as `sha256sum` prints them, or as CSV.
 
 use crate::Algorithm::{self, Md5, Pdq, Phash, Sha1, Sha256};
+use std::borrow::Cow;
 
+const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 /// Hashes that have the length of one of ours, and would silently never match.
 const FOREIGN: [&str; 9] = ["ahash", "dhash", "whash", "blockhash", "sha512", "sha384", "sha224", "photodna", "tmk"];
 /// Of a word in a title or a header. A longer run of hex digits was meant as a hash.
@@ -54,9 +56,29 @@ fn fields(line: &str) -> Vec<&str> {
     let mut is_quoted = false;
     let is_separator = move |c: char| {
         is_quoted ^= c == '"';
-        !is_quoted && matches!(c, ',' | ';' | '\t' | '|')
+        !is_quoted && SEPARATORS.contains(&c)
     };
     line.split(is_separator).map(|field| field.trim().trim_start_matches("=\"").trim_matches('"').trim()).collect()
+}
+
+/// Whether a line ends within a quoted cell. An inch mark in the middle of a cell opens none.
+fn ends_in_quotes(line: &str) -> bool {
+    let opens_cell =
+        || line.rsplit(SEPARATORS).find(|piece| piece.contains('"')).is_some_and(|own| own.starts_with('"'));
+    line.matches('"').count() % 2 == 1 && opens_cell()
+}
+
+/// Each line with its number. A spreadsheet's cell with line breaks in it keeps its row together.
+pub fn numbered(text: &str) -> impl Iterator<Item = (Cow<'_, str>, u32)> {
+    /// A quote that is still open after these was a slip.
+    const MAX_FURTHER: usize = 20;
+    let mut lines = text.lines().flat_map(|line| line.split('\r')).zip(1..);
+    std::iter::from_fn(move || {
+        let (line, number) = lines.next()?;
+        let closing = || lines.clone().take(MAX_FURTHER).position(|(own, _)| own.matches('"').count() % 2 == 1);
+        let further = ends_in_quotes(line).then(closing).flatten().map_or(0, |at| at + 1);
+        Some((lines.by_ref().take(further).fold(Cow::from(line), |row, (more, _)| row + " " + more), number))
+    })
 }
 
 /// The algorithms that a hash of these digits can be.
@@ -147,7 +169,9 @@ impl Reader {
     pub fn read<'a>(&mut self, line: &'a str) -> Line<'a> {
         let line = line.trim().trim_start_matches('\u{feff}');
         let fields = fields(line);
-        if fields.iter().all(|field| field.is_empty()) || fields[0].starts_with('#') || fields[0].starts_with("//") {
+        if fields.iter().all(|field| field.is_empty())
+            || ["#", "//", "```"].iter().any(|own| fields[0].starts_with(own))
+        {
             return Line::Other;
         }
         let finds = self.finds(&fields);
@@ -186,14 +210,14 @@ mod tests {
             .iter()
             .fold(text.to_owned(), |text, &n| text.replace(&format!("${n}"), &"aB3".repeat(22)[..n]));
         let mut reader = Reader::default();
-        let shown = |line| match reader.read(line) {
+        let shown = |(line, _): (Cow<str>, _)| match reader.read(&line) {
             Line::Other => None,
             Line::Bad(_) => Some("bad".into()),
             Line::Hashes(all, label) => {
                 Some(format!("{} {label}", all.iter().map(|own| own.0.name()).collect::<Vec<_>>().join("+")))
             }
         };
-        text.lines().filter_map(shown).collect()
+        numbered(&text).filter_map(shown).collect()
     }
 
     #[test]
@@ -211,6 +235,7 @@ mod tests {
                 "Known images\n\nname,SHA-256,MD5,dhash\n$32,$64,$32,x\n,,,\n# done",
                 "sha256+md5 aB3aB3aB3aB3aB3aB3aB3aB3aB3aB3aB, x",
             ),
+            ("```csv\nnote,md5\n\"two\r\nlines\",$32\n```", "md5 two lines"),
             ("hash\ttype\n$64\tsha256", "sha256 "),
         ] {
             assert_eq!(read(text), [expected], "{text}");
@@ -222,6 +247,7 @@ mod tests {
         for text in ["$31", "pdq $32", "dhash $16", "1.23457E+15", "md5\n$40"] {
             assert_eq!(read(text), ["bad"], "{text}");
         }
+        assert_eq!(read("$32,5\" print\n$40,7\" print").len(), 2);
         assert_eq!(read("$32\noops"), ["md5 ", "bad"]);
     }
 }

@@ -1,6 +1,6 @@
 //! A hash list in memory, and the search through it.
 
-use super::lines::{Line, Reader};
+use super::lines::{Line, Reader, numbered};
 use crate::Algorithm;
 use crate::engine::error::{Error, Result};
 use crate::engine::text::{count, printable};
@@ -75,8 +75,8 @@ impl HashList {
     /// [`warnings`](Self::warnings). A list without any hash is an error.
     pub fn parse(file: &[u8]) -> Result<Self> {
         let (text, mut reader, mut list) = (encoding_rs::UTF_8.decode(file).0, Reader::default(), Self::default());
-        for (line, number) in text.lines().flat_map(|line| line.split('\r')).zip(1..) {
-            match reader.read(line) {
+        for (line, number) in numbered(&text) {
+            match reader.read(&line) {
                 Line::Other => {}
                 Line::Hashes(hashes, label) => list.add(number, &hashes, &label),
                 Line::Bad(why) => {

@@ -190,10 +190,11 @@ pub struct Review {
     pub warnings: Vec<String>,
 }
 
-/// A flag that several frames of one clip have stays on the first, unless it is about their pixels.
+/// A flag that several frames of one clip have stays on the most flagged, unless it is about their pixels.
 fn thin_clip_flags(rows: &mut [ReviewedFile], scan: &Scan) {
-    let mut seen = HashSet::new();
-    for (row, (file, _)) in rows.iter_mut().zip(&scan.files) {
+    let (mut seen, mut rows) = (HashSet::new(), rows.iter_mut().zip(&scan.files).collect::<Vec<_>>());
+    rows.sort_by_key(|(row, _)| Reverse(row.flags.len()));
+    for (row, (file, _)) in rows {
         let source = row.copies.first().map(|copy| copy.path.clone());
         row.flags.retain(|flag| {
             let about = source.clone().filter(|_| flag.check == "reused");

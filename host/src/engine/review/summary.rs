@@ -43,7 +43,10 @@ pub fn details(review: &Review, folder: &Path, incident: &Incident) -> String {
     let [undated, unplaced] = unplaced(rows, incident);
     let sentences = [
         (claims > 1).then(|| format!("They lie in {claims} subfolders.")),
-        days().min().zip(days().max()).map(|(first, last)| format!("Their dates run from {first} to {last}.")),
+        days().min().zip(days().max()).map(|(first, last)| match first == last {
+            true => format!("Their only date is {first}."),
+            false => format!("Their dates run from {first} to {last}."),
+        }),
         undated,
         unplaced,
         (cameras > 0).then(|| format!("In several subfolders: {}.", count(cameras, "camera serial number"))),

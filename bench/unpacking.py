@@ -1,4 +1,4 @@
-"""parts.py BINARY FILE...: holds the parts of PDFs against pdfimages, and of videos against ffmpeg and ExifTool.
+"""unpacking.py BINARY FILE...: holds the parts of PDFs against pdfimages, and of videos against ffmpeg and ExifTool.
 
 It prints a line for each file, and exits 1 if one disagrees. A file that we refuse by name does not.
 """
@@ -38,7 +38,9 @@ def pdf_faults(binary: str, file: Path, parts: list[Any], scratch: Path) -> list
         is_masked = row[2] == "stencil" or [row[0], str(int(row[1]) + 1), "smask"] in [other[:3] for other in rows]
         diffs = (ours(binary, "diff", file, written, "--part-a", part["part"], "--no-align") for part in alike)
         if not alike or not is_masked and all(own["data"]["different"] for own in diffs):
-            faults.append(f"picture {row[1]} on page {row[0]} ({row[5]}, {row[8]}) {'differs' if alike else 'is missing'}")
+            faults.append(
+                f"picture {row[1]} on page {row[0]} ({row[5]}, {row[8]}) {'differs' if alike else 'is missing'}"
+            )
         elif written.suffix == ".jpg":
             faults.append(f"the JPEG on page {row[0]} is not byte for byte")
     # pdfimages lists nothing of a file that it cannot open.
@@ -74,7 +76,10 @@ def metadata_faults(binary: str, file: Path) -> list[str]:
         ((own.get("gps") or {}).get("longitude"), "GPSLongitude"),
     ]:
         given = [theirs[name] for name in names.split() if not str(theirs.get(name, "0000")).startswith("0000")]
-        agrees = (abs(value - one) < 1e-4 if isinstance(value, float) else str(one).startswith(str(value)[:16]) for one in given)
+        agrees = (
+            abs(value - one) < 1e-4 if isinstance(value, float) else str(one).startswith(str(value)[:16])
+            for one in given
+        )
         if not any(agrees) and (given or value is not None):
             faults.append(f"{value} where ExifTool has {given}")
     return faults
