@@ -29,7 +29,7 @@ CLIENTS = 32
 FIXTURES = ROOT / "fixtures"
 EXPECTED = json.loads((FIXTURES / "expected.json").read_text())
 DOCUMENTS = [
-    f"parts/{name}" for name in ("report.pdf", "claim.eml", "estimate.docx", "nested.zip", "h264.mp4", "vp9.webm")
+    f"parts/{name}" for name in ("report.pdf", "claim.eml", "estimate.docx", "odd.zip", "h264.mp4", "vp9.webm")
 ]
 ON_ONE_FILE = [
     "image_facts",
@@ -44,7 +44,7 @@ CASE = {
     "a/photo.jpg": "photo.jpg",
     "b/repost.jpg": "repost.jpg",
     "c/other.jpg": "other.jpg",
-    "c/report.pdf": "parts/report.pdf",
+    "c/estimate.docx": "parts/estimate.docx",
 }
 Call = tuple[str, dict[str, object]]
 

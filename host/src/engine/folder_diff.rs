@@ -127,7 +127,7 @@ impl PairDiff {
 type Presence = [bool; 2];
 
 /// Also what could not be listed.
-fn paths(folders: [&Folder; 2]) -> Result<(Vec<(PathBuf, Presence)>, Vec<Skipped>)> {
+fn paths(folders: [&Folder; 2]) -> Result<(BTreeMap<PathBuf, Presence>, Vec<Skipped>)> {
     let (mut paths, mut skipped) = (BTreeMap::<_, Presence>::new(), Vec::new());
     for (side, folder) in folders.into_iter().enumerate() {
         let listing = Listing::of(folder).map_err(unopened)?;
@@ -137,7 +137,7 @@ fn paths(folders: [&Folder; 2]) -> Result<(Vec<(PathBuf, Presence)>, Vec<Skipped
         let unlisted = listing.skipped.into_iter();
         skipped.extend(unlisted.map(|(path, reason)| Skipped { path: folder.given.join(path), part: None, reason }));
     }
-    Ok((paths.into_iter().collect(), skipped))
+    Ok((paths, skipped))
 }
 
 fn has_same_bytes(a: &Input, b: &Input) -> Result<bool> {
@@ -176,6 +176,7 @@ impl Engine {
     pub fn diff_folders(&self, a: &Folder, b: &Folder, options: &DiffOptions, masks: &Masks) -> Result<FolderDiff> {
         options.check()?;
         let ((paths, mut skipped), engine) = (paths([a, b])?, self.in_bulk());
+        let paths = Vec::from_iter(paths);
         let found = self.for_all("Comparing", &paths, |(path, presence)| {
             let folders = [a, b].into_iter().zip(presence).filter(|(_, has_it)| **has_it);
             let mut options = options.clone();

@@ -6,7 +6,7 @@ use super::upkeep::Root;
 use crate::engine::compare::Relation;
 use crate::engine::fingerprint::{History, Traits};
 use crate::{Fingerprint, Input, PartKind};
-use rusqlite::{Connection, OptionalExtension, Result, Row, Transaction, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, Result, Row, Transaction, TransactionBehavior, ffi, params};
 use serde::{Serialize, de::DeserializeOwned};
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
@@ -132,7 +132,13 @@ impl Database {
 
     pub fn open(folder: &Path) -> Result<Self> {
         let _ = crate::engine::sandbox::create_private_dir(folder);
-        Self::new(Connection::open(file_of(folder, FORMAT, ""))?, Some(folder))
+        let connection = Connection::open(file_of(folder, FORMAT, ""))?;
+        // Reading it would leave read-only files beside it, which stay in the way once it is writable again.
+        if connection.is_readonly(rusqlite::MAIN_DB)? {
+            let cause = Some("its file is read-only".into());
+            return Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_READONLY), cause));
+        }
+        Self::new(connection, Some(folder))
     }
 
     /// It lasts for one call, and goes to a nameless file once it is large.

@@ -24,6 +24,7 @@ pub struct Folder {
 pub fn unopened(error: io::Error) -> Error {
     Error::invalid(match error.kind() {
         io::ErrorKind::NotFound => "Nothing is at this path.".into(),
+        io::ErrorKind::NotADirectory => "The path has a file where a folder is needed.".into(),
         _ => format!("The path cannot be opened: {error}."),
     })
 }

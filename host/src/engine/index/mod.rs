@@ -17,7 +17,9 @@ pub use matching::Wanted;
 pub use recovery::Fault;
 pub use results::Topic;
 pub use sets::Sets;
-pub use walk::{Listed, Listing, stamp_of};
+#[cfg(feature = "app")]
+pub use walk::stamp_of;
+pub use walk::{Listed, Listing};
 
 use super::error::{Code, Result};
 use super::fingerprint::History;

@@ -70,13 +70,11 @@ impl Scan<'_> {
 
 /// What the stored index holds.
 #[derive(Default)]
-#[cfg_attr(not(feature = "app"), allow(dead_code, reason = "only the command line asks"))]
 pub struct Contents {
     pub folders: Vec<PathBuf>,
     pub pictures: u64,
 }
 
-#[cfg_attr(not(feature = "app"), allow(dead_code, reason = "only the command line asks"))]
 impl Engine {
     pub(crate) fn index_contents(&self) -> Result<Contents> {
         let Some(folder) = self.index_dir().filter(|folder| Database::exists(folder)) else {

@@ -120,6 +120,7 @@ impl Listing {
 }
 
 /// Changes when the file does.
+#[cfg(feature = "app")]
 pub fn stamp_of(file: &std::fs::File) -> Option<String> {
     Metadata::from_file(file).ok().map(|metadata| identity(&metadata).0)
 }

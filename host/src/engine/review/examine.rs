@@ -11,11 +11,13 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+/// Its check, title, weight, summary, regions and other explanations. A result leaves some of those out.
+type StoredFlag = (String, String, Weight, String, Vec<Region>, Vec<String>);
+
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Examined {
     pub capture: CaptureFacts,
-    /// Each flag's check, title, weight, summary, regions and other explanations.
-    flags: Vec<(String, String, Weight, String, Vec<Region>, Vec<String>)>,
+    flags: Vec<StoredFlag>,
     /// What was not checked, and why.
     pub problem: Option<String>,
     /// If it has credentials: the trust lists and the day that they were verified with.
