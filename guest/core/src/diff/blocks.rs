@@ -72,15 +72,27 @@ fn best_rectangle(scores: &[i32], width: usize) -> (i32, Range<usize>, Range<usi
     (sum, columns, rows)
 }
 
+fn changes_by_cell(marks: &Marks) -> Vec<usize> {
+    let columns = (marks.size.width as usize).div_ceil(CELL);
+    let mut counts = vec![0; columns * marks.rows.len().div_ceil(CELL)];
+    for (y, row) in marks.rows.iter().enumerate() {
+        memchr::memchr_iter(Mark::Changed as u8, row).for_each(|x| counts[y / CELL * columns + x / CELL] += 1);
+    }
+    counts
+}
+
+/// Whether as much has changed as the smallest block would change.
+pub fn may_be_among(marks: &Marks) -> bool {
+    changes_by_cell(marks).into_iter().filter(|&count| count > 0).count() >= MIN_CELLS as usize
+}
+
 impl<'a> Grid<'a> {
     /// `marks` are those of `judge`.
     pub fn new(judge: &'a Judge<'a>, marks: &Marks, is_lossy: bool) -> Self {
         let (columns, slack) = (judge.b.width.div_ceil(CELL), if is_lossy { 3 } else { 0 });
-        let mut counts = vec![0; columns * marks.rows.len().div_ceil(CELL)];
-        for (y, row) in marks.rows.iter().enumerate() {
-            memchr::memchr_iter(Mark::Changed as u8, row).for_each(|x| counts[y / CELL * columns + x / CELL] += 1);
-        }
-        let cells = counts.into_iter().map(|count: usize| if count > slack { Cell::Changed } else { Cell::Quiet });
+        let cells = changes_by_cell(marks)
+            .into_iter()
+            .map(|count: usize| if count > slack { Cell::Changed } else { Cell::Quiet });
         Self { judge, size: marks.size, columns, cells: cells.collect(), slack }
     }
 

@@ -5,7 +5,7 @@ use super::marks::Marks;
 use super::moves::{self, Moves};
 use super::overlay::Placed;
 use super::pair::Pair;
-use super::{Mark, band};
+use super::{Mark, band, blocks};
 use crate::api::diffing::ShiftKind;
 use crate::api::examining::Move;
 use crate::api::{PairFailure, Region, Size};
@@ -17,8 +17,6 @@ use std::collections::BTreeSet;
 const FEW: f64 = 0.002;
 /// With more, a photograph in its place has probably been toned.
 const MANY: f64 = 0.05;
-/// Fewer changed pixels than the smallest block leaves.
-const TOO_FEW_FOR_A_MOVE: u64 = 100;
 
 pub enum Explanation {
     InPlace,
@@ -111,13 +109,10 @@ impl Pair<'_> {
     }
 
     fn layout(&self, plain: &Marks) -> Option<Layout> {
-        let in_place = || {
-            let is_worth = plain.count_within(Mark::Changed, self.common()) >= TOO_FEW_FOR_A_MOVE;
-            is_worth.then(|| self.by_blocks_in_place(plain.size))?
-        };
+        let in_place = || blocks::may_be_among(plain).then(|| self.by_blocks_in_place(plain.size))?;
         let Some(rows) = self.by_rows(plain) else { return in_place() };
         let is_sideways = rows.alignment.offset.is_some_and(|offset| offset.x != 0);
-        if rows.changed() < TOO_FEW_FOR_A_MOVE {
+        if !blocks::may_be_among(&rows.marks) {
             return Some(rows);
         }
         let both = (!is_sideways).then(|| self.by_blocks(rows.alignment.clone(), rows.marks.size)).flatten();

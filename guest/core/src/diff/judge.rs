@@ -24,10 +24,14 @@ impl Plane<'_> {
         Self { rows: rows.collect(), width, channels: self.channels }
     }
 
-    #[inline]
+    /// Left to the compiler it stays a call, which takes a third of a screenshot's diff.
+    #[inline(always)]
     pub fn at(&self, x: usize, y: usize) -> Pixel {
-        let p = &self.rows[y][x * self.channels..][..self.channels];
-        [p[0], p[1], p[2], p.get(3).copied().unwrap_or(255)]
+        if self.channels == 4 {
+            return self.rows[y].as_chunks().0[x];
+        }
+        let [red, green, blue] = self.rows[y].as_chunks().0[x];
+        [red, green, blue, 255]
     }
 
     /// Column by column, which decides ties; and 1 if the pixel is on the edge.
