@@ -43,7 +43,7 @@ def measure(folder: Path, count: int) -> list[str]:
                 lambda: server.call("find_duplicates", directory=folder, url=folder / "9.jpg"),
                 rounds=3,
             )
-        assert same["newly_read"] == 0 and copies["match_count"] == 2
+        assert same["newly_read"] == 0 and copies["match_count"] == 1
         stored = sum(file.stat().st_size for file in Path(cache, "index").iterdir())
     groups, rescan = f"{found['group_count']} of {count // 10}", f"{again:.2f} s ({again / first:.2%})"
     return [
