@@ -213,7 +213,7 @@ class Soak:
         faults.join()
         print(dict(sorted(outcomes.items())))
         print(f"MB and descriptors after each quarter: {samples}; peak {megabytes(pid):.0f} MB")
-        assert samples[3][0] <= samples[1][0] + 150 and samples[3][1] <= samples[1][1] + 2
+        assert samples[3][0] <= samples[1][0] + 100 and samples[3][1] <= samples[1][1] + 2
 
 
 def prepare(scratch: Path) -> dict[str, str]:
@@ -233,7 +233,9 @@ def main() -> None:
     host = http.server.ThreadingHTTPServer(("127.0.0.1", 0), BadHost)
     threading.Thread(target=host.serve_forever, daemon=True).start()
     address = f"127.0.0.1:{host.server_port}"
-    flags = ["--request-timeout=5", "--max-image-bytes=1000000", f"--private-hosts={address}"]
+    # Under a small budget calls crowd each other out, and idle sandboxes keep too little memory to hide a leak.
+    limits = "--max-memory-bytes=600000000 --request-timeout=5 --max-image-bytes=1000000"
+    flags = [*limits.split(), f"--private-hosts={address}"]
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name).resolve()
         variables = prepare(scratch)
