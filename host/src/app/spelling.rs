@@ -14,6 +14,8 @@ fn meant<'a>(name: &str, known: &'a [String]) -> Option<&'a str> {
     let name = name.to_uppercase().replace('-', "_");
     let slips = |own: &str| match own.starts_with(PREFIX) {
         true if name.starts_with(own) => Some(MAX_SLIPS),
+        // Every command's start passes each variable through here, and most are far shorter.
+        true if name.chars().count().abs_diff(own.len()) > MAX_SLIPS => None,
         true => Some(strsim::damerau_levenshtein(&name, own)).filter(|&slips| slips <= MAX_SLIPS),
         false => (name.strip_prefix(PREFIX) == Some(own)).then_some(0),
     };

@@ -1,7 +1,7 @@
 //! Diffs two folders of screenshots, pairing their files by relative path.
 
 use super::error::{Error, Result};
-use super::index::{Folder, Listing, Skipped, compile_glob, unopened};
+use super::index::{Folder, Listed, Listing, Skipped, compile_glob, unopened};
 use super::text::{count, printable, serialize_path};
 use super::{Engine, input::Input};
 use crate::{DiffOptions, Difference, Region};
@@ -131,7 +131,7 @@ fn paths(folders: [&Folder; 2]) -> Result<(BTreeMap<PathBuf, Presence>, Vec<Skip
     let (mut paths, mut skipped) = (BTreeMap::<_, Presence>::new(), Vec::new());
     for (side, folder) in folders.into_iter().enumerate() {
         let listing = Listing::of(folder).map_err(unopened)?;
-        for path in listing.files.into_iter().flat_map(|file| file.hard_links.into_iter().chain([file.path])) {
+        for path in listing.files.into_iter().flat_map(Listed::into_paths) {
             paths.entry(path).or_default()[side] = true;
         }
         let unlisted = listing.skipped.into_iter();

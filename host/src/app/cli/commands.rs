@@ -10,7 +10,7 @@ use crate::app::tools::{
     Address, Call, Reply, Watch, compare, credentials, detect, diff, diff_folders, duplicates, exif, facts, hashes,
     inspect, match_hashes, parts, review, view,
 };
-use crate::engine::index::Listing;
+use crate::engine::index::{Listed, Listing};
 use crate::engine::parallel;
 use crate::engine::text::{count, shown_path};
 use crate::{Depth, Folder, Result};
@@ -43,8 +43,7 @@ fn with_folders_opened(images: Vec<Address>, out: &Printer) -> anyhow::Result<Ve
         for (path, reason) in listing.skipped {
             out.complain(&format!("{}: {reason}", shown_path(&folder.given.join(path))));
         }
-        let mut paths: Vec<_> =
-            listing.files.into_iter().flat_map(|own| own.hard_links.into_iter().chain([own.path])).collect();
+        let mut paths: Vec<_> = listing.files.into_iter().flat_map(Listed::into_paths).collect();
         paths.sort();
         all.extend(paths.into_iter().map(|path| (Address::Typed(folder.given.join(path).into()), true)));
     }

@@ -80,9 +80,13 @@ fn start() -> Result<Status> {
         let app = App { uploads, ..App::new(settings, Allowlist::everything(), upload_dirs) };
         // The process is about to end, and need not wait for compiled code to be unloaded.
         let app = std::mem::ManuallyDrop::new(app);
-        let style = [(cli.json, Style::Json), (cli.csv, Style::Csv)].into_iter().find(|(is_asked, _)| *is_asked);
+        let style = match (cli.json, cli.csv) {
+            (true, _) => Style::Json,
+            (_, true) => Style::Csv,
+            _ => Style::Text,
+        };
         let session = commands::Session { app: &app, bars: Default::default() };
-        return session.run(cli.command, style.map_or(Style::Text, |(_, style)| style));
+        return session.run(cli.command, style);
     };
     let folders: Vec<_> = options.folders.iter().map(settings::with_home).collect();
     let readable = Allowlist::of(settings.allowed_dirs.iter().chain(&folders).chain(&upload_dirs))

@@ -59,18 +59,22 @@ fn flag(flag: &Flag) -> Markup {
     }
 }
 
+/// Below its folder, as the folder's own path means nothing to a colleague.
+fn name_in(folder: &Folder, path: &Path, part: Option<&str>) -> String {
+    shown_place(if shown_path(path).starts_with("file://") { path } else { folder.below(path) }, part)
+}
+
 impl Case<'_> {
-    /// Below its folder, as the folder's own path means nothing to a colleague.
     fn name(&self, path: &Path, part: Option<&str>) -> String {
-        match shown_path(path).starts_with("file://") {
-            true => shown_place(path, part),
-            false => shown_place(self.folder.below(path), part),
-        }
+        name_in(self.folder, path, part)
+    }
+
+    fn folder_of(&self, copy: &CopyPlace) -> &Folder {
+        self.archive.filter(|_| copy.in_archive).unwrap_or(self.folder)
     }
 
     fn copy_name(&self, copy: &CopyPlace) -> String {
-        let archived = self.archive.filter(|_| copy.in_archive).map(|archive| Case { folder: archive, ..*self });
-        archived.as_ref().unwrap_or(self).name(&copy.path, copy.part.as_deref())
+        name_in(self.folder_of(copy), &copy.path, copy.part.as_deref())
     }
 
     fn thumbnails(&self, engine: &Engine, row: &ReviewedFile) -> Thumbnails {
@@ -78,10 +82,9 @@ impl Case<'_> {
         let of = |folder: &Folder, path, part: &Option<String>| {
             reduced(engine, &folder.picture(engine, path, part.as_deref()).ok()?, side)
         };
-        let folder_of = |copy: &CopyPlace| self.archive.filter(|_| copy.in_archive).unwrap_or(self.folder);
         [
             of(self.folder, &row.path, &row.part),
-            source(row).and_then(|copy| of(folder_of(copy), &copy.path, &copy.part)),
+            source(row).and_then(|copy| of(self.folder_of(copy), &copy.path, &copy.part)),
         ]
     }
 

@@ -75,7 +75,7 @@ pub struct Outputs {
 pub struct Destination {
     entry: Entry,
     kind: Kind,
-    pub path: PathBuf,
+    path: PathBuf,
 }
 
 impl Outputs {

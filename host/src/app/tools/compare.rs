@@ -8,7 +8,7 @@ use crate::app::source::blame;
 use crate::app::source::locator::Locator;
 use crate::app::source::output::Kind;
 use crate::app::terminal::{Page, Printable, Tone, in_words};
-use crate::engine::text::{count, shown_path};
+use crate::engine::text::count;
 use crate::{Comparison, DiffOptions, Difference, Error, Match, Result, Transform, Verdict};
 use serde_json::{Value, json};
 
@@ -119,7 +119,7 @@ fn run_path_form(call: &Call, arguments: Arguments) -> Result<Value> {
         "percentDiff": found.percent_diff,
         "width": found.size.width,
         "height": found.size.height,
-        "diffImagePath": shown_path(&place.path),
+        "diffImagePath": place.shown(),
         "message": path_form_message(&found),
         "alphaPixels": found.alpha_pixels,
     }))

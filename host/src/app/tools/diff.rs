@@ -4,7 +4,6 @@ use super::{About, Address, Call, Effect, PairParts, Reply, Row, arguments};
 use crate::app::source::output::{Destination, Kind};
 use crate::app::source::{Source, blame};
 use crate::app::terminal::{Page, Printable, in_words};
-use crate::engine::text::shown_path;
 use crate::{DiffOptions, Difference, Region, Result};
 
 pub const TOOL: Row<Arguments, Changes> = Row {
@@ -113,7 +112,7 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Changes>> {
     let place = output_path.map(|path| call.destination("output_path", &path.path(), Kind::Png, &pair)).transpose()?;
     let options = DiffOptions { preview: call.page_bytes.is_some(), ..rules.into() };
     let mut difference = diff_into(call, &pair, options, place.as_ref())?;
-    let (picture, output_path) = (difference.preview.take(), place.map(|place| shown_path(&place.path)));
+    let (picture, output_path) = (difference.preview.take(), place.map(|place| place.shown()));
     Ok(Reply { picture, ..Reply::about(&pair, difference.warnings.clone(), Changes { difference, output_path }) })
 }
 

@@ -5,7 +5,7 @@ use super::paging::{Cursor, fitting, json_length};
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row, arguments};
 use crate::app::pages;
 use crate::app::source::blame;
-use crate::app::source::output::Kind;
+use crate::app::source::output::{Destination, Kind};
 use crate::app::terminal::{Page, Printable};
 use crate::engine::text::{count, shown_path, shown_place};
 use crate::{Duplicates, Error, FoundFile, Group, Match, Region, Result, ScanCounts, Search, Verdict};
@@ -161,9 +161,8 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Copies>> {
     };
     let next_cursor =
         call.page_bytes.map(|bytes| found.turn(arguments.cursor.as_deref(), bytes)).transpose()?.flatten();
-    let report_path = destination.as_ref().map(|destination| shown_path(&destination.path));
-    let mut reply = Reply::new(source, warnings, Copies { found, report_path });
-    reply.meta.pagination.next_cursor = next_cursor;
+    let report_path = destination.as_ref().map(Destination::shown);
+    let reply = Reply::new(source, warnings, Copies { found, report_path }).continued(next_cursor);
     if let Some(destination) = destination {
         destination
             .write(pages::copies::page(&call.engine, &reply.data.found, wanted.first(), &reply.meta).as_bytes())?;

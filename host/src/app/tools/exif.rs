@@ -60,9 +60,7 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Metadata>> {
     if let Some((tags, page_bytes)) = all_tags.as_mut().zip(call.page_bytes) {
         cursor.turn(0, tags, page_bytes.saturating_sub(json_length(&exif)));
     }
-    let mut reply = Reply::about(&[source], warnings, Metadata { exif, tag_count, all_tags });
-    reply.meta.pagination.next_cursor = cursor.next();
-    Ok(reply)
+    Ok(Reply::about(&[source], warnings, Metadata { exif, tag_count, all_tags }).continued(cursor.next()))
 }
 
 /// Its producer and its first date are among the fields of a photo.

@@ -2,10 +2,9 @@
 
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
 use crate::app::pages;
-use crate::app::source::output::Kind;
+use crate::app::source::output::{Destination, Kind};
 use crate::app::table::Record;
 use crate::app::terminal::{Page, Printable, Tone, in_words};
-use crate::engine::text::shown_path;
 use crate::{Capture, CaptureFacts, Depth, Facts, Finding, Inspection, Outcome, Result, Weight};
 use std::path::PathBuf;
 
@@ -58,7 +57,7 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Report>> {
     let mut warnings = Vec::from_iter(call.refresh_trust());
     let inspection = sources[0].analyse(|input| call.engine.inspect(input, arguments.depth))?;
     warnings.extend(inspection.warnings.iter().cloned());
-    let report_path = destination.as_ref().map(|destination| shown_path(&destination.path));
+    let report_path = destination.as_ref().map(Destination::shown);
     let reply = Reply::about(&sources, warnings, Report { inspection, report_path });
     if let Some(destination) = destination {
         let page = pages::inspection::page(&call.engine, &sources[0].input, &reply.data.inspection, &reply.meta);

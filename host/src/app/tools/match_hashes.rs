@@ -99,8 +99,8 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<ListMatches>> {
     };
     match (&arguments.url, &arguments.directory) {
         (Some(url), None) => {
-            let (list, sources) = (list()?, [call.open("url", url, &arguments.part)?]);
-            let name = url.locator("url")?.shown;
+            let (list, whole) = (list()?, call.open_located(url.locator("url")?)?);
+            let (name, sources) = (whole.shown.clone(), [call.narrow(whole, arguments.part.part.as_deref())?]);
             let work = || sources[0].analyse(|input| call.engine.match_file(&list, input, Path::new(&name), tolerance));
             let (found, next_cursor) = call.page(&sources[0].shown, cursor, work)?;
             Ok(Reply::about(&sources, found.warnings.clone(), found).continued(next_cursor))

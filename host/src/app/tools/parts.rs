@@ -48,9 +48,7 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Parts>> {
         let cut = warnings.split_off(warnings.len().min(MAX_WARNINGS)).len();
         warnings.extend((cut > 0).then(|| format!("{cut} further warnings are left out.")));
     }
-    let mut reply = Reply::about(&[source], warnings, found);
-    reply.meta.pagination.next_cursor = cursor.next();
-    Ok(reply)
+    Ok(Reply::about(&[source], warnings, found).continued(cursor.next()))
 }
 
 fn described(part: &Part) -> String {

@@ -3,7 +3,6 @@
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row, arguments};
 use crate::app::source::output::Kind;
 use crate::app::terminal::{Page, Printable};
-use crate::engine::text::shown_path;
 use crate::{Region, Result, View, ViewKind, ViewOptions};
 use std::path::PathBuf;
 
@@ -73,7 +72,7 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Shown>> {
     };
     let view = sources[0].analyse(|input| call.engine.view(input, &options))?;
     destination.iter().try_for_each(|destination| destination.write(&view.picture.bytes))?;
-    let (picture, output_path) = (Some(view.picture.clone()), destination.map(|written| shown_path(&written.path)));
+    let (picture, output_path) = (Some(view.picture.clone()), destination.map(|written| written.shown()));
     Ok(Reply { picture, ..Reply::about(&sources, view.warnings.clone(), Shown { view, output_path }) })
 }
 

@@ -21,7 +21,7 @@ pub use sets::Sets;
 pub use walk::stamp_of;
 pub use walk::{Listed, Listing};
 
-use super::error::{Code, Result};
+use super::error::Result;
 use super::fingerprint::History;
 use super::sandbox;
 use super::text::count;
@@ -114,8 +114,7 @@ impl<'a> Scan<'a> {
             Ok(history) => {
                 self.with_database(|database| database.set_history(image.id, &history)).map(|()| Some(history))
             }
-            Err(error) if error.code == Code::Cancelled => Err(error),
-            Err(_) => Ok(None),
+            Err(error) => error.unless_cancelled().map(|_| None),
         }
     }
 

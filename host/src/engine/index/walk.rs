@@ -28,6 +28,11 @@ impl Listed {
         self.part.as_ref().map(|(id, _)| id.as_str())
     }
 
+    /// Its path, and those of its hard links.
+    pub fn into_paths(self) -> impl Iterator<Item = PathBuf> {
+        self.hard_links.into_iter().chain([self.path])
+    }
+
     /// Orders files by their paths, and a file's parts with `k2` before `k10`.
     pub fn place(&self) -> (&Path, Option<(usize, &str)>) {
         (&self.path, self.part_id().map(|id| (id.len(), id)))
