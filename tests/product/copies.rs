@@ -128,16 +128,6 @@ fn housekeeping_and_globs_are_left_out_and_the_query_is_not_its_own_match() {
 }
 
 #[test]
-fn an_index_of_version_1_is_replaced_unasked() {
-    let scratch = Scratch::new();
-    ["photo.jpg", "repost.jpg"].iter().for_each(|name| _ = scratch.file(name, bytes(name)));
-    let earlier = scratch.file("../cache/index/index-v1.sqlite", bytes("../tests/released/index-v1.sqlite"));
-    let found = scratch.server().call("find_duplicates", json!({ "directory": scratch.path("") }));
-    assert_has(&found, json!({ "data": { "group_count": 1 }, "meta": { "warnings": [] } }));
-    assert!(!std::path::Path::new(&earlier).exists());
-}
-
-#[test]
 #[cfg(target_os = "linux")]
 fn the_page_keeps_hard_links_odd_names_and_the_image_searched_for() {
     use std::os::unix::ffi::OsStrExt;

@@ -15,7 +15,7 @@ fn scan(server: &mut Server, scratch: &Scratch) -> Value {
 }
 
 fn database(scratch: &Scratch) -> rusqlite::Connection {
-    rusqlite::Connection::open(scratch.root.join("cache/index/index-v2.sqlite")).unwrap()
+    rusqlite::Connection::open(scratch.root.join("cache/index/index-v3.sqlite")).unwrap()
 }
 
 /// Whether any file of the index has these bytes anywhere.
@@ -67,7 +67,7 @@ fn a_full_disk_costs_a_warning_and_loses_nothing() {
 #[test]
 fn a_damaged_index_is_rebuilt_within_the_call() {
     let scratch = with_copies(Scratch::new());
-    let (mut server, file) = (scratch.server(), scratch.root.join("cache/index/index-v2.sqlite"));
+    let (mut server, file) = (scratch.server(), scratch.root.join("cache/index/index-v3.sqlite"));
     scan(&mut server, &scratch);
     let mut content = std::fs::read(&file).unwrap();
     content[8192..].fill(0x55);

@@ -1,5 +1,6 @@
 //! The shipped binary, driven as its users drive it.
 
+mod archives;
 mod capture;
 mod command_line;
 mod copies;

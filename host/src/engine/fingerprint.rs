@@ -13,6 +13,12 @@ use serde::{Deserialize, Serialize};
 const SNIFF_ABOVE: u64 = 8 << 20;
 const SNIFF_BYTES: u64 = 4096;
 
+/// As `wit/` states them.
+const MAX_DATA_BYTES: usize = 1 << 16;
+const MAX_FEATURE_KEYS: usize = 512;
+const MAX_FURTHER_KEYS: usize = 4096;
+const MAX_PICTURE_KEYS: usize = 8;
+
 /// What is needed to match an image without reading it again.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -29,6 +35,14 @@ pub struct Fingerprint {
     pub(crate) traits: Traits,
     /// Whether the file has further frames or a motion video.
     pub(crate) has_parts: bool,
+}
+
+pub use relating::Keys;
+
+impl Fingerprint {
+    pub(crate) fn keys(&self) -> Keys {
+        Keys { features: self.feature_keys.clone(), picture: self.picture_keys.clone() }
+    }
 }
 
 /// What ranks an image before its pixels are read again. `wit/relating.wit` explains the fields.
@@ -56,9 +70,8 @@ impl Lift<Fingerprint> for relating::Portrait {
         let Self { fingerprint, further_keys, origin: relating::Origin { has_camera, taken, is_edited } } = self;
         let matching::Fingerprint { size, picture_pixels, data, feature_keys, picture_keys, jpeg_quality } =
             fingerprint;
-        ensure(
-            data.len() < 1 << 16 && feature_keys.len() <= 512 && further_keys.len() <= 4096 && picture_keys.len() <= 8,
-        )?;
+        ensure(data.len() < MAX_DATA_BYTES && picture_keys.len() <= MAX_PICTURE_KEYS)?;
+        ensure(feature_keys.len() <= MAX_FEATURE_KEYS && further_keys.len() <= MAX_FURTHER_KEYS)?;
         let traits = Traits { picture_pixels, jpeg_quality, has_camera, taken: taken.lift()?, is_edited };
         Ok(Fingerprint {
             size: size.lift()?,
@@ -83,34 +96,55 @@ impl Session<'_> {
         }
         Ok(())
     }
+
+    fn portrait(&mut self, input: &Input, region: Option<Region>, thorough: bool) -> Step<Fingerprint> {
+        self.sniff(input)?;
+        let (image, options) =
+            (self.open(input)?, relating::PortraitOptions { region: region.map(Into::into), thorough });
+        let print = self.images().call_portrait(&mut *self.store, image, options)??.lift()?;
+        Ok(Fingerprint { has_parts: self.images().call_has_parts(&mut *self.store, image)?, ..print })
+    }
+
+    pub fn pack(&mut self, data: &[u8], keys: &Keys) -> Step<Vec<u8>> {
+        let packed = self.analysis.forensics_image_relating().call_pack(&mut *self.store, data, keys)??;
+        Ok(ensure(packed.len() < MAX_DATA_BYTES).map(|()| packed)?)
+    }
+
+    fn keys_of(&mut self, packed: &[u8]) -> Step<Keys> {
+        let keys = self.analysis.forensics_image_relating().call_keys_of(&mut *self.store, packed)??;
+        ensure(keys.features.len() <= MAX_FEATURE_KEYS + MAX_FURTHER_KEYS && keys.picture.len() <= MAX_PICTURE_KEYS)?;
+        Ok(keys)
+    }
 }
 
 impl Engine {
-    fn portrait(&self, lane: Lane, input: &Input, options: relating::PortraitOptions) -> Result<Fingerprint> {
-        self.analyse(lane, |session| {
-            session.sniff(input)?;
-            let image = session.open(input)?;
-            let print = session.images().call_portrait(&mut *session.store, image, options)??.lift()?;
-            Ok(Fingerprint { has_parts: session.images().call_has_parts(&mut *session.store, image)?, ..print })
+    /// A compact record to match the image by.
+    pub fn fingerprint(&self, input: &Input) -> Result<Fingerprint> {
+        self.analyse(Lane::Decoding, |session| session.portrait(input, None, false))
+    }
+
+    /// For an index: its `data` is smaller, and holds its keys as well.
+    pub(crate) fn packed_fingerprint(&self, input: &Input) -> Result<Fingerprint> {
+        self.analyse(Lane::Analysis, |session| {
+            let print = session.portrait(input, None, false)?;
+            Ok(Fingerprint { data: session.pack(&print.data, &print.keys())?, ..print })
         })
     }
 
-    /// A compact record to match the image by.
-    pub fn fingerprint(&self, input: &Input) -> Result<Fingerprint> {
-        self.fingerprint_in(Lane::Decoding, input)
-    }
-
-    pub(crate) fn fingerprint_in(&self, lane: Lane, input: &Input) -> Result<Fingerprint> {
-        self.portrait(lane, input, relating::PortraitOptions { region: None, thorough: false })
+    /// Damaged data has none.
+    pub(crate) fn keys_of(&self, packed: &[&[u8]]) -> Result<Vec<Keys>> {
+        let none = || Keys { features: Vec::new(), picture: Vec::new() };
+        self.analyse(Lane::Analysis, |session| {
+            packed
+                .iter()
+                .map(|data| Ok(session.unless_refused(|own| own.keys_of(data))?.unwrap_or_else(none)))
+                .collect()
+        })
     }
 
     /// Of an image that is searched for, which is worth more time.
     pub(crate) fn query(&self, input: &Input, region: Option<Region>) -> Result<Fingerprint> {
-        self.portrait(
-            Lane::Decoding,
-            input,
-            relating::PortraitOptions { region: region.map(Into::into), thorough: true },
-        )
+        self.analyse(Lane::Decoding, |session| session.portrait(input, region, true))
     }
 
     pub(crate) fn history(&self, input: &Input) -> Result<History> {

@@ -37,6 +37,8 @@ pub(crate) mod public {
     pub use super::geometry::{Region, Size};
     pub use super::hashes::{Algorithm, Hashes};
     pub use super::index::{Folder, ScanCounts, Skipped, SkippedKind};
+    #[doc(hidden)]
+    pub use super::index::{Keyed, Record};
     pub use super::input::Input;
     pub use super::inspect::{Depth, Evidence, EvidenceValue, Finding, Inspection, Outcome, Weight};
     pub use super::lists::{HashList, ListMatch, ListMatches, Tolerance};

@@ -81,6 +81,14 @@ impl<'a> Session<'a> {
         self.examining().image()
     }
 
+    /// None if the guest declines the step, which leaves it fit for the next.
+    pub fn unless_refused<T>(&mut self, step: impl FnOnce(&mut Self) -> Step<T>) -> Step<Option<T>> {
+        match step(self) {
+            Err(Stop::Refused(..)) => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
     /// A document or video may be far over the limit for an image, so it is told from its start.
     fn refuse_container(&mut self, input: &Input) -> Step<()> {
         let mut buffer = Vec::new();

@@ -156,4 +156,12 @@ impl<E: Extras> relating::Guest for Component<E> {
     fn relate(a: Vec<u8>, b: Vec<u8>) -> Result<relating::Relation> {
         Ok(crate::matching::judge(&Fingerprint::from_bytes(&a)?, &Fingerprint::from_bytes(&b)?).relation())
     }
+
+    fn pack(data: Vec<u8>, keys: relating::Keys) -> Result<Vec<u8>> {
+        Ok(crate::matching::pack(&Fingerprint::from_bytes(&data)?, &keys))
+    }
+
+    fn keys_of(packed: Vec<u8>) -> Result<relating::Keys> {
+        crate::matching::keys_of(&packed)
+    }
 }

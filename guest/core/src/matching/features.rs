@@ -20,6 +20,8 @@ pub const LEVEL_STEP: f32 = 1.259_921;
 pub const PATCH: usize = 16;
 const SPACING: f32 = 1.5;
 const MARGIN: usize = 12;
+/// The low bits of a descriptor, among which its weakest is sought.
+pub const STEADY_BITS: u8 = 24;
 
 #[derive(Clone, Copy)]
 pub struct Feature {
@@ -69,8 +71,11 @@ fn describe(patch: &[[f32; PATCH]; PATCH]) -> (u64, u8) {
     }
     let spectrum: [[f32; 8]; 8] = bytemuck::cast(spectrum);
     let values = FREQUENCIES.iter().map(|&(u, v)| spectrum[v][u]).enumerate();
-    let weakest =
-        values.clone().take(24).min_by(|a, b| a.1.abs().total_cmp(&b.1.abs())).map_or(0, |(bit, _)| bit as u8);
+    let weakest = values
+        .clone()
+        .take(STEADY_BITS.into())
+        .min_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))
+        .map_or(0, |(bit, _)| bit as u8);
     (values.fold(0, |bits, (bit, value)| bits | u64::from(value > 0.0) << bit), weakest)
 }
 

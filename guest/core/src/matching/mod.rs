@@ -7,15 +7,19 @@ pub mod consensus;
 pub mod features;
 pub mod fingerprint;
 mod overlap;
+mod packed;
 mod page;
 mod panels;
 mod perspective;
 mod placing;
 mod stored;
+mod thumbnail_coding;
 mod verdict;
 mod wording;
 
+pub use packed::pack;
 pub use placing::closest_turn;
+pub use stored::keys_of;
 pub use verdict::{judge, reported};
 
 use crate::api::examining::Role;

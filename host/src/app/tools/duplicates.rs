@@ -44,6 +44,11 @@ pub struct Arguments {
     #[serde(default)]
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
+    /// false skips the walk and takes the folder as the index last saw it: quick on a large archive, but blind to files
+    /// that were added or changed since. Default true.
+    #[serde(default = "arguments::yes")]
+    #[arg(long = "no-rescan", action = clap::ArgAction::SetFalse, help = "Take the folder as the index last saw it")]
+    rescan: bool,
     /// meta.pagination.next_cursor of the previous page, with the other arguments unchanged.
     #[arg(skip)]
     cursor: Option<String>,
@@ -146,6 +151,7 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Copies>> {
     }
     let wanted = Vec::from_iter(arguments.url.map(|url| call.open("url", &url, &arguments.part)).transpose()?);
     let folder = call.open_folder("directory", &arguments.directory)?.excluding(&arguments.exclude)?;
+    let folder = if arguments.rescan { folder } else { folder.as_indexed() };
     let destination = arguments.html.map(|path| call.destination("html", &path, Kind::Html, &wanted)).transpose()?;
     let directory = shown_path(&folder.given);
     let (source, warnings, mut found) = match wanted.first() {

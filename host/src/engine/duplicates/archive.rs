@@ -3,29 +3,26 @@
 use super::recurring::{self, Setting};
 use super::{FoundFile, found_file, nearness};
 use crate::engine::error::Result;
-use crate::engine::index::{ImageId, Scan, Topic};
+use crate::engine::index::{File, Scan, Topic};
 use crate::{Engine, Match};
-use std::collections::HashMap;
 
-/// Pictures that are searched for with one reading of the archive's keys.
-const AT_ONCE: usize = 256;
+/// Pictures that are searched for with one pass over the archive's keys.
+const AT_ONCE: usize = 128;
 
 /// Places in the archive's list of pictures, each with its match.
 type Hits = Vec<(usize, Match)>;
 
 impl Engine {
     fn search_anew(&self, own: &Scan, archive: &Scan, missing: &[usize], topic: &Topic) -> Result<Vec<Hits>> {
-        let mut places = HashMap::<ImageId, Vec<usize>>::new();
-        archive.files.iter().enumerate().for_each(|(at, file)| places.entry(file.1.id).or_default().push(at));
         let wanted = missing.iter().map(|&at| own.wanted(own.files[at].1.id)).collect::<Result<Vec<_>>>()?;
-        let index = archive.index_for(&wanted)?;
-        self.for_all("Searching the archive", &missing.iter().zip(&wanted).collect::<Vec<_>>(), |&(&at, wanted)| {
-            let mut hits = Hits::new();
-            for (image, likeness) in archive.search(&index, wanted)? {
-                hits.extend(places.get(&image).into_iter().flatten().map(|&place| (place, likeness.clone())));
-            }
+        let searches: Vec<_> = missing.iter().zip(&wanted).zip(archive.candidates(&wanted)?).collect();
+        self.for_all("Searching the archive", &searches, |&((&at, wanted), ref candidates)| {
+            let place = |(file, likeness): (File, Match)| {
+                Some((archive.files.binary_search_by_key(&file.0.place(), |own| own.0.place()).ok()?, likeness))
+            };
+            let mut hits: Hits = archive.search(wanted, candidates)?.into_iter().filter_map(place).collect();
             hits.sort_by_key(|(place, likeness)| (nearness(likeness), *place));
-            if archive.has_unjudged_pairs() {
+            if archive.catalogue.has_unjudged_pairs() {
                 Ok(hits)
             } else {
                 own.keep(&own.files[at].0, topic, &hits).map(|()| hits)
@@ -43,7 +40,8 @@ impl Engine {
             some.iter().zip(self.search_anew(own, archive, some, &topic)?).for_each(|(&at, hits)| all[at] = Some(hits));
         }
         let copies = |(file, hits): (_, Option<Hits>)| {
-            let found = |(at, likeness)| Some(found_file(archive.folder, archive.files.get(at)?, likeness, None));
+            let found =
+                |(at, likeness)| Some(found_file(&archive.folder.given, archive.files.get(at)?, likeness, None));
             let mut copies: Vec<_> = hits.into_iter().flatten().filter_map(found).collect();
             recurring::thin_clips(&mut copies);
             if Setting::of(file).is_logo_in(copies.len() + 1) {

@@ -2,11 +2,8 @@
 
 use crate::Region;
 use crate::engine::compare::Relation;
-use crate::engine::index::{Image, ImageId, Listed, Sets};
+use crate::engine::index::{File, Image, ImageId, Pair, Sets};
 use std::collections::{BTreeMap, HashMap, HashSet};
-
-pub type File = (Listed, Image);
-type Pair = (ImageId, ImageId);
 
 #[derive(Default)]
 pub struct Family<'a> {

@@ -8,14 +8,14 @@ mod recurring;
 pub use recurring::{Repeated, clip};
 
 use super::error::Result;
-use super::index::{Folder, ImageId, Listed, Scan, ScanCounts, Wanted};
+use super::fingerprint::History;
+use super::index::{Catalogue, File, Folder, Listed, Pair, Record, Scan, ScanCounts, Wanted};
 use super::text::{serialize_paths, shown_path};
 use super::{Engine, input::Input, parallel};
 use crate::{Match, Region, Verdict};
-use grouping::{Family, File};
+use grouping::Family;
 use serde::Serialize;
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 /// They are on every page of a result.
@@ -131,45 +131,56 @@ pub struct Search {
     pub warnings: Vec<String>,
 }
 
-fn found_file(folder: &Folder, own: &File, likeness: Match, via: Option<&Listed>) -> FoundFile {
+/// What settles a family of copies.
+struct Judge<'a> {
+    catalogue: &'a Catalogue<'a>,
+    /// What the pixels of a file add, if it can be read.
+    history: &'a (dyn Fn(&File) -> Result<Option<History>> + Sync),
+    /// Starts every path.
+    folder: &'a Path,
+}
+
+fn found_file(folder: &Path, own: &File, likeness: Match, via: Option<&Listed>) -> FoundFile {
     let (file, image) = own;
     let via_part = via.and_then(Listed::part_id).map(String::from);
     FoundFile {
-        path: folder.given.join(&file.path),
+        path: folder.join(&file.path),
         part: file.part_id().map(String::from),
         width: image.width,
         height: image.height,
         file_size_bytes: file.length,
         taken: image.traits.taken.clone(),
         modified: file.modified.map(|time| time.into_std()),
-        link: Link { likeness, via: via.map(|via| shown_path(&folder.given.join(&via.path))), via_part },
+        link: Link { likeness, via: via.map(|via| shown_path(&folder.join(&via.path))), via_part },
         setting: recurring::Setting::of(own),
-        hard_links: file.hard_links.iter().map(|link| folder.given.join(link)).collect(),
+        hard_links: file.hard_links.iter().map(|link| folder.join(link)).collect(),
     }
 }
 
 /// A file that does not match the best copy itself, with its match to the copy that joins it to the group.
-fn joined_through(scan: &Scan, folder: &Folder, file: &File, through: &File) -> Result<FoundFile> {
-    let mut likeness = scan.verdicts(&[(through.1.id, file.1.id)])?.remove(0).likeness;
+fn joined_through(judge: &Judge, file: &File, through: &File) -> Result<FoundFile> {
+    let mut likeness = judge.catalogue.verdicts(&[(through.1.id, file.1.id)])?.remove(0).likeness;
     // However like its neighbour it is, it was not shown to be the whole of the best copy.
     likeness.verdict = Verdict::Partial;
-    Ok(found_file(folder, file, likeness, Some(&through.0)))
+    Ok(found_file(judge.folder, file, likeness, Some(&through.0)))
 }
 
 /// The group of a family's likeliest original, and the families of any forms that a chain wrongly joined to it.
-fn settle<'a>(scan: &Scan, folder: &Folder, family: &Family<'a>) -> Result<(Group, Vec<Family<'a>>)> {
-    let ranking::Choice { best, best_because, has_evidence } = ranking::original(scan, &family.files)?;
+fn settle<'a>(judge: &Judge, family: &Family<'a>) -> Result<(Group, Vec<Family<'a>>)> {
+    let ranking::Choice { best, best_because, has_evidence } = ranking::original(judge, &family.files)?;
     let others: Vec<&File> =
         family.files.iter().chain(&family.collages).copied().filter(|&file| !std::ptr::eq(file, best)).collect();
-    let relations = scan.verdicts(&others.iter().map(|file| (best.1.id, file.1.id)).collect::<Vec<_>>())?;
+    let relations = judge.catalogue.verdicts(&others.iter().map(|file| (best.1.id, file.1.id)).collect::<Vec<_>>())?;
     let unlike = others.iter().zip(&relations).filter(|(_, own)| own.likeness.same_layout).map(|(file, _)| file.1.id);
     let parents = family.tree_from(best, &unlike.collect());
-    let mut files = vec![found_file(folder, best, Match::unmeasured(Verdict::Identical), None)];
+    let mut files = vec![found_file(judge.folder, best, Match::unmeasured(Verdict::Identical), None)];
     let mut strangers = Vec::new();
     for (file, relation) in others.into_iter().zip(relations) {
         match parents.get(&file.1.id) {
-            _ if relation.likeness.verdict.is_copy() => files.push(found_file(folder, file, relation.likeness, None)),
-            Some(through) => files.push(joined_through(scan, folder, file, through)?),
+            _ if relation.likeness.verdict.is_copy() => {
+                files.push(found_file(judge.folder, file, relation.likeness, None))
+            }
+            Some(through) => files.push(joined_through(judge, file, through)?),
             None => strangers.push(file),
         }
     }
@@ -198,21 +209,39 @@ fn nearness(likeness: &Match) -> (Verdict, i64, i64) {
 impl Engine {
     /// Groups the copies in a folder tree. Only files that are new or changed since the last scan are read.
     pub fn duplicates(&self, folder: &Folder) -> Result<Duplicates> {
-        self.with_index(|engine| engine.duplicates_in(&Scan::of(engine, folder)?))
+        self.with_index(|engine| engine.duplicates_in(&Scan::for_copies(engine, folder)?))
     }
 
-    pub(crate) fn duplicates_in(&self, scan: &Scan) -> Result<Duplicates> {
-        let (folder, links) = (scan.folder, scan.links()?);
-        let (mut open, mut groups) = (grouping::families(&scan.files, &links, &scan.verdicts(&links)?), Vec::new());
+    /// The largest first, and the logos that are left out of them.
+    fn groups(&self, judge: &Judge, files: &[File], links: &[Pair]) -> Result<(Vec<Group>, Vec<Repeated>)> {
+        let judged = links.iter().copied().zip(judge.catalogue.verdicts(links)?);
+        let (links, relations): (Vec<_>, Vec<_>) = judged.filter(|own| own.1.likeness.verdict.is_copy()).unzip();
+        let (mut open, mut groups) = (grouping::families(files, &links, &relations), Vec::new());
         open.retain(|family| !family.collages.is_empty() || !recurring::is_one_clip(&family.files));
         while !open.is_empty() {
-            let settled = parallel::map(self.cores(), &open, |family| settle(scan, folder, family));
+            let settled = parallel::map(self.cores(), &open, |family| settle(judge, family));
             let (found, rest): (Vec<_>, Vec<_>) = settled.into_iter().collect::<Result<_>>()?;
             groups.extend(found);
             open = rest.into_iter().flatten().collect();
         }
-        let mut repeated = recurring::thin(&mut groups);
+        let repeated = recurring::thin(&mut groups);
         groups.sort_by_key(|group| std::cmp::Reverse(group.file_count));
+        Ok((groups, repeated))
+    }
+
+    /// The groups among pictures from [`Engine::keyed_pictures`], each under the name of its file. No file is read.
+    #[doc(hidden)]
+    pub fn group_records(&self, records: Vec<(PathBuf, Record)>) -> Result<Vec<Group>> {
+        let (catalogue, files, links) = Catalogue::of_records(self, records)?;
+        let judge = Judge { catalogue: &catalogue, history: &|_| Ok(None), folder: Path::new("") };
+        Ok(self.groups(&judge, &files, &links)?.0)
+    }
+
+    pub(crate) fn duplicates_in(&self, scan: &Scan) -> Result<Duplicates> {
+        let (links, files) = scan.links()?;
+        let judge =
+            Judge { catalogue: &scan.catalogue, history: &|file| scan.history(file), folder: &scan.folder.given };
+        let (groups, mut repeated) = self.groups(&judge, &files, &links)?;
         let (counts, mut warnings) = (scan.counts(), scan.warnings());
         if repeated.len() > MAX_REPEATED {
             warnings.push(format!("{} logos and the like are left out of the groups.", repeated.len()));
@@ -227,8 +256,8 @@ impl Engine {
         let is_flat = print.picture_keys.is_empty();
         let query = [Wanted::new(print, wanted.sha256().filter(|_| region.is_none() && wanted.frame == 0))];
         let mut found = self.with_index(|engine| {
-            let scan = Scan::of(engine, folder)?;
-            Ok(search_result(&scan, wanted, &scan.search(&scan.index_for(&query)?, &query[0])?))
+            let scan = Scan::for_copies(engine, folder)?;
+            Ok(search_result(&scan, wanted, scan.search(&query[0], &scan.candidates(&query)?[0])?))
         })?;
         if is_flat {
             found
@@ -239,17 +268,14 @@ impl Engine {
     }
 }
 
-fn search_result(scan: &Scan, wanted: &Input, found: &HashMap<ImageId, Match>) -> Search {
+fn search_result(scan: &Scan, wanted: &Input, found: Vec<(File, Match)>) -> Search {
     let is_own = |file: &Listed| {
         recurring::is_of_clip(file, wanted.part())
             && file.length == wanted.whole().length()
             && scan.open(file).is_ok_and(|own| own.is_same_file(wanted))
     };
-    let matched = |file: &File| {
-        let likeness = found.get(&file.1.id).filter(|_| !is_own(&file.0))?;
-        Some(found_file(scan.folder, file, likeness.clone(), None))
-    };
-    let mut matches: Vec<_> = scan.files.iter().filter_map(matched).collect();
+    let others = found.into_iter().filter(|(file, _)| !is_own(&file.0));
+    let mut matches: Vec<_> = others.map(|(file, own)| found_file(&scan.folder.given, &file, own, None)).collect();
     recurring::thin_clips(&mut matches);
     matches.sort_by_key(|file| nearness(&file.link.likeness));
     Search { match_count: matches.len(), matches, scan: scan.counts(), warnings: scan.warnings() }

@@ -1,11 +1,11 @@
 //! Which of a picture's copies is likeliest to be the original, and why.
 
-use super::grouping::File;
+use super::Judge;
 use crate::PartKind;
 use crate::engine::compare::{Relation, Side};
 use crate::engine::error::Result;
 use crate::engine::fingerprint::History;
-use crate::engine::index::{ImageId, Scan};
+use crate::engine::index::{File, ImageId};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
@@ -199,11 +199,12 @@ fn choice<'a>(best: &'a File, duels: &[Duel]) -> Choice<'a> {
     Choice { best, best_because: reasons, has_evidence }
 }
 
-pub fn original<'a>(scan: &Scan, files: &[&'a File]) -> Result<Choice<'a>> {
+pub fn original<'a>(judge: &Judge, files: &[&'a File]) -> Result<Choice<'a>> {
     let (mut leader, mut histories, mut rounds) = (first_guess(files), HashMap::new(), 0);
     loop {
         let rivals = files.iter().copied().filter(|&file| !std::ptr::eq(file, leader));
-        let relations = scan.verdicts(&rivals.clone().map(|rival| (leader.1.id, rival.1.id)).collect::<Vec<_>>())?;
+        let relations =
+            judge.catalogue.verdicts(&rivals.clone().map(|rival| (leader.1.id, rival.1.id)).collect::<Vec<_>>())?;
         let mut duels: Vec<_> =
             rivals.zip(&relations).map(|(rival, own)| duel([leader, rival], own, &histories)).collect();
         duels.sort_by_key(|duel| duel.lead);
@@ -211,10 +212,10 @@ pub fn original<'a>(scan: &Scan, files: &[&'a File]) -> Result<Choice<'a>> {
         match unlike.clone().next() {
             Some(closest) if closest.lead < 0 && rounds < ROUNDS => (leader, rounds) = (closest.rival, rounds + 1),
             Some(closest) if closest.lead < CLEAR_LEAD && !histories.contains_key(&leader.1.id) => {
-                let history = scan.history(leader)?;
+                let history = (judge.history)(leader)?;
                 histories.insert(leader.1.id, history);
                 for duel in unlike.take(if history.is_some_and(|own| own.is_gray) { COLOUR_RIVALS } else { 0 }) {
-                    histories.insert(duel.rival.1.id, scan.history(duel.rival)?);
+                    histories.insert(duel.rival.1.id, (judge.history)(duel.rival)?);
                 }
             }
             _ => return Ok(choice(leader, &duels)),

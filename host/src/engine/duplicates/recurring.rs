@@ -1,9 +1,8 @@
 //! Keeps what recurs by its nature out of the groups: the frames of one clip, and the logo in every letter.
 
-use super::grouping::File;
 use super::{FoundFile, Group, nearness};
 use crate::PartKind;
-use crate::engine::index::Listed;
+use crate::engine::index::{File, Listed};
 use serde::Serialize;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;

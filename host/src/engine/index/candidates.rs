@@ -1,106 +1,130 @@
 //! Proposes which images to verify against each other, without looking at all pairs.
 //!
-//! It is an inverted file on the 24 steadiest bits of each key. A key votes for the images that
-//! have a close one, and a key that many images share, such as a logo's, counts for little.
+//! A key votes for the images that have a close one, and a key that many images share, such as a logo's, counts for little.
 
+use super::database::postings::{BUCKET_BITS, Key, Posting};
+use super::database::{Database, ImageId};
+use crate::engine::fingerprint::Keys;
 use std::collections::{HashMap, HashSet};
 
-const STEADY: u64 = (1 << 24) - 1;
 /// Bits within which two keys are the same thing.
 const CLOSE: u32 = 10;
-/// Entries looked at on each side of a key, which keeps the work linear when a bucket is crowded.
-const WINDOW: usize = 32;
+/// Images that one key may vote for, and unlike keys that it may pass on each side of itself. Both keep the work
+/// linear when a bucket is crowded. An ordinary bucket of a million images has 500 keys.
+const MAX_VOTES: usize = 64;
+const MAX_PASSED: usize = 1024;
 /// What a whole picture's key counts for, in features.
 const PICTURE_WEIGHT: f32 = 4.0;
 /// The votes that make a candidate.
 const ENOUGH: f32 = 0.9;
+/// Keeps the keys of whole pictures apart from those of features. Any number would do.
+const PICTURE_SALT: u64 = 0x9e37_79b9_7f4a_7c15;
+const WHOLE_PICTURE: u16 = 0;
+
+impl Keys {
+    /// Those that an image is found by.
+    pub fn posted(&self) -> Vec<u64> {
+        self.features.iter().step_by(2).copied().chain(self.picture.iter().map(|key| key ^ PICTURE_SALT)).collect()
+    }
+
+    /// Those that its copies are sought with, each with its voter: a feature has two keys and votes once. The whole
+    /// picture is voter 0, and tries every bucket that is one bit off.
+    pub fn probes(&self) -> impl Iterator<Item = (u64, u16)> {
+        let flips = (0..BUCKET_BITS).map(|bit| 1 << bit).chain([0]);
+        let picture = flips.filter_map(|flip| Some((self.picture.first()? ^ PICTURE_SALT ^ flip, WHOLE_PICTURE)));
+        picture.chain(self.features.iter().zip(2..).map(|(&key, at)| (key, at / 2)))
+    }
+}
+
+/// An image whose copies are sought.
+pub struct Seeker<'a> {
+    pub keys: &'a Keys,
+    /// It is no candidate for itself.
+    pub own: Option<ImageId>,
+}
+
+/// A voter, the image that it votes for, and the bits between their keys.
+type Hit = (u16, ImageId, u32);
 
 #[derive(Default)]
 struct Votes {
+    plain: f32,
     /// Shared keys count for much, so that a picture with hundreds of copies still finds one.
     lenient: f32,
     /// They count for little, so that a form's own copy comes before the others on its template.
     strict: f32,
 }
 
-/// Keys with their image, ordered from the lowest bit up so that close keys are neighbours.
-#[derive(Default)]
-struct Postings(Vec<(u64, u32)>);
-
-impl Postings {
-    fn close_to(&self, key: u64) -> impl Iterator<Item = u32> {
-        let key = key.reverse_bits();
-        let at = self.0.partition_point(|entry| entry.0 < key);
-        let same_bucket = move |entry: &&(u64, u32)| (entry.0 ^ key) & STEADY.reverse_bits() == 0;
-        let (before, after) = (
-            self.0[..at].iter().rev().take(WINDOW).take_while(same_bucket),
-            self.0[at..].iter().take(WINDOW).take_while(same_bucket),
-        );
-        before.chain(after).filter(move |entry| (entry.0 ^ key).count_ones() <= CLOSE).map(|entry| entry.1)
-    }
-}
-
-#[derive(Default)]
-pub struct Index {
-    features: Postings,
-    pictures: Postings,
-}
-
-impl Index {
-    pub fn add(&mut self, image: usize, features: &[u64], picture: &[u64]) {
-        self.features.0.extend(features.iter().map(|key| (key.reverse_bits(), image as u32)));
-        self.pictures.0.extend(picture.iter().map(|key| (key.reverse_bits(), image as u32)));
-    }
-
-    /// Must follow the last `add`.
-    pub fn sort(&mut self) {
-        self.features.0.sort_unstable();
-        self.pictures.0.sort_unstable();
-    }
-
-    /// The images that may be copies of the one with these keys, the likeliest first.
-    pub fn candidates(&self, own: Option<usize>, features: &[u64], picture: &[u64]) -> Vec<usize> {
-        let mut votes: HashMap<u32, Votes> = HashMap::new();
-        let mut images = Vec::new();
-        let mut cast = |close: &mut dyn Iterator<Item = u32>, weight: f32| {
-            images.clear();
-            images.extend(close.filter(|&image| Some(image as usize) != own));
-            images.sort_unstable();
-            images.dedup();
-            for &image in &images {
-                let (votes, sharing) = (votes.entry(image).or_default(), images.len() as f32);
-                votes.lenient += weight / sharing.sqrt();
-                votes.strict += weight / (sharing * sharing);
-            }
-        };
-        // A feature has two keys, and votes once.
-        for pair in features.chunks(2) {
-            cast(&mut pair.iter().flat_map(|&key| self.features.close_to(key)), 1.0);
+/// The likeliest first. Among equals, the lower `order`.
+fn ranked(mut hits: Vec<Hit>, order: impl Fn(ImageId) -> i64) -> Vec<ImageId> {
+    hits.sort_unstable();
+    hits.dedup_by_key(|hit| (hit.0, hit.1));
+    let mut votes = HashMap::<ImageId, Votes>::new();
+    for ballot in hits.chunk_by(|a, b| a.0 == b.0) {
+        let (weight, sharing) = (if ballot[0].0 == WHOLE_PICTURE { PICTURE_WEIGHT } else { 1.0 }, ballot.len() as f32);
+        for &(_, image, distance) in ballot {
+            // Keys that meet by chance are nearly all at the limit, and a large index has hundreds of those.
+            let (votes, nearness) = (votes.entry(image).or_default(), 1.0 + (CLOSE - distance).min(4) as f32 / 2.0);
+            votes.plain += weight / sharing.sqrt();
+            votes.lenient += weight * nearness / sharing.sqrt();
+            votes.strict += weight * nearness / (sharing * sharing);
         }
-        let probes = picture.iter().take(1).flat_map(|&key| (0..=24).map(move |bit| key ^ (1 << bit & STEADY)));
-        cast(&mut probes.flat_map(|key| self.pictures.close_to(key)), PICTURE_WEIGHT);
-        let ranked = |by: fn(&Votes) -> f32| {
-            let mut ranked: Vec<_> = votes.iter().filter(|(_, votes)| votes.lenient >= ENOUGH).collect();
-            ranked.sort_by(|a, b| by(b.1).total_cmp(&by(a.1)).then(a.0.cmp(b.0)));
-            ranked.into_iter().map(|(&image, _)| image as usize)
-        };
-        let in_turns = ranked(|votes| votes.strict).zip(ranked(|votes| votes.lenient)).flat_map(<[_; 2]>::from);
-        let mut listed = HashSet::new();
-        in_turns.filter(|&image| listed.insert(image)).collect()
     }
+    let by = |measure: fn(&Votes) -> f32| {
+        let mut ranked: Vec<_> = votes.iter().filter(|(_, votes)| votes.plain >= ENOUGH).collect();
+        ranked.sort_by(|a, b| measure(b.1).total_cmp(&measure(a.1)).then_with(|| order(*a.0).cmp(&order(*b.0))));
+        ranked.into_iter().map(|(&image, _)| image)
+    };
+    let (in_turns, mut listed) = (by(|own| own.strict).zip(by(|own| own.lenient)), HashSet::new());
+    in_turns.flat_map(<[_; 2]>::from).filter(|&image| listed.insert(image)).collect()
 }
 
-/// Tells quickly which keys share a bucket with one image's, so that a search indexes only those.
-pub struct Filter(Vec<u64>);
-
-impl Filter {
-    pub fn of<'a>(keys: impl Iterator<Item = &'a u64>) -> Self {
-        let mut bits = vec![0; (STEADY as usize + 1) / 64];
-        keys.for_each(|key| bits[(key & STEADY) as usize / 64] |= 1 << (key % 64));
-        Self(bits)
+/// The close keys of a sorted list with their distances, outwards from the place of `key` and on each side in turn.
+fn close_to(key: Key, list: &[Posting]) -> impl Iterator<Item = (ImageId, u32)> {
+    fn side<'a>(key: Key, postings: impl Iterator<Item = &'a Posting>) -> impl Iterator<Item = (ImageId, u32)> {
+        let mut passed = 0;
+        let bucket = postings.take_while(move |own| own.0.bucket() == key.bucket());
+        let measured = bucket.map(move |own| (own.1, own.0.distance(key))).take_while(move |&(_, distance)| {
+            passed += usize::from(distance > CLOSE);
+            passed < MAX_PASSED
+        });
+        measured.filter(|&(_, distance)| distance <= CLOSE).fuse()
     }
+    let (before, after) = list.split_at(list.partition_point(|own| own.0 < key));
+    let (mut before, mut after) = (side(key, before.iter().rev()), side(key, after.iter()));
+    let pairs = std::iter::repeat_with(move || [after.next(), before.next()]);
+    pairs.take_while(|pair| pair.iter().any(Option::is_some)).flatten().flatten()
+}
 
-    pub fn keep(&self, keys: &[u64]) -> Vec<u64> {
-        keys.iter().copied().filter(|key| self.0[(key & STEADY) as usize / 64] >> (key % 64) & 1 == 1).collect()
+impl Database {
+    /// For each seeker, the images that may be its copies. `place` gives an image's place among those that count, and
+    /// None for any other, which then has no bearing on the answer.
+    pub fn candidates(
+        &self,
+        seekers: &[Seeker],
+        mut place: impl FnMut(ImageId) -> rusqlite::Result<Option<i64>>,
+    ) -> rusqlite::Result<Vec<Vec<ImageId>>> {
+        let asked =
+            seekers.iter().enumerate().flat_map(|(seeker, own)| own.keys.probes().map(move |own| (seeker, own)));
+        let asked: Vec<_> = asked.collect();
+        let probes = asked.iter().enumerate().map(|(at, (_, (key, _)))| (Key::new(*key), at)).collect();
+        let (mut hits, mut counts) = (vec![Vec::<Hit>::new(); seekers.len()], vec![0; asked.len()]);
+        let mut places = HashMap::new();
+        self.look_up(probes, |(key, at), list| {
+            let (seeker, (_, voter)) = asked[at];
+            for (image, distance) in close_to(key, list).filter(|hit| Some(hit.0) != seekers[seeker].own) {
+                if counts[at] == MAX_VOTES {
+                    break;
+                }
+                let known = match places.get(&image) {
+                    Some(&known) => known,
+                    None => *places.entry(image).or_insert(place(image)?),
+                };
+                counts[at] += usize::from(known.is_some());
+                hits[seeker].extend(known.map(|_| (voter, image, distance)));
+            }
+            Ok(())
+        })?;
+        Ok(hits.into_iter().map(|own| ranked(own, |image| places[&image].unwrap_or_default())).collect())
     }
 }

@@ -19,6 +19,7 @@ pub struct Folder {
     excluded: Vec<glob::Pattern>,
     /// A folder below it that is left out.
     hole: Option<PathBuf>,
+    pub(crate) is_as_indexed: bool,
 }
 
 pub fn unopened(error: io::Error) -> Error {
@@ -46,7 +47,17 @@ impl Folder {
     }
 
     pub(crate) fn new(dir: Dir, real: PathBuf, given: PathBuf) -> Self {
-        Self { dir, real, given, excluded: Vec::new(), hole: None }
+        Self { dir, real, given, excluded: Vec::new(), hole: None, is_as_indexed: false }
+    }
+
+    /// [`Engine::search`] and [`Engine::duplicates`] then take it as the index last saw it, and do not walk it. Files
+    /// that were added or changed since are not found.
+    pub fn as_indexed(self) -> Self {
+        Self { is_as_indexed: true, ..self }
+    }
+
+    pub(crate) fn has_exclusions(&self) -> bool {
+        !self.excluded.is_empty() || self.hole.is_some()
     }
 
     /// Without the files and folders whose name, or path below this folder, matches one of these globs.
@@ -65,7 +76,7 @@ impl Folder {
     pub(crate) fn without(&self, other: Option<&Self>) -> Result<Self> {
         let hole = other.and_then(|other| other.real.strip_prefix(&self.real).ok()).map(PathBuf::from);
         let (dir, excluded) = (self.dir.try_clone().map_err(unopened)?, self.excluded.clone());
-        Ok(Self { dir, real: self.real.clone(), given: self.given.clone(), excluded, hole })
+        Ok(Self { dir, real: self.real.clone(), given: self.given.clone(), excluded, hole, is_as_indexed: false })
     }
 
     /// With its name and its sidecar. `path` is below the folder.

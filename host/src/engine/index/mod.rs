@@ -1,19 +1,26 @@
 //! The search index of a folder: its files, their fingerprints, and which of them are copies.
 
 mod candidates;
+mod catalogue;
+mod copies;
 mod database;
 mod folder;
-mod matching;
+mod linking;
+mod loose;
+mod members;
 mod reading;
 mod recovery;
 mod results;
 mod sets;
+mod upgrade;
 mod upkeep;
 mod walk;
 
+pub use catalogue::{Catalogue, Pair};
+pub use copies::Wanted;
 pub use database::{Image, ImageId};
 pub use folder::{Folder, ScanCounts, Skipped, SkippedKind, compile_glob, open_file, unopened};
-pub use matching::Wanted;
+pub use loose::{Keyed, Record};
 pub use recovery::Fault;
 pub use results::Topic;
 pub use sets::Sets;
@@ -21,78 +28,89 @@ pub use sets::Sets;
 pub use walk::stamp_of;
 pub use walk::{Listed, Listing};
 
-use super::error::Result;
+use super::error::{Error, Result};
 use super::fingerprint::History;
 use super::sandbox;
-use super::text::count;
 use super::{Engine, input::Input};
-use database::{Database, Entry};
+use database::Entry;
+use members::Members;
 use sha2::{Digest, Sha256};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf, is_separator};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
-/// A folder as it is now.
+/// A file or a part of one, and the picture that it holds.
+pub type File = (Listed, Image);
+
+/// A folder as it is now, or as the index last saw it.
 pub struct Scan<'a> {
-    engine: &'a Engine,
+    pub catalogue: Catalogue<'a>,
     pub folder: &'a Folder,
-    database: Mutex<Database>,
     /// Its real path and a separator, which start the key of every file in it.
     key: Vec<u8>,
-    /// Every file, whatever it holds, in the order of the paths.
+    /// Every file, whatever it holds, in the order of the paths. Without a walk there are none, here and in `files`.
     pub listed: Vec<Listed>,
     /// Every picture.
-    pub files: Vec<(Listed, Image)>,
+    pub files: Vec<File>,
+    members: Members,
     /// With the part, if only that is, and the reason.
     skipped: Vec<(PathBuf, Option<String>, String)>,
     left_out: Vec<PathBuf>,
-    /// The distinct images, in the order of their first files.
-    images: Vec<ImageId>,
     /// Files that were read for this scan.
     pub read: usize,
-    /// Why this scan does without the stored index, if it does.
-    index_warning: Option<String>,
-    /// Pairs that the matcher failed on.
-    unjudged: AtomicUsize,
+}
+
+fn key_of_folder(real: &Path) -> Vec<u8> {
+    real.join("").into_os_string().into_encoded_bytes()
 }
 
 impl<'a> Scan<'a> {
-    /// Lists the folder, and reads no file.
-    pub fn unread(engine: &'a Engine, folder: &'a Folder) -> Result<Self> {
-        let listing = walk::Listing::of(folder).map_err(unopened)?;
-        let (database, index_warning) = engine.open_index()?;
-        let key = folder.real.join("").into_os_string().into_encoded_bytes();
-        let scan = Self {
-            engine,
+    fn new(engine: &'a Engine, folder: &'a Folder, listing: Listing) -> Result<Self> {
+        Ok(Self {
+            catalogue: engine.open_index()?,
             folder,
-            database: database.into(),
-            key,
+            key: key_of_folder(&folder.real),
             listed: listing.files,
             files: Vec::new(),
+            members: Members::of(&[]),
             skipped: listing.skipped.into_iter().map(|(path, reason)| (path, None, reason)).collect(),
             left_out: listing.left_out,
-            images: Vec::new(),
             read: 0,
-            index_warning,
-            unjudged: AtomicUsize::new(0),
-        };
+        })
+    }
+
+    /// Lists the folder, and reads no file.
+    pub fn unread(engine: &'a Engine, folder: &'a Folder) -> Result<Self> {
+        let scan = Self::new(engine, folder, Listing::of(folder).map_err(unopened)?)?;
         scan.forget_deleted().map(|()| scan)
     }
 
-    /// Lists the folder and reads what is new or changed.
-    pub fn of(engine: &'a Engine, folder: &'a Folder) -> Result<Self> {
+    fn walked(engine: &'a Engine, folder: &'a Folder, is_enough: fn(&Image) -> bool) -> Result<Self> {
         let mut scan = Self::unread(engine, folder)?;
-        scan.update(scan.listed.clone())?;
+        scan.update(scan.listed.clone(), is_enough)?;
         scan.files.sort_by(|a, b| a.0.place().cmp(&b.0.place()));
         scan.skipped.sort();
-        let mut seen = HashSet::new();
-        scan.images = scan.files.iter().map(|(_, image)| image.id).filter(|&id| seen.insert(id)).collect();
+        scan.members = Members::of(&scan.files);
         Ok(scan)
     }
 
-    fn with_database<T>(&self, work: impl FnOnce(&mut Database) -> rusqlite::Result<T>) -> Result<T> {
-        work(&mut self.database.lock().expect("no holder panics")).map_err(recovery::failed)
+    /// Lists the folder, and reads what is new, changed or outdated.
+    pub fn of(engine: &'a Engine, folder: &'a Folder) -> Result<Self> {
+        Self::walked(engine, folder, |image| !image.is_outdated)
+    }
+
+    /// For finding copies. An outdated image is read only once it has one, and the folder may ask for no walk at all.
+    pub fn for_copies(engine: &'a Engine, folder: &'a Folder) -> Result<Self> {
+        if !folder.is_as_indexed || engine.index_failure.is_some() {
+            return Self::walked(engine, folder, |_| true);
+        }
+        let mut scan = Self::new(engine, folder, Listing::default())?;
+        scan.take_as_stored()?;
+        if scan.picture_count() + scan.skipped.len() == 0 {
+            let message = "The index holds nothing of this folder, so it has to be scanned once.";
+            return Err(Error::invalid(message).about("rescan", None));
+        }
+        Ok(scan)
     }
 
     fn key_of(&self, path: &Path) -> Vec<u8> {
@@ -105,14 +123,15 @@ impl<'a> Scan<'a> {
     }
 
     /// None if the file cannot be read now. It is read once.
-    pub fn history(&self, (file, image): &(Listed, Image)) -> Result<Option<History>> {
-        if let Some(known) = self.with_database(|database| database.history(image.id))? {
+    pub fn history(&self, (file, image): &File) -> Result<Option<History>> {
+        let engine = self.catalogue.engine;
+        if let Some(known) = self.catalogue.with(|database| database.history(image.id))? {
             return Ok(Some(known));
         }
-        let picture = |input| file.part_id().map_or(Ok(Input::clone(&input)), |id| self.engine.part(&input, id));
-        match self.open(file).and_then(picture).and_then(|input| self.engine.history(&input)) {
+        let picture = |input| file.part_id().map_or(Ok(Input::clone(&input)), |id| engine.part(&input, id));
+        match self.open(file).and_then(picture).and_then(|input| engine.history(&input)) {
             Ok(history) => {
-                self.with_database(|database| database.set_history(image.id, &history)).map(|()| Some(history))
+                self.catalogue.with(|database| database.set_history(image.id, &history)).map(|()| Some(history))
             }
             Err(error) => error.unless_cancelled().map(|_| None),
         }
@@ -139,30 +158,37 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn update(&mut self, listed: Vec<Listed>) -> Result<()> {
-        let mut known = self.with_database(|database| database.files_below(&self.key))?;
-        let (mut outcomes, mut fresh, mut has_changed_files) = (Vec::new(), Vec::new(), false);
+    fn update(&mut self, listed: Vec<Listed>, is_enough: fn(&Image) -> bool) -> Result<()> {
+        let mut known = self.catalogue.with(|database| database.files_below(&self.key))?;
+        let (mut outcomes, mut fresh) = (Vec::new(), Vec::new());
         for file in listed {
             let key = self.key_of(&file.path);
             let is_current = |stamp: &String| *stamp == file.stamp || *stamp == reading::versioned_stamp(&file);
+            let is_whole = |entries: &[Entry]| entries.iter().flat_map(|own| &own.found).all(is_enough);
             match known.remove(&key) {
-                Some(own) if own.stamp.as_ref().is_some_and(is_current) => outcomes.push((file, own.entries)),
+                Some(own) if own.stamp.as_ref().is_some_and(is_current) && is_whole(&own.entries) => {
+                    outcomes.push((file, own.entries))
+                }
                 Some(_) => {
-                    self.with_database(|database| database.clear(&key))?;
+                    self.catalogue.with(|database| database.clear(&key))?;
                     fresh.push(file);
-                    has_changed_files = true;
                 }
                 None => fresh.push(file),
             }
         }
         self.read = fresh.len();
-        let found = self.engine.for_all("Reading images", &fresh, |file| self.read_file(file))?;
+        let found = self.catalogue.engine.for_all("Reading images", &fresh, |file| self.read_file(file))?;
         outcomes.extend(fresh.into_iter().zip(found));
-        if has_changed_files {
-            self.with_database(|database| database.erase(&[], &[]))?;
-        }
+        self.catalogue.erase_unheld(false)?;
         outcomes.into_iter().for_each(|(file, entries)| self.add(file, entries));
         Ok(())
+    }
+
+    fn picture_count(&self) -> usize {
+        match self.members {
+            Members::Walked(_) => self.files.len(),
+            Members::Stored { pictures, .. } => pictures,
+        }
     }
 
     pub fn counts(&self) -> ScanCounts {
@@ -171,17 +197,21 @@ impl<'a> Scan<'a> {
             part: part.clone(),
             reason: reason.clone(),
         };
-        ScanCounts::new(self.files.len(), self.read, self.left_out.len(), self.skipped.iter().map(skipped).collect())
-    }
-
-    pub fn has_unjudged_pairs(&self) -> bool {
-        self.unjudged.load(Relaxed) > 0
+        ScanCounts::new(
+            self.picture_count(),
+            self.read,
+            self.left_out.len(),
+            self.skipped.iter().map(skipped).collect(),
+        )
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        let pairs = count(self.unjudged.load(Relaxed), "pair");
-        let unjudged = format!("The matcher failed on {pairs} of pictures, so a copy may be missing.");
-        self.index_warning.iter().cloned().chain(self.has_unjudged_pairs().then_some(unjudged)).collect()
+        let unusable = self.catalogue.engine.index_failure.as_ref().map(|cause| {
+            format!("The index in IMAGE_FORENSICS_CACHE_DIR cannot be used ({cause}), so every scan reads every file.")
+        });
+        let has_changed = matches!(&self.members, Members::Stored { has_changed, .. } if has_changed.load(Relaxed));
+        let changed = "A file that matched has changed or is gone since the last scan, and is left out.";
+        [unusable, has_changed.then(|| changed.into()), self.catalogue.warning()].into_iter().flatten().collect()
     }
 
     /// Changes whenever the results could.

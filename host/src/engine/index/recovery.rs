@@ -1,5 +1,6 @@
 //! What a job does when the stored index fails it.
 
+use super::Catalogue;
 use super::database::Database;
 use crate::{Engine, Error, Result};
 use rusqlite::ErrorCode;
@@ -22,17 +23,15 @@ impl Engine {
         self.config.cache_dir.as_ref().map(|cache| cache.join("index"))
     }
 
-    /// With the warning that goes with an index in memory.
-    pub(super) fn open_index(&self) -> Result<(Database, Option<String>)> {
-        let warning = self.index_failure.as_ref().map(|cause| {
-            format!("The index in IMAGE_FORENSICS_CACHE_DIR cannot be used ({cause}), so every scan reads every file.")
-        });
-        let opened = match (&warning, self.index_dir()) {
-            (Some(_), _) => Database::in_memory(),
-            (None, Some(folder)) => Database::open(&folder),
-            (None, None) => Database::temporary(),
+    pub(super) fn open_index(&self) -> Result<Catalogue<'_>> {
+        let folder = self.index_dir().filter(|_| self.index_failure.is_none());
+        let opened = match &folder {
+            Some(folder) => Database::open(folder),
+            None if self.index_failure.is_some() => Database::in_memory(),
+            None => Database::temporary(),
         };
-        Ok((opened.map_err(failed)?, warning))
+        let catalogue = Catalogue::new(self, opened.map_err(failed)?);
+        folder.iter().try_for_each(|folder| catalogue.upgrade(folder)).map(|()| catalogue)
     }
 
     /// Runs a job that scans folders. A damaged index is built anew, and one on a full or read-only disk is done without.

@@ -14,12 +14,12 @@ pub struct Topic {
 impl Scan<'_> {
     pub fn recall<T: DeserializeOwned>(&self, file: &Listed, topic: &Topic) -> Result<Option<T>> {
         let (path, state) = (self.key_of(&file.path), format!("{} {}", file.stamp, topic.state));
-        self.with_database(|database| database.result((&path, file.part_id().unwrap_or_default(), topic.kind), &state))
+        self.catalogue.with(|database| database.result((&path, file.part_id().unwrap_or_default(), topic.kind), &state))
     }
 
     pub fn keep(&self, file: &Listed, topic: &Topic, value: &impl Serialize) -> Result<()> {
         let (path, state) = (self.key_of(&file.path), format!("{} {}", file.stamp, topic.state));
         let place = (&path[..], file.part_id().unwrap_or_default(), topic.kind);
-        self.with_database(|database| database.set_result(place, &state, value))
+        self.catalogue.with(|database| database.set_result(place, &state, value))
     }
 }

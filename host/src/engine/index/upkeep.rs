@@ -1,8 +1,7 @@
 //! Erases what the index holds of files and folders that are gone, and tells what it still holds.
 
 use super::database::Database;
-use super::recovery::failed;
-use super::{Folder, Scan};
+use super::{Catalogue, Scan, key_of_folder};
 use crate::{Engine, Error, Result};
 use std::collections::HashSet;
 use std::io::ErrorKind;
@@ -31,9 +30,11 @@ fn device(path: &Path) -> std::io::Result<i64> {
 }
 
 impl Root {
-    fn of(folder: &Folder, key: &[u8]) -> Option<Self> {
-        let url = Url::from_file_path(&folder.real).ok()?.into();
-        Some(Self { key: key.into(), url, device: device(&folder.real).ok()? })
+    /// `real` has no links in it. If it is gone, it is taken to have been on the disk of what is left above it.
+    pub(super) fn at(real: &Path) -> Option<Self> {
+        let (url, device) =
+            (Url::from_file_path(real).ok()?.into(), real.ancestors().find_map(|own| device(own).ok())?);
+        Some(Self { key: key_of_folder(real), url, device })
     }
 
     fn path(&self) -> Option<PathBuf> {
@@ -53,8 +54,8 @@ impl Scan<'_> {
     /// Notes this folder, and erases its deleted files and every deleted folder.
     pub(super) fn forget_deleted(&self) -> Result<()> {
         let present: HashSet<_> = self.listed.iter().map(|file| self.key_of(&file.path)).collect();
-        let (is_left_out, own) = (self.left_out_test(), Root::of(self.folder, &self.key));
-        self.with_database(|database| {
+        let (is_left_out, own) = (self.left_out_test(), Root::at(&self.folder.real));
+        let has_erased = self.catalogue.with(|database| {
             let (mut roots, mut gone) = (database.roots()?, database.paths_below(&self.key)?);
             gone.retain(|key| !present.contains(key) && !is_left_out(key));
             let is_known = |own: &Root| roots.iter().any(|root| root.key == own.key && root.device == own.device);
@@ -63,8 +64,28 @@ impl Scan<'_> {
             for root in &roots {
                 gone.extend(database.paths_below(&root.key)?);
             }
-            if gone.is_empty() && roots.is_empty() { Ok(()) } else { database.erase(&gone, &roots) }
-        })
+            if gone.is_empty() && roots.is_empty() {
+                return Ok(false);
+            }
+            database.change(|database| {
+                gone.iter().try_for_each(|path| database.clear(path))?;
+                roots.iter().try_for_each(|root| database.erase_root(root)).map(|()| true)
+            })
+        })?;
+        if has_erased { self.catalogue.erase_unheld(true) } else { Ok(()) }
+    }
+}
+
+impl Catalogue<'_> {
+    /// Erases the images that no file holds any more, and then the traces of those and of any erased files.
+    pub(super) fn erase_unheld(&self, mut has_erased: bool) -> Result<()> {
+        /// Their fingerprints are in memory together.
+        const AT_ONCE: usize = 1024;
+        while let images @ [_, ..] = &self.with(|database| database.bereft(AT_ONCE))?[..] {
+            let keyed: Vec<_> = images.iter().zip(self.keys(images)?).map(|(&id, keys)| (id, keys.posted())).collect();
+            has_erased |= self.change(|database| database.erase_images(&keyed))? > 0;
+        }
+        if has_erased { self.with(Database::rewrite) } else { Ok(()) }
     }
 }
 
@@ -77,14 +98,13 @@ pub struct Contents {
 
 impl Engine {
     pub(crate) fn index_contents(&self) -> Result<Contents> {
-        let Some(folder) = self.index_dir().filter(|folder| Database::exists(folder)) else {
+        if !self.index_dir().is_some_and(|folder| Database::exists(&folder)) {
             return Ok(Contents::default());
-        };
-        let read = |database: Database| {
+        }
+        self.open_index()?.with(|database| {
             let folders = database.roots()?.iter().filter_map(Root::path).collect();
             Ok(Contents { folders, pictures: database.picture_count()? })
-        };
-        Database::open(&folder).and_then(read).map_err(failed)
+        })
     }
 
     pub(crate) fn clear_index(&self) -> Result<()> {

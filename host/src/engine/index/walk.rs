@@ -2,6 +2,8 @@
 
 use super::Folder;
 use crate::PartKind;
+#[cfg(unix)]
+use cap_std::fs::MetadataExt;
 use cap_std::fs::{Dir, Metadata};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -24,6 +26,11 @@ pub struct Listed {
 }
 
 impl Listed {
+    pub fn new(path: PathBuf, metadata: &Metadata) -> Self {
+        let (length, modified, stamp) = (metadata.len(), metadata.modified().ok(), stamp(metadata));
+        Self { path, part: None, length, modified, stamp, hard_links: Vec::new() }
+    }
+
     pub fn part_id(&self) -> Option<&str> {
         self.part.as_ref().map(|(id, _)| id.as_str())
     }
@@ -51,23 +58,24 @@ pub struct Listing {
 
 /// The inode's change time cannot be set back, as the modification time can.
 #[cfg(unix)]
-fn identity(metadata: &Metadata) -> (String, Option<(u64, u64)>) {
-    use cap_std::fs::MetadataExt;
-    let stamp = format!(
-        "{} {} {}.{} {}.{}",
-        metadata.len(),
-        metadata.ino(),
-        metadata.mtime(),
-        metadata.mtime_nsec(),
-        metadata.ctime(),
-        metadata.ctime_nsec()
-    );
-    (stamp, (metadata.nlink() > 1).then(|| (metadata.dev(), metadata.ino())))
+fn stamp(own: &Metadata) -> String {
+    format!("{} {} {}.{} {}.{}", own.len(), own.ino(), own.mtime(), own.mtime_nsec(), own.ctime(), own.ctime_nsec())
 }
 
 #[cfg(not(unix))]
-fn identity(metadata: &Metadata) -> (String, Option<(u64, u64)>) {
-    (format!("{} {:?} {:?}", metadata.len(), metadata.modified().ok(), metadata.created().ok()), None)
+fn stamp(metadata: &Metadata) -> String {
+    format!("{} {:?} {:?}", metadata.len(), metadata.modified().ok(), metadata.created().ok())
+}
+
+/// Of a file that has several names.
+#[cfg(unix)]
+fn shared_inode(metadata: &Metadata) -> Option<(u64, u64)> {
+    (metadata.nlink() > 1).then(|| (metadata.dev(), metadata.ino()))
+}
+
+#[cfg(not(unix))]
+fn shared_inode(_: &Metadata) -> Option<(u64, u64)> {
+    None
 }
 
 impl Listing {
@@ -108,18 +116,11 @@ impl Listing {
     }
 
     fn add(&mut self, path: PathBuf, metadata: &Metadata) {
-        let ((stamp, inode), next) = (identity(metadata), self.files.len());
+        let (inode, next) = (shared_inode(metadata), self.files.len());
         match inode.map(|inode| *self.by_inode.entry(inode).or_insert(next)).and_then(|first| self.files.get_mut(first))
         {
             Some(first) => first.hard_links.push(path),
-            None => self.files.push(Listed {
-                path,
-                part: None,
-                length: metadata.len(),
-                modified: metadata.modified().ok(),
-                stamp,
-                hard_links: Vec::new(),
-            }),
+            None => self.files.push(Listed::new(path, metadata)),
         }
     }
 }
@@ -127,5 +128,5 @@ impl Listing {
 /// Changes when the file does.
 #[cfg(feature = "app")]
 pub fn stamp_of(file: &std::fs::File) -> Option<String> {
-    Metadata::from_file(file).ok().map(|metadata| identity(&metadata).0)
+    Metadata::from_file(file).ok().map(|metadata| stamp(&metadata))
 }

@@ -242,7 +242,7 @@ impl Engine {
         warnings: &mut Vec<String>,
     ) -> Result<usize> {
         let archive = archive.without(Some(own.folder))?;
-        let scan = Scan::of(self, &archive)?;
+        let scan = Scan::for_copies(self, &archive)?;
         rows.iter_mut().zip(self.copies_in(own, &scan)?).for_each(|(row, copies)| row.add_archived(&copies));
         warnings.extend(scan.warnings());
         warnings.dedup();

@@ -18,6 +18,14 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
+/// Waits until no other process holds it, and holds it until the file is dropped. Windows cannot lock a folder, so the
+/// lock is a file beside it.
+pub fn lock_folder(folder: &Path) -> io::Result<File> {
+    create_private_dir(folder)?;
+    let file = File::options().create(true).write(true).truncate(false).open(folder.with_extension("lock"))?;
+    file.lock().map(|()| file)
+}
+
 /// An entry is native code, so nobody else may have been able to write it.
 #[cfg(unix)]
 fn is_ours(metadata: &Metadata) -> bool {
@@ -80,9 +88,7 @@ pub fn component(engine: &Engine, cache: Option<&Path>, label: &str, wasm: &[u8]
         return Ok(component);
     }
     // A second process waits for the first one's entry instead of compiling beside it.
-    let lock = create_private_dir(&folder)
-        .and_then(|()| File::open(&folder))
-        .and_then(|folder| folder.lock().map(|()| folder));
+    let lock = lock_folder(&folder);
     if let Some(component) = lock.as_ref().ok().and_then(|_| load(engine, &folder, &name)) {
         return Ok(component);
     }

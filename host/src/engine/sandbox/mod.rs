@@ -11,7 +11,7 @@ mod slots;
 #[cfg(test)]
 mod tests;
 
-pub use cache::create_private_dir;
+pub use cache::{create_private_dir, lock_folder};
 pub use slots::Turn;
 
 use super::error::{Code, Error, Result};

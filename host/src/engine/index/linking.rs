@@ -1,0 +1,177 @@
+//! Links the copies among some images. Only those that are new since the last time are looked up and verified.
+
+use super::candidates::Seeker;
+use super::catalogue::{BATCH, Pair};
+use super::{Catalogue, ImageId, Sets};
+use crate::engine::compare::Relation;
+use crate::engine::error::Result;
+use serde::{Deserialize, Serialize};
+use std::collections::{HashMap, HashSet, VecDeque};
+
+/// An image's candidates are given up on after this many have failed.
+const PATIENCE: u8 = 3;
+const MAX_CANDIDATES: usize = 24;
+/// Images that are looked up in one pass over the postings. Their votes take 50 MB at the worst.
+const LOOKED_UP_AT_ONCE: usize = 128;
+/// Images between two saves of the work, which is about half a minute.
+const LINKED_AT_ONCE: usize = 2048;
+
+/// Two copies, and the side of which the match covers only a lesser part.
+type Link = (Pair, Option<usize>);
+
+/// How far the linking of a folder has got.
+#[derive(Default, Deserialize, Serialize)]
+pub struct Linked {
+    /// The images whose candidates have been tried, as runs of ids: the first and the last.
+    done: Vec<(ImageId, ImageId)>,
+    links: Vec<Link>,
+}
+
+impl Linked {
+    fn is_done(&self, image: ImageId) -> bool {
+        self.done.get(self.done.partition_point(|run| run.1 < image)).is_some_and(|run| run.0 <= image)
+    }
+
+    /// Pairs of copies that, between them, join every group.
+    pub fn pairs(&self) -> Vec<Pair> {
+        self.links.iter().map(|link| link.0).collect()
+    }
+}
+
+/// An image's place, its candidates' places, and how many more of them may fail.
+struct Queue(usize, VecDeque<usize>, u8);
+
+/// What is known of the images while their candidates are tried.
+struct Linking<'a> {
+    images: &'a [ImageId],
+    places: HashMap<ImageId, usize>,
+    is_done: Vec<bool>,
+    /// Of images that show much the same.
+    sets: Sets,
+    /// For an image, those that were found in a lesser part of it.
+    insets: HashMap<usize, Vec<usize>>,
+    tried: HashSet<(usize, usize)>,
+    links: Vec<Link>,
+}
+
+/// The images that links join, however loosely, to one that is `lost`. They may have been joined only through it.
+fn companions(links: &[Link], is_lost: impl Fn(ImageId) -> bool) -> HashSet<ImageId> {
+    let (mut places, mut sets) = (HashMap::new(), Sets::new(2 * links.len()));
+    for &((a, b), _) in links {
+        let [a, b] = [a, b].map(|image| {
+            let next = places.len();
+            *places.entry(image).or_insert(next)
+        });
+        sets.join(a, b);
+    }
+    let broken: HashSet<_> = places.iter().filter(|own| is_lost(*own.0)).map(|own| sets.root(*own.1)).collect();
+    places.into_iter().filter(|own| broken.contains(&sets.root(own.1))).map(|own| own.0).collect()
+}
+
+impl<'a> Linking<'a> {
+    fn resume(images: &'a [ImageId], before: &Linked, changed: &HashSet<ImageId>) -> Self {
+        let places: HashMap<_, _> = images.iter().copied().zip(0..).collect();
+        let is_lost = |image| !places.contains_key(&image) || changed.contains(&image);
+        let again = companions(&before.links, is_lost);
+        let is_done = images.iter().map(|own| before.is_done(*own) && !again.contains(own) && !changed.contains(own));
+        let kept: Vec<_> = before.links.iter().filter(|((a, b), _)| !is_lost(*a) && !is_lost(*b)).collect();
+        let (sets, (insets, tried, links)) = (Sets::new(images.len()), Default::default());
+        let mut linking = Self { images, is_done: is_done.collect(), places, sets, insets, tried, links };
+        kept.into_iter().for_each(|&((a, b), outer)| linking.link([linking.places[&a], linking.places[&b]], outer));
+        linking
+    }
+
+    fn state(&self) -> Linked {
+        let mut done: Vec<_> = self.images.iter().zip(&self.is_done).filter(|own| *own.1).map(|own| *own.0).collect();
+        done.sort_unstable();
+        let done = done.chunk_by(|a, b| a + 1 == *b).map(|run| (run[0], run[run.len() - 1])).collect();
+        Linked { done, links: self.links.clone() }
+    }
+
+    fn is_known(&mut self, a: usize, b: usize) -> bool {
+        let (root_a, root_b) = (self.sets.root(a), self.sets.root(b));
+        let mut holds = |outer: usize, root: usize| {
+            self.insets.get(&outer).is_some_and(|all| all.iter().any(|&inner| self.sets.root(inner) == root))
+        };
+        root_a == root_b || holds(a, root_b) || holds(b, root_a)
+    }
+
+    /// Its next candidate that would say something new.
+    fn next(&mut self, Queue(a, candidates, patience): &mut Queue) -> Option<usize> {
+        let mut rest = std::iter::from_fn(|| candidates.pop_front().filter(|_| *patience > 0));
+        rest.find(|&b| !self.is_known(*a, b) && self.tried.insert((b.min(*a), b.max(*a))))
+    }
+
+    fn link(&mut self, ends: [usize; 2], outer: Option<usize>) {
+        match outer {
+            Some(outer) => self.insets.entry(ends[outer]).or_default().push(ends[1 - outer]),
+            None if self.sets.join(ends[0], ends[1]) => {}
+            None => return,
+        }
+        self.links.push(((self.images[ends[0]], self.images[ends[1]]), outer));
+    }
+
+    fn record(&mut self, Queue(a, _, patience): &mut Queue, b: usize, relation: &Relation) {
+        match relation.likeness.verdict.is_copy() {
+            true => self.link([*a, b], relation.outer_side()),
+            // A form's own copy comes first, and the others on its template are many and dear to tell apart.
+            false => *patience = patience.saturating_sub(1 + u8::from(relation.likeness.same_layout)),
+        }
+    }
+}
+
+impl Catalogue<'_> {
+    fn queues(&self, linking: &Linking, places: &[usize]) -> Result<Vec<Queue>> {
+        let images: Vec<_> = places.iter().map(|&at| linking.images[at]).collect();
+        let keys = self.keys(&images)?;
+        let seekers: Vec<_> = keys.iter().zip(images).map(|(keys, own)| Seeker { keys, own: Some(own) }).collect();
+        let place = |image| Ok(linking.places.get(&image).map(|&at| at as i64));
+        let queue = |(&at, candidates): (&usize, Vec<ImageId>)| {
+            Queue(at, candidates.iter().take(MAX_CANDIDATES).map(|own| linking.places[own]).collect(), PATIENCE)
+        };
+        Ok(places.iter().zip(self.with(|database| database.candidates(&seekers, place))?).map(queue).collect())
+    }
+
+    /// In rounds, each of which tries one candidate of every image. `report` is told how many are finished.
+    fn try_all(&self, linking: &mut Linking, mut queues: Vec<Queue>, report: impl Fn(usize)) -> Result<()> {
+        let count = queues.len();
+        while !queues.is_empty() {
+            report(count - queues.len());
+            let mut round: Vec<_> =
+                queues.into_iter().filter_map(|mut own| Some((linking.next(&mut own)?, own))).collect();
+            for part in round.chunks_mut(BATCH * 16) {
+                let pairs: Vec<_> = part.iter().map(|(b, own)| (linking.images[own.0], linking.images[*b])).collect();
+                // Most candidates in a large index are strangers, whose verdicts would only take room.
+                let relations = self.judge(&pairs, |own| own.likeness.verdict.is_copy() || own.likeness.same_layout)?;
+                part.iter_mut().zip(relations).for_each(|((b, own), relation)| linking.record(own, *b, &relation));
+            }
+            queues = round.into_iter().map(|(_, own)| own).collect();
+        }
+        Ok(())
+    }
+
+    /// Goes on from `before` with these distinct `images`, of which the `changed` ones have a new fingerprint.
+    /// `save` is given the state whenever that is worth keeping. Progress is counted on from `steps_before`.
+    pub(super) fn link(
+        &self,
+        images: &[ImageId],
+        (before, changed): (&Linked, &HashSet<ImageId>),
+        steps_before: usize,
+        save: impl Fn(&Linked) -> Result<()>,
+    ) -> Result<Linked> {
+        let mut linking = Linking::resume(images, before, changed);
+        let open: Vec<_> = (0..images.len()).filter(|&at| !linking.is_done[at]).collect();
+        for (some, done) in open.chunks(LINKED_AT_ONCE).zip((steps_before..).step_by(LINKED_AT_ONCE)) {
+            let queues = some.chunks(LOOKED_UP_AT_ONCE).map(|places| self.queues(&linking, places));
+            let queues = queues.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+            let total = (steps_before + open.len()) as u64;
+            let report = |more| self.engine.observer.progress((done + more) as u64, total, "Verifying matches");
+            self.try_all(&mut linking, queues, report)?;
+            some.iter().for_each(|&at| linking.is_done[at] = true);
+            if !self.has_unjudged_pairs() {
+                save(&linking.state())?;
+            }
+        }
+        Ok(linking.state())
+    }
+}

@@ -1,0 +1,81 @@
+//! Pictures that are kept outside the index, by a job that runs on many machines.
+
+use super::catalogue::Pair;
+use super::copies::distinct;
+use super::database::{Database, NewImage};
+use super::linking::Linked;
+use super::recovery::failed;
+use super::{Catalogue, File, Image, Listed};
+use crate::engine::error::{Error, Result};
+use crate::{Engine, Input, PartKind};
+use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+/// What grouping needs of a picture besides its fingerprint.
+#[derive(Deserialize, Serialize)]
+struct Particulars {
+    image: Image,
+    sha256: String,
+    part: Option<(String, PartKind)>,
+    file_length: u64,
+}
+
+/// A picture, as a job passes it around. Only the release that made it can read it.
+pub struct Record {
+    /// Opaque.
+    pub particulars: Vec<u8>,
+    /// Packed, for `Engine::match_fingerprints`.
+    pub fingerprint: Vec<u8>,
+}
+
+/// A picture with what finds its copies.
+pub struct Keyed {
+    /// What is verified and grouped.
+    pub record: Record,
+    /// Of its own bytes.
+    pub sha256: String,
+    /// Those that it is found by.
+    pub keys: Vec<u64>,
+    /// Those that it seeks with, each with its voter. Voter 0 is the whole picture.
+    pub probes: Vec<(u64, u16)>,
+}
+
+impl Engine {
+    /// What a scan would index of one file: each picture with its part, or why there is none.
+    #[doc(hidden)]
+    pub fn keyed_pictures(&self, file: &Input) -> Result<Vec<(Option<String>, Result<Keyed, String>)>> {
+        let mut all = Vec::new();
+        self.read_pictures(Ok(file.clone()), &mut |part, found, _| {
+            let keyed = |NewImage { image, sha256, print, keys }| {
+                let probes = self.keys_of(&[&print])?[0].probes().collect();
+                let part = part.and_then(|(id, kind)| Some((id.into(), kind?)));
+                let particulars = Particulars { image, sha256: sha256.clone(), part, file_length: file.length() };
+                let particulars = postcard::to_stdvec(&particulars).map_err(Error::internal)?;
+                Ok::<_, Error>(Keyed { record: Record { particulars, fingerprint: print }, sha256, keys, probes })
+            };
+            let found = found.map_or_else(|reason| Ok(Err(reason)), |new| keyed(new).map(Ok))?;
+            all.push((part.map(|(id, _)| id.into()), found));
+            Ok(())
+        })?;
+        Ok(all)
+    }
+}
+
+impl<'a> Catalogue<'a> {
+    /// A passing index of these pictures, with their files and the links between them.
+    pub fn of_records(engine: &'a Engine, records: Vec<(PathBuf, Record)>) -> Result<(Self, Vec<File>, Vec<Pair>)> {
+        let (catalogue, mut files) = (Self::new(engine, Database::temporary().map_err(failed)?), Vec::new());
+        for (path, Record { particulars, fingerprint: print }) in records {
+            let Particulars { image, sha256, part, file_length: length } =
+                postcard::from_bytes(&particulars).map_err(|_| Error::invalid("This is no record of this release."))?;
+            let new = NewImage { image, sha256, keys: engine.keys_of(&[&print])?[0].posted(), print };
+            let file = Listed { path, part, length, modified: None, stamp: String::new(), hard_links: Vec::new() };
+            files.push((file, catalogue.change(|database| database.add_image(&new, &[]))?));
+        }
+        files.sort_by(|a, b| a.0.place().cmp(&b.0.place()));
+        let (images, _) = distinct(files.iter().map(|file| file.1.id).collect());
+        let links = catalogue.link(&images, (&Linked::default(), &HashSet::new()), 0, |_| Ok(()))?.pairs();
+        Ok((catalogue, files, links))
+    }
+}
