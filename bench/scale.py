@@ -5,6 +5,7 @@ Every tenth image is a cropped copy of the one before. FOLDER keeps the images f
 
 import sys
 import tempfile
+import time
 from multiprocessing import Pool
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from harness import Server, megabytes, publish, race
 from scenes import clouds
 
 SIZE = (512, 384)
+DAY = 200
 
 
 def picture(seed: int) -> Image.Image:
@@ -26,6 +28,17 @@ def make(path: Path) -> None:
     number = int(path.stem)
     if not path.exists():
         (picture(number - 1).crop((60, 40, 480, 360)) if number % 10 == 9 else picture(number)).save(path, quality=85)
+
+
+def days_work(server: Server, folder: Path, count: int) -> float:
+    """The seconds to index further images in a folder of their own, and to group all without a walk."""
+    with tempfile.TemporaryDirectory(dir=folder) as today:
+        for number in range(count, count + DAY):
+            make(Path(today, f"{number}.jpg"))
+        start = time.perf_counter()
+        server.call("find_duplicates", directory=today)
+        assert server.call("find_duplicates", directory=folder, rescan=False)["group_count"] == (count + DAY) // 10
+        return time.perf_counter() - start
 
 
 def measure(folder: Path, count: int) -> list[str]:
@@ -43,8 +56,8 @@ def measure(folder: Path, count: int) -> list[str]:
                 lambda: server.call("find_duplicates", directory=folder, url=folder / "9.jpg"),
                 rounds=3,
             )
+            day = days_work(server, folder, count)
         assert same["newly_read"] == 0 and copies["match_count"] == 1
-        stored = sum(file.stat().st_size for file in Path(cache, "index").iterdir())
     groups, rescan = f"{found['group_count']} of {count // 10}", f"{again:.2f} s ({again / first:.2%})"
     return [
         f"{count:,}",
@@ -53,12 +66,12 @@ def measure(folder: Path, count: int) -> list[str]:
         f"{memory:.0f} MB",
         rescan,
         f"{search:.2f} s",
-        f"{stored / 1e6:.0f} MB",
+        f"{day:.1f} s",
     ]
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         base = Path(sys.argv[1] if sys.argv[1:] else scratch).resolve()
-        heading = ["Images", "First scan", "Groups found", "Peak memory", "Rescan", "One search", "Index"]
+        heading = ["Images", "First scan", "Groups found", "Peak memory", "Rescan", "One search", f"Adding {DAY}"]
         publish("performance.md", "scale", [heading, *(measure(base / str(count), count) for count in (1000, 10_000))])

@@ -7,6 +7,9 @@ use std::{env, fs};
 
 const TARGET: &str = "wasm32-wasip2";
 const COMPONENTS: [&str; 4] = ["analysis", "documents", "extended", "provenance"];
+const SOURCES: [&str; 4] = ["guest", "wit", "Cargo.toml", "Cargo.lock"];
+/// Names a folder that `component export` wrote, so that all platforms of a release embed the same bytes.
+const READY_BUILT: &str = "BUILD_WITH_COMPONENTS";
 /// `c2pa` checks since 0.91 that an excluded range holds only the manifest. Those versions declare Rust 1.96, yet
 /// build on our 1.95. Only the guest's build gets this flag; drop it, here and in `.ci/lint`, when the toolchain moves.
 const IGNORE_RUST_VERSION: &str = "--ignore-rust-version";
@@ -20,14 +23,19 @@ fn fail(message: &str) -> ! {
     exit(0)
 }
 
+/// OUT_DIR is <target>[/<platform>]/<profile>/build/<crate>/out. Every profile and platform shares one guest build.
+fn target_folder(out: &Path) -> &Path {
+    let above = out.ancestors().nth(4).unwrap_or(out);
+    above.parent().filter(|_| above.ends_with(variable("TARGET"))).unwrap_or(above)
+}
+
 /// Returns the folder that holds the built components.
 fn build(root: &Path, out: &Path) -> PathBuf {
     let libraries = Command::new(variable("RUSTC")).args(["--print", "target-libdir", "--target", TARGET]).output();
     if !libraries.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir()) {
         fail(&format!("The {TARGET} target is missing. Run: rustup target add {TARGET}"));
     }
-    // OUT_DIR is <target>/<profile>/build/<crate>/out. Every profile of the host shares one guest build.
-    let target = out.ancestors().nth(4).unwrap_or(out).join("guest");
+    let target = target_folder(out).join("guest");
     let mut cargo = Command::new(variable("CARGO"));
     cargo.current_dir(root).args(["build", "--profile", "guest", "--target", TARGET, "--target-dir"]).arg(&target);
     cargo.arg(IGNORE_RUST_VERSION).args(COMPONENTS.map(|name| format!("--package=image-forensics-{name}")));
@@ -41,10 +49,12 @@ fn build(root: &Path, out: &Path) -> PathBuf {
 
 fn main() {
     let (root, out) = (variable("CARGO_MANIFEST_DIR"), variable("OUT_DIR"));
+    println!("cargo::rerun-if-env-changed={READY_BUILT}");
     // A packaged crate has no guest sources, and carries the built components instead.
-    let (folder, prefix, sources) = match root.join("guest").is_dir() {
-        true => (build(&root, &out), "image_forensics_", &["guest", "wit", "Cargo.toml", "Cargo.lock"][..]),
-        false => (root.join("host/components"), "", &["host/components"][..]),
+    let packaged = (!root.join("guest").is_dir()).then(|| "host/components".into());
+    let (folder, prefix, sources) = match env::var(READY_BUILT).ok().or(packaged) {
+        Some(folder) => (root.join(&folder), "", vec![folder]),
+        None => (build(&root, &out), "image_forensics_", SOURCES.map(String::from).into()),
     };
     sources.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
     for name in COMPONENTS {

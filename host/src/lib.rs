@@ -28,5 +28,5 @@ mod app;
 mod engine;
 
 #[cfg(feature = "app")]
-pub use app::cli::main;
+pub use app::cli::{main, main_with};
 pub use engine::public::*;

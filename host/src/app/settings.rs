@@ -245,3 +245,14 @@ impl Settings {
         self.max_image_bytes * 3 + (1 << 20)
     }
 }
+
+impl Config {
+    /// With the folders and limits that the command line would take from this process's environment variables.
+    pub fn from_env() -> crate::Result<Self> {
+        let read = || {
+            let given = <Flags as clap::Args>::augment_args(clap::Command::new("")).try_get_matches_from([""])?;
+            Settings::new(clap::FromArgMatches::from_arg_matches(&given)?, false)
+        };
+        read().map(|settings| settings.engine).map_err(|error| crate::Error::invalid(format!("{error:#}")))
+    }
+}

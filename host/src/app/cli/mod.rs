@@ -16,6 +16,7 @@ use anyhow::{Context, Error, Result};
 use args::{Cli, Command, Serve};
 use clap::{CommandFactory, Parser};
 use printing::Style;
+use std::ffi::OsString;
 use std::io::Write;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::process::ExitCode;
@@ -34,6 +35,11 @@ enum Status {
 ///
 /// Call it before starting any thread: `--env-file` sets environment variables.
 pub fn main() -> ExitCode {
+    main_with(std::env::args_os().collect()).into()
+}
+
+/// As [`main`], on these arguments, of which the first is the program's name. Returns the exit status.
+pub fn main_with(arguments: Vec<OsString>) -> u8 {
     // Libraries' logs may hold headers and URLs, so only ours are shown.
     let ours = tracing_subscriber::filter::Targets::new().with_target("image_forensics", tracing::Level::INFO);
     let log = tracing_subscriber::fmt::layer()
@@ -41,26 +47,26 @@ pub fn main() -> ExitCode {
         .with_target(false)
         .without_time()
         .with_level(false);
-    tracing_subscriber::registry().with(log).with(ours).init();
-    let status = start().unwrap_or_else(|error| {
+    tracing_subscriber::registry().with(log).with(ours).try_init().ok();
+    let status = start(&arguments).unwrap_or_else(|error| {
         if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
             return Status::Done;
         }
         complain(&format!("{error:#}"));
         Status::Failed
     });
-    ExitCode::from(status as u8)
+    status as u8
 }
 
 fn complain(message: &str) {
     let _ = writeln!(std::io::stderr(), "image-forensics: {}", printable(message, 8000));
 }
 
-fn start() -> Result<Status> {
-    let mut cli = Cli::parse();
+fn start(arguments: &[OsString]) -> Result<Status> {
+    let mut cli = Cli::parse_from(arguments);
     if let Some(path) = &cli.flags.env_file {
         settings::load_env_file(path)?;
-        cli = Cli::parse();
+        cli = Cli::parse_from(arguments);
     }
     if let Command::Completions { shell } = cli.command {
         let mut script = Vec::new();
