@@ -145,7 +145,11 @@ impl Engine {
         let names: Vec<String> = names.iter().map(|&name| name.into()).collect();
         let (found, has_parts) = self.analyse(Lane::Decoding, |session| {
             let (image, images) = (session.open_for_pixels(input, !needs_colour)?, session.images());
-            let found = images.call_hashes(&mut *session.store, image, &names)??;
+            let shared = if names == ["phash"] { session.shared_phash(input, image)? } else { None };
+            let found = match shared {
+                Some(found) => found,
+                None => images.call_hashes(&mut *session.store, image, &names)??,
+            };
             Ok((found, images.call_has_parts(&mut *session.store, image)?))
         })?;
         ensure(found.values.len() == names.len())?;

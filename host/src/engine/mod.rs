@@ -154,6 +154,11 @@ impl Engine {
         if self.is_bulk { Lane::Analysis } else { lane }
     }
 
+    /// Compiles the component now, unless the cache has it.
+    pub(crate) fn prepare(&self, guest: &'static Guest) -> error::Result<()> {
+        self.sandbox.prepare(guest)
+    }
+
     fn run<T>(&self, guest: &'static Guest, lane: Lane, job: impl Job<T>) -> error::Result<T> {
         self.sandbox.run(guest, self.lane(lane), &self.observer, job)
     }

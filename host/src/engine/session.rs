@@ -1,8 +1,9 @@
 //! One instance of the analysis component, with the steps that most operations share.
 
 use super::error::{Code, Error, Result};
+use super::sandbox::api::examining::Half;
 use super::sandbox::api::tiling::Share;
-use super::sandbox::api::{Analysis, Failure, PairFailure, examining};
+use super::sandbox::api::{Analysis, Failure, PairFailure, examining, hashing};
 use super::sandbox::lift::{Lift, broken};
 use super::sandbox::{ANALYSIS, EXTENDED, Guest, Lane, SMALL_RESULT, Store, Turn};
 use super::{Engine, input::Input};
@@ -152,7 +153,12 @@ impl<'a> Session<'a> {
         self.store.data_mut().reserve(max_bytes * turns.len() as u64)?;
         let share = move |index| Share { index, count, gray, max_bytes };
         std::thread::scope(|scope| {
-            let help = |(turn, index)| scope.spawn(move || engine.decode_share(turn, input, share(index)));
+            let help = |(turn, index)| {
+                let decode = move |own: &mut Session, image| {
+                    Ok(own.images().call_decode_tiles(&mut *own.store, image, share(index))??)
+                };
+                scope.spawn(move || engine.help((turn, input, max_bytes), decode))
+            };
             let helpers: Vec<_> = turns.into_iter().zip(1..).map(help).collect();
             // Whatever is wrong with a share, the call itself meets it too, and reports it as it would without help.
             let _ = self.images().call_keep_tiles(&mut *self.store, image, share(0))?;
@@ -161,6 +167,23 @@ impl<'a> Session<'a> {
             }
             Ok(image)
         })
+    }
+
+    /// The pHash of an opened image, half of which an idle core decodes. None if there is no such core or image.
+    pub fn shared_phash(&mut self, input: &Input, image: ResourceAny) -> Step<Option<hashing::Hashes>> {
+        let engine = self.engine;
+        if self.lane == Lane::Analysis || !self.images().call_has_halves(&mut *self.store, image)? {
+            return Ok(None);
+        }
+        let Some(turn) = engine.sandbox.idle_turn(self.lane) else { return Ok(None) };
+        let narrow =
+            |own: &mut Session, image, half| Ok(own.images().call_narrow_half(&mut *own.store, image, half)?);
+        let (top, bottom) = std::thread::scope(|scope| {
+            let helper = scope.spawn(|| engine.help((turn, input, 0), |own, image| narrow(own, image, Half::Bottom)));
+            (narrow(self, image, Half::Top), helper.join().ok().flatten().flatten())
+        });
+        let Some((top, bottom)) = top?.zip(bottom) else { return Ok(None) };
+        Ok(Some(self.images().call_phash_of_halves(&mut *self.store, image, &[top, bottom].concat())??))
     }
 }
 
@@ -188,14 +211,19 @@ impl Engine {
         }
     }
 
-    /// Tiles only go back into a sandbox, so there is nothing to check in them.
-    fn decode_share(&self, turn: Turn, input: &Input, share: Share) -> Option<Vec<examining::Tile>> {
-        let decode = |session: &mut Session| {
+    /// `work` on the same image in an instance of its own. What it gives only goes back into a sandbox, so there is
+    /// nothing to check but its size. None if anything is wrong: the call itself then meets that too.
+    fn help<T>(
+        &self,
+        (turn, input, max_bytes): (Turn, &Input, u64),
+        work: impl Fn(&mut Session, ResourceAny) -> Step<T>,
+    ) -> Option<T> {
+        let open_and_work = |session: &mut Session| {
             let image = session.open(input)?;
-            session.store.set_hostcall_fuel(share.max_bytes as usize + SMALL_RESULT);
-            Ok(session.images().call_decode_tiles(&mut *session.store, image, share)??)
+            session.store.set_hostcall_fuel(max_bytes as usize + SMALL_RESULT);
+            work(session, image)
         };
-        let job = |store: &mut Store, instance: &Instance| self.in_session((store, instance), Lane::Decoding, decode);
+        let job = |store: &mut Store, own: &Instance| self.in_session((store, own), Lane::Decoding, open_and_work);
         self.sandbox.attempt(&ANALYSIS, turn, &self.observer, job).ok()?.ok()
     }
 

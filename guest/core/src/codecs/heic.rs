@@ -12,22 +12,7 @@ use crate::pixels::{Orientation, Raster};
 pub struct Heic;
 
 fn hevc(container: &Container, id: u32, max_pixels: u64) -> Result<Planes> {
-    decode_hevc(&container.file.hevc_bitstream(id).map_err(malformed)?, max_pixels)
-}
-
-/// The first picture of a stream with start codes.
-pub fn decode_hevc(stream: &[u8], max_pixels: u64) -> Result<Planes> {
-    use heifer_hevc_dec::decoder::{DecodeOptions, decode_picture};
-    let frame = decode_picture(stream, DecodeOptions { max_pixels, ..DecodeOptions::default() }).map_err(malformed)?;
-    Ok(Planes {
-        width: frame.widths[0] as usize,
-        height: frame.heights[0] as usize,
-        depth: frame.bit_depth[0].into(),
-        subsampled: (frame.widths[1] < frame.widths[0], frame.heights[1] < frame.heights[0]),
-        matrix: frame.matrix_coeffs.into(),
-        full_range: frame.full_range,
-        planes: frame.planes,
-    })
+    super::hevc::decode(&container.file.hevc_bitstream(id).map_err(malformed)?, max_pixels)
 }
 
 /// Upright and cropped. The `ready` tiles are not decoded again.

@@ -6,6 +6,7 @@ mod frames;
 mod gif;
 pub mod heic;
 pub mod heif;
+pub mod hevc;
 mod ico;
 pub mod jpeg;
 mod plain;
@@ -91,7 +92,7 @@ impl Header {
 /// The least that the caller needs. A later case serves an earlier one too.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Want {
-    /// Luma and alpha, roughly, of at least this many pixels.
+    /// Luma with its alpha or on white, roughly, of at least this many pixels.
     Reduced {
         pixels: u64,
     },

@@ -93,15 +93,22 @@ impl Codec for Png {
             reader.next_frame(&mut raster.data).map_err(malformed)?;
             return Ok(raster);
         };
-        let keep = want == Want::Colour || want != Want::Luma && channels.is_multiple_of(2);
+        let keep = want == Want::Colour;
+        let is_seen_through = want != Want::Luma && channels.is_multiple_of(2);
         let mut raster = Raster::filled(width, height, if keep { channels } else { 1 }, 0);
         for y in 0..height {
             match rows.next_row() {
                 Ok(row) if keep => raster.row_mut(y).copy_from_slice(row),
+                Ok(row) if is_seen_through => {
+                    let line = Raster { width, height: 1, channels, data: row.into() }.on_white();
+                    crate::pixels::luma::convert(&line.data, line.channels, raster.row_mut(y))
+                }
                 Ok(row) => crate::pixels::luma::convert(row, channels, raster.row_mut(y)),
                 Err(error) if y == 0 => return Err(error),
                 _ => {
                     warnings.push(DAMAGED.into());
+                    // Filler is transparent where there is alpha.
+                    raster.data[y * width..].iter_mut().filter(|_| is_seen_through && !keep).for_each(|own| *own = 255);
                     break;
                 }
             }

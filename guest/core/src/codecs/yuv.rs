@@ -5,6 +5,7 @@ use crate::pixels::lanes::{narrow, round};
 use wide::{f32x4, i16x8, i32x4, u8x16};
 
 /// A decoded video frame.
+#[derive(PartialEq)]
 pub struct Planes {
     pub width: usize,
     pub height: usize,

@@ -9,6 +9,7 @@ use crate::checks::{self, CHECKS, Check};
 use crate::containers::document::Document;
 use crate::error::{Result, of_input};
 use crate::file::{self, Image};
+use crate::hashing::halves;
 use crate::lineage;
 use crate::matching::fingerprint::Fingerprint;
 use crate::metadata::{capture::Clues, xmp::Xmp};
@@ -115,6 +116,18 @@ impl<E: Extras> api::GuestImage for Opened<E> {
 
     fn add_tiles(&self, tiles: Vec<Tile>) {
         self.0.cache.tiles.borrow_mut().extend(tiles);
+    }
+
+    fn has_halves(&self) -> bool {
+        halves::has_halves(&self.0)
+    }
+
+    fn narrow_half(&self, half: api::Half) -> Option<Vec<u8>> {
+        halves::narrow_half(&self.0, half)
+    }
+
+    fn phash_of_halves(&self, rows: Vec<u8>) -> Result<hashing::Hashes> {
+        halves::phash_of_halves(&self.0, rows)
     }
 }
 

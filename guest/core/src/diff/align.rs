@@ -29,6 +29,11 @@ impl Alignment {
         Self { pairs: pairs.collect(), shifts: Vec::new(), offset }
     }
 
+    /// The first column of the second image that is compared.
+    pub fn left(&self) -> usize {
+        self.offset.map_or(0, |offset| offset.x.max(0) as usize)
+    }
+
     /// With `planes`, which hold the same rows, those need only look alike.
     pub fn by_rows(rows: &Rows, a: &[RowId], b: &[RowId], planes: Option<[&Plane; 2]>) -> Self {
         let mut matcher = Matcher { rows, a, b, is_lossy: planes.is_some(), found: Self::default() };

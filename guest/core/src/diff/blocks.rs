@@ -5,6 +5,7 @@ use super::judge::{Judge, Stepped};
 use super::marks::{CELL, Marks};
 use super::steps::{self, Step};
 use crate::api::{Region, Size};
+use std::cell::OnceCell;
 use std::ops::Range;
 
 /// Cells that only a step explains, and cells on each side. Less is a word that a longer one pushed along, and a
@@ -42,6 +43,8 @@ pub struct Grid<'a> {
     size: Size,
     columns: usize,
     cells: Vec<Cell>,
+    /// Whether each has content, which every step asks again.
+    contents: Vec<OnceCell<bool>>,
     /// Changed pixels that a cell may have by compression alone.
     slack: usize,
 }
@@ -93,7 +96,8 @@ impl<'a> Grid<'a> {
         let cells = changes_by_cell(marks)
             .into_iter()
             .map(|count: usize| if count > slack { Cell::Changed } else { Cell::Quiet });
-        Self { judge, size: marks.size, columns, cells: cells.collect(), slack }
+        let contents = vec![OnceCell::new(); cells.len()];
+        Self { judge, size: marks.size, columns, cells: cells.collect(), contents, slack }
     }
 
     fn pixels(&self, columns: Range<usize>, rows: Range<usize>) -> Region {
@@ -109,16 +113,21 @@ impl<'a> Grid<'a> {
 
     /// An edge may lie on the cell's very border.
     fn has_content(&self, at: usize) -> bool {
-        let area = self.area(at).grown(1, self.size);
-        let corner = self.judge.b.at(area.x as usize, area.y as usize);
-        area.places().any(|(x, y)| self.judge.b.at(x, y).iter().zip(corner).any(|(a, b)| a.abs_diff(b) > CONTRAST))
+        *self.contents[at].get_or_init(|| self.judge.b.varies(self.area(at).grown(1, self.size), CONTRAST))
     }
 
     /// None where the step reaches outside the first image.
     fn fits(&self, at: usize, stepped: &Stepped) -> Option<bool> {
-        let (area, is_changed) = (self.area(at), |&(x, y): &_| stepped.pixel(x, y) == Some(Mark::Changed as u8));
-        let (x, y) = (area.x as usize + area.width as usize / 2, area.y as usize + area.height as usize / 2);
-        stepped.pixel(x, y).map(|_| area.places().filter(is_changed).nth(self.slack).is_none())
+        let [left, top, right, bottom] = self.area(at).edges();
+        stepped.pixel(left.midpoint(right), top.midpoint(bottom))?;
+        let mut changed = 0;
+        for y in (top..bottom).filter(|&y| !stepped.is_same(left..right, y)) {
+            changed += (left..right).filter(|&x| stepped.pixel(x, y) == Some(Mark::Changed as u8)).count();
+            if changed > self.slack {
+                return Some(false);
+            }
+        }
+        Some(true)
     }
 
     /// Whether the cell at this pixel shows content that did not move.

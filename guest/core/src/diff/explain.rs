@@ -71,7 +71,7 @@ impl Pair<'_> {
     fn by_rows(&self, plain: &Marks) -> Option<Layout> {
         let heights = self.heights();
         let [a, b] = [0, 1].map(|image| self.plane(image, 0..heights[image], 0, self.rows.width));
-        let alignment = match align::sideways_offset(&a, &b).filter(|_| heights[0] == heights[1]) {
+        let alignment = match (heights[0] == heights[1]).then(|| align::sideways_offset(&a, &b)).flatten() {
             None => Alignment::by_rows(&self.rows, &self.ids[0], &self.ids[1], self.is_lossy.then_some([&a, &b])),
             offset => Alignment::by_offset(offset, heights[0], heights[1]),
         };
@@ -165,4 +165,14 @@ impl Pair<'_> {
             None => as_laid_out(layout),
         })
     }
+}
+
+/// As `explanation`, for two pictures that are too large for anything else than being laid over each other.
+pub fn overlay_of(images: [&Image; 2], plain: &Marks) -> Result<Option<Placed>, PairFailure> {
+    let [a, b] = images.map(Image::upright_size);
+    let common = Size { width: a.width.min(b.width), height: a.height.min(b.height) };
+    let share = plain.count_within(Mark::Changed, common) as f64 / common.pixels() as f64;
+    let is_in_place = |placed: &Placed| a == b && placed.mere_move(common) == Some([0.0; 2]) && share < MANY;
+    let placed = if a == b && share < FEW { None } else { Placed::find(images[0], images[1])? };
+    Ok(placed.filter(|own| !is_in_place(own)))
 }

@@ -4,7 +4,8 @@
 use super::Mark;
 use super::marks::Marks;
 use super::steps::Step;
-use crate::api::Size;
+use crate::api::{Region, Size};
+use std::ops::Range;
 
 pub type Pixel = [u8; 4];
 
@@ -32,6 +33,24 @@ impl Plane<'_> {
         }
         let [red, green, blue] = self.rows[y].as_chunks().0[x];
         [red, green, blue, 255]
+    }
+
+    fn run(&self, columns: Range<usize>, y: usize) -> &[u8] {
+        &self.rows[y][columns.start * self.channels..columns.end * self.channels]
+    }
+
+    /// Whether any pixel of the area is more than so many levels from its first.
+    pub fn varies(&self, area: Region, levels: u8) -> bool {
+        let ([left, top, right, bottom], channels) = (area.edges(), self.channels);
+        let corner = self.at(left, top);
+        let stands_out = |pixel: &[u8]| pixel.iter().zip(corner).any(|(a, b)| a.abs_diff(b) > levels);
+        // Equal rows are stored once, and blank ones mostly follow each other.
+        let mut new_rows = (top..bottom).filter(|&y| y == top || !std::ptr::eq(self.rows[y], self.rows[y - 1]));
+        new_rows.any(|y| {
+            let run = self.run(left..right, y);
+            let is_flat = are_equal(&run[channels..], &run[..run.len() - channels]);
+            (if is_flat { &run[..channels] } else { run }).chunks_exact(channels).any(stands_out)
+        })
     }
 
     /// Column by column, which decides ties; and 1 if the pixel is on the edge.
@@ -84,6 +103,14 @@ impl Plane<'_> {
         let is_even = |at| self.has_many_siblings(at) && other.has_many_siblings(at);
         darkest.1.zip(brightest.1).is_some_and(|(dark, bright)| is_even(dark) || is_even(bright))
     }
+}
+
+/// Of two runs of one length. The sandbox's own `memcmp` goes byte by byte.
+#[inline]
+fn are_equal(a: &[u8], b: &[u8]) -> bool {
+    let same = |(&a, &b): (&[u8; 16], &[u8; 16])| wide::u8x16::from_array(a) == wide::u8x16::from_array(b);
+    let Some(ends) = a.last_chunk().zip(b.last_chunk()) else { return a == b };
+    a.as_chunks().0.iter().zip(b.as_chunks().0).all(same) && same(ends)
 }
 
 #[inline]
@@ -191,8 +218,7 @@ impl Judge<'_> {
             return;
         }
         for (run, (a, b)) in a.chunks(step).zip(b.chunks(step)).enumerate() {
-            let mut pairs = a.as_chunks::<16>().0.iter().zip(b.as_chunks::<16>().0);
-            if a.len() < step || pairs.any(|(&a, &b)| wide::u8x16::from_array(a) != wide::u8x16::from_array(b)) {
+            if !are_equal(a, b) {
                 for x in run * RUN..(run * RUN + RUN).min(self.a.width) {
                     self.pixel(x, y).into_iter().for_each(|found| mark(x, found));
                 }
@@ -208,6 +234,16 @@ pub struct Stepped<'a> {
 }
 
 impl Stepped<'_> {
+    /// Whether these pixels of a row lie within both images, and are equal there.
+    pub fn is_same(&self, columns: Range<usize>, y: usize) -> bool {
+        let (Judge { a, b, .. }, [left, top]) = (&self.judge, self.corner);
+        let is_within = columns.start >= left && columns.end - left <= b.width && y.wrapping_sub(top) < b.rows.len();
+        is_within && {
+            let own = columns.start - left..columns.end - left;
+            are_equal(a.run(own.clone(), y - top), b.run(own, y - top))
+        }
+    }
+
     /// 0 or a `Mark`. None if either pixel is outside its image.
     #[inline]
     pub fn pixel(&self, x: usize, y: usize) -> Option<u8> {

@@ -49,6 +49,14 @@ impl Marks {
         }
     }
 
+    /// Clears all rows but these, and the `ignored` regions of a whole of which this starts at row `top`.
+    pub fn keep(&mut self, rows: Range<usize>, top: usize, ignored: &[Region]) {
+        self.rows.iter_mut().enumerate().filter(|(y, _)| !rows.contains(y)).for_each(|(_, row)| row.clear());
+        let own = Region { y: top as u32, ..self.size.whole() };
+        let within = ignored.iter().filter_map(|region| region.intersection(own));
+        self.clear(&within.map(|region| Region { y: region.y - own.y, ..region }).collect::<Vec<_>>());
+    }
+
     pub fn count(&self, mark: Mark) -> u64 {
         self.count_within(mark, self.size)
     }

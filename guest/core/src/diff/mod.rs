@@ -1,6 +1,7 @@
 //! What changed between two images, pixel by pixel.
 
 mod align;
+mod banded;
 mod blocks;
 mod drift;
 mod explain;
@@ -24,9 +25,12 @@ use crate::pixels::homography::Homography;
 use align::Alignment;
 use explain::{Explanation, Layout};
 use marks::Marks;
-use pair::Pair;
-use rows::{RowId, Rows, Source};
+use pair::{Pair, Sides};
+use rows::{RowId, Rows};
 
+/// The distinct rows of two photos of 44 MP. Larger ones are compared in bands.
+const MAX_HELD_BYTES: usize = 256 << 20;
+const NOT_ALIGNED: &str = "The images are too large to be searched for rows and blocks that moved.";
 const MAX_LISTED: usize = 50;
 const MAX_FAINT_LISTED: usize = 5;
 /// Pixels. Compression alone can tone up to one JPEG block.
@@ -65,12 +69,46 @@ struct Rest {
     background: Vec<RowId>,
 }
 
+/// No rows unless a picture is wanted.
+fn faded(image: &Image, options: &DiffOptions) -> Result<(Rows, Vec<RowId>)> {
+    let width = image.upright_size().width as usize;
+    let (mut rows, mut ids, mut shades) = (Rows::new(width, 1), Vec::new(), vec![0; width]);
+    if options.preview || options.full_picture {
+        let mut source = image.upright_rows()?;
+        for channels in std::iter::repeat_n(source.channels, source.height) {
+            paint::fade(source.next_row()?, channels, &mut shades);
+            rows.push(&shades, 1, &mut ids);
+        }
+    }
+    Ok((rows, ids))
+}
+
+/// The changed, the only differently opaque and the faint pixels, compared in place.
+type Counts = [u64; 3];
+
 impl Rest {
+    /// With a warning if what moved was not looked for.
+    fn in_bands(
+        images: [&Image; 2],
+        (sizes, size): ([Size; 2], Size),
+        options: &DiffOptions,
+    ) -> Result<(Counts, Self, Option<&'static str>), PairFailure> {
+        let banded::InPlace { marks, faint_pixels, rows, background } =
+            banded::compare(Sides::open(images, sizes)?, options, size)?;
+        let counts = [marks.count(Mark::Changed), marks.count(Mark::Alpha), faint_pixels];
+        let may_move = options.align && !options.stretch && counts[0] > 0;
+        if let Some(placed) = may_move.then(|| explain::overlay_of(images, &marks)).transpose()?.flatten() {
+            drop((marks, rows));
+            return Ok((counts, Self::laid_over(images, &placed, options)?, None));
+        }
+        let rest = Self { marks, alignment: Alignment::default(), moves: Vec::new(), map: None, rows, background };
+        Ok((counts, rest, may_move.then_some(NOT_ALIGNED)))
+    }
+
     fn laid_over(images: [&Image; 2], placed: &overlay::Placed, options: &DiffOptions) -> Result<Self, PairFailure> {
         let (mut marks, map) = overlay::compare(images, placed, options.threshold)?;
         marks.clear(&options.ignore_regions);
-        let mut rows = Rows::new(marks.size.width as usize, 4);
-        let background = Source::open(images[1], marks.size).and_then(|own| rows.add(own)).map_err(of_input(1))?;
+        let (rows, background) = faded(images[1], options).map_err(of_input(1))?;
         Ok(Self { marks, alignment: Alignment::default(), moves: Vec::new(), map: Some(map), rows, background })
     }
 
@@ -95,14 +133,23 @@ impl Rest {
 }
 
 fn diff_frames(a: &Image, b: &Image, options: &DiffOptions) -> Result<Changes, PairFailure> {
-    let (pair, size) = Pair::open(a, b, options)?;
-    let (plain, [size_a, size_b]) = (pair.plain(size), [a, b].map(Image::upright_size));
-    let [diff_pixels, alpha_pixels, faint_pixels] =
-        [Mark::Changed, Mark::Alpha, Mark::Faint].map(|own| plain.count(own));
-    let common = pair.rows.width as u64 * u64::from(pair.sizes[0].height.min(pair.sizes[1].height));
-    let total_pixels = pair.sizes[0].pixels() + pair.sizes[1].pixels() - common;
-    let Rest { marks, alignment: Alignment { mut shifts, offset, .. }, moves, map, rows, background } =
-        Rest::of(pair, [a, b], plain)?;
+    diff_within(a, b, options, MAX_HELD_BYTES)
+}
+
+fn diff_within(a: &Image, b: &Image, options: &DiffOptions, max_bytes: usize) -> Result<Changes, PairFailure> {
+    let ((sizes, size), [size_a, size_b]) = (pair::sizes(a, b, options)?, [a, b].map(Image::upright_size));
+    let ([diff_pixels, alpha_pixels, faint_pixels], rest, warning) =
+        match Pair::read(Sides::open([a, b], sizes)?, options, max_bytes)? {
+            Some(pair) => {
+                let plain = pair.plain(size);
+                let counts = [Mark::Changed, Mark::Alpha, Mark::Faint].map(|own| plain.count(own));
+                (counts, Rest::of(pair, [a, b], plain)?, None)
+            }
+            None => Rest::in_bands([a, b], (sizes, size), options)?,
+        };
+    let common = u64::from(sizes[0].width.min(sizes[1].width)) * u64::from(sizes[0].height.min(sizes[1].height));
+    let total_pixels = sizes[0].pixels() + sizes[1].pixels() - common;
+    let Rest { marks, alignment: Alignment { mut shifts, offset, .. }, moves, map, rows, background } = rest;
     let mut regions = marks.regions([Mark::Changed, Mark::Alpha]);
     let mut faint_regions = marks.faint_regions(&regions, MAX_FAINT_LISTED);
     faint_regions.retain(|own| own.pixels >= MIN_LOSSY_FAINT || !a.is_lossy() && !b.is_lossy());
@@ -132,7 +179,7 @@ fn diff_frames(a: &Image, b: &Image, options: &DiffOptions) -> Result<Changes, P
         full_picture: options.full_picture.then(|| canvas.full(options.stretch)),
         preview,
         preview_regions: preview_regions.unwrap_or_default(),
-        warnings: pair_warnings(a.warnings(), b.warnings()),
+        warnings: pair_warnings(a.warnings(), b.warnings()).into_iter().chain(warning.map(String::from)).collect(),
     };
     let homography = homography.flatten();
     Ok(Changes {

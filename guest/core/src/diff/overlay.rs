@@ -45,7 +45,7 @@ impl Placed {
             return Ok(None);
         }
         let print =
-            |image: &Image| fingerprint_of(&image.visible_luma(Want::Reduced { pixels: matching::THOROUGH_PIXELS })?);
+            |image: &Image| fingerprint_of(image.visible_luma(Want::Reduced { pixels: matching::THOROUGH_PIXELS })?);
         let (first, second) = (print(a).map_err(of_input(0))?, print(b).map_err(of_input(1))?);
         let in_full = |map: Homography| map.between([first.size, a.upright_size()], [second.size, b.upright_size()]);
         Ok(matching::judge(&first, &second).map.map(|map| Self { map: in_full(map), is_rendered: first.is_rendered() }))
@@ -166,13 +166,39 @@ impl Layers {
     }
 }
 
+/// Upright, on white, in RGB, and of `MAX_PIXELS` at most.
+fn working_picture(image: &Image) -> Result<Raster> {
+    /// A larger one is first reduced by a whole factor as it is read, so that it is never held.
+    const HELD_UP_TO: u64 = 40_000_000;
+    let pixels = image.header.size.pixels();
+    if pixels <= HELD_UP_TO {
+        return Ok(at_most(image.upright()?.on_white(), MAX_PIXELS).with_channels(3));
+    }
+    let (mut rows, factor) = (image.stored_rows(Want::Colour)?, (pixels / MAX_PIXELS).isqrt() as usize);
+    let mut reduced = Raster::filled(rows.width.div_ceil(factor), rows.height.div_ceil(factor), 3, 0);
+    for y in 0..reduced.height {
+        let band = rows.next_band(factor)?.on_white();
+        reduced.paste(&squares(&band, factor).with_channels(3), 0, y);
+    }
+    Ok(image.as_asked(at_most(reduced, MAX_PIXELS).oriented(image.orientation())))
+}
+
+/// The means of a band's pieces of this width, as one row.
+fn squares(band: &Raster, width: usize) -> Raster {
+    let (mut columns, channels) = (vec![0u32; band.stride()], band.channels);
+    (0..band.height).for_each(|y| columns.iter_mut().zip(band.row(y)).for_each(|(sum, &own)| *sum += u32::from(own)));
+    let means = columns.chunks(width * channels).flat_map(|piece| {
+        let count = (piece.len() / channels * band.height) as u32;
+        (0..channels).map(move |own| ((piece[own..].iter().step_by(channels).sum::<u32>() + count / 2) / count) as u8)
+    });
+    Raster { width: band.width.div_ceil(width), height: 1, channels, data: means.collect() }
+}
+
 /// The marks in the second image, and the map made exact. `threshold` is pixelmatch's.
 pub fn compare(images: [&Image; 2], placed: &Placed, threshold: f64) -> Result<(Marks, Homography), PairFailure> {
     /// The blur lowers a thin stroke's contrast to about this share.
     const AFTER_BLUR: f32 = 0.55;
-    let open = |side: usize| {
-        Ok(at_most(images[side].upright().map_err(of_input(side as u8))?.on_white(), MAX_PIXELS).with_channels(3))
-    };
+    let open = |side: usize| working_picture(images[side]).map_err(of_input(side as u8));
     let ([full_a, full_b], [a, b]): (_, [Raster; 2]) = (images.map(Image::upright_size), [open(0)?, open(1)?]);
     let exact = placed.by_density([full_a, full_b]);
     let (pictures, map) =

@@ -43,18 +43,18 @@ fn commonest(shades: &[u8]) -> u8 {
     (0..SHADES).max_by_key(|&shade| counts[usize::from(shade)]).unwrap_or(0)
 }
 
-impl Canvas<'_> {
-    fn fade(&self, id: RowId, out: &mut [u8]) {
-        let pixels = self.rows.get(id);
-        crate::pixels::luma::convert(pixels, self.rows.channels, out);
-        out.iter_mut().for_each(|v| *v = ((u16::from(255 - *v) * u16::from(SHADES)) >> 8) as u8);
-        if self.rows.channels == 4 && pixels.as_chunks::<4>().0.iter().fold(255, |all, pixel| all & pixel[3]) != 255 {
-            out.iter_mut()
-                .zip(pixels.as_chunks::<4>().0)
-                .for_each(|(v, pixel)| *v = (u16::from(*v) * u16::from(pixel[3]) / 255) as u8);
-        }
+/// A row of pixels as shades.
+pub fn fade(pixels: &[u8], channels: usize, out: &mut [u8]) {
+    crate::pixels::luma::convert(pixels, channels, out);
+    out.iter_mut().for_each(|v| *v = ((u16::from(255 - *v) * u16::from(SHADES)) >> 8) as u8);
+    let alphas = || pixels.chunks_exact(channels).map(|pixel| pixel[channels - 1]);
+    if channels == 2 || channels == 4 && pixels.as_chunks::<4>().0.iter().fold(255, |all, pixel| all & pixel[3]) != 255
+    {
+        out.iter_mut().zip(alphas()).for_each(|(v, alpha)| *v = (u16::from(*v) * u16::from(alpha) / 255) as u8);
     }
+}
 
+impl Canvas<'_> {
     /// Draws rows on request. A later palette entry matters more than an earlier one.
     fn painter(&self, least: Mark) -> impl FnMut(usize, &mut [u8]) {
         let (mut faded, mut current) = (vec![0; self.marks.size.width as usize], None);
@@ -62,7 +62,8 @@ impl Canvas<'_> {
             let (id, marks) = (self.background.get(y).copied(), &self.marks.rows[y]);
             if id != std::mem::replace(&mut current, id) {
                 match id {
-                    Some(id) => self.fade(id, &mut faded[..self.rows.width]),
+                    Some(id) if self.rows.channels == 1 => faded[..self.rows.width].copy_from_slice(self.rows.get(id)),
+                    Some(id) => fade(self.rows.get(id), self.rows.channels, &mut faded[..self.rows.width]),
                     None => faded.fill(0),
                 }
             }

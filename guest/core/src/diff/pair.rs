@@ -4,11 +4,12 @@ use super::Mark;
 use super::align::Alignment;
 use super::judge::{Judge, Plane};
 use super::marks::Marks;
-use super::rows::{RowId, Rows, Source};
+use super::rows::{RowId, Rows};
 use crate::api::diffing::DiffOptions;
 use crate::api::{Failure, PairFailure, Region, Size};
 use crate::error::{Result, of_input};
-use crate::file::Image;
+use crate::file::{self, Image};
+use crate::pixels::resize::{Filter, resize};
 
 const MAX_IGNORED: usize = 1000;
 
@@ -21,31 +22,63 @@ pub struct Pair<'a> {
     pub is_lossy: bool,
 }
 
-impl<'a> Pair<'a> {
-    /// With the area that is compared.
-    pub fn open(a: &Image, b: &Image, options: &'a DiffOptions) -> Result<(Self, Size), PairFailure> {
-        let refuse = |cause| Err(PairFailure { index: None, cause });
-        if !(0.0..=1.0).contains(&options.threshold) || options.ignore_regions.len() > MAX_IGNORED {
-            return refuse(Failure::InvalidArgument(format!(
-                "The threshold must be from 0 to 1, with at most {MAX_IGNORED} ignored regions."
-            )));
-        }
-        let (size_a, size_b) = (a.upright_size(), b.upright_size());
-        let combine = |pick: fn(u32, u32) -> u32| Size {
-            width: pick(size_a.width, size_b.width),
-            height: pick(size_a.height, size_b.height),
+/// The sizes at which two images are compared, and the area that is.
+pub fn sizes(a: &Image, b: &Image, options: &DiffOptions) -> Result<([Size; 2], Size), PairFailure> {
+    let refuse = |cause| Err(PairFailure { index: None, cause });
+    if !(0.0..=1.0).contains(&options.threshold) || options.ignore_regions.len() > MAX_IGNORED {
+        return refuse(Failure::InvalidArgument(format!(
+            "The threshold must be from 0 to 1, with at most {MAX_IGNORED} ignored regions."
+        )));
+    }
+    let (size_a, size_b) = (a.upright_size(), b.upright_size());
+    let combine = |pick: fn(u32, u32) -> u32| Size {
+        width: pick(size_a.width, size_b.width),
+        height: pick(size_a.height, size_b.height),
+    };
+    let common = combine(u32::min);
+    let (sizes, size) = if options.stretch { ([common; 2], common) } else { ([size_a, size_b], combine(u32::max)) };
+    if size.pixels() > a.max_pixels().max(b.max_pixels()) {
+        return refuse(Failure::TooManyPixels(size));
+    }
+    Ok((sizes, size))
+}
+
+/// Two upright images that are not yet read.
+pub struct Sides<'a> {
+    pub sources: [file::Rows<'a>; 2],
+    pub is_lossy: bool,
+}
+
+impl<'a> Sides<'a> {
+    pub fn open(images: [&'a Image; 2], sizes: [Size; 2]) -> Result<Self, PairFailure> {
+        let open = |side: usize| {
+            let (image, Size { width, height }) = (images[side], sizes[side]);
+            let stretched = |whole| image.rows_of(resize(&whole, width as usize, height as usize, Filter::Lanczos));
+            let rows =
+                if image.upright_size() == sizes[side] { image.upright_rows() } else { image.upright().map(stretched) };
+            rows.map_err(of_input(side as u8))
         };
-        let common = combine(u32::min);
-        let (sizes, size) = if options.stretch { ([common; 2], common) } else { ([size_a, size_b], combine(u32::max)) };
-        if size.pixels() > a.max_pixels().max(b.max_pixels()) {
-            return refuse(Failure::TooManyPixels(size));
+        Ok(Self { sources: [open(0)?, open(1)?], is_lossy: images.iter().any(|image| image.is_lossy()) })
+    }
+
+    /// An empty store that suits both.
+    pub fn rows(&self) -> Rows {
+        let ([a, b], has_alpha) = (&self.sources, self.sources.iter().any(|own| own.channels.is_multiple_of(2)));
+        Rows::new(a.width.min(b.width), if has_alpha { 4 } else { 3 })
+    }
+}
+
+impl<'a> Pair<'a> {
+    /// None if their distinct rows take more than `max_bytes`. Images that cannot be streamed are held in any case.
+    pub fn read(sides: Sides, options: &'a DiffOptions, max_bytes: usize) -> Result<Option<Self>, PairFailure> {
+        let max_bytes = if sides.sources.iter().any(file::Rows::is_whole) { usize::MAX } else { max_bytes };
+        let (mut rows, sizes) = (sides.rows(), sides.sources.each_ref().map(|own| Size::new(own.width, own.height)));
+        let mut ids = [Vec::new(), Vec::new()];
+        for (side, mut source) in sides.sources.into_iter().enumerate() {
+            let Some(own) = rows.add(&mut source, max_bytes).map_err(of_input(side as u8))? else { return Ok(None) };
+            ids[side] = own;
         }
-        let (first, second) =
-            (Source::open(a, sizes[0]).map_err(of_input(0))?, Source::open(b, sizes[1]).map_err(of_input(1))?);
-        let has_alpha = first.channels().is_multiple_of(2) || second.channels().is_multiple_of(2);
-        let mut rows = Rows::new(common.width as usize, if has_alpha { 4 } else { 3 });
-        let ids = [rows.add(first).map_err(of_input(0))?, rows.add(second).map_err(of_input(1))?];
-        Ok((Self { rows, ids, sizes, options, is_lossy: a.is_lossy() || b.is_lossy() }, size))
+        Ok(Some(Self { rows, ids, sizes, options, is_lossy: sides.is_lossy }))
     }
 
     /// The given rows of one image, from column `left` and `width` wide.
@@ -64,7 +97,7 @@ impl<'a> Pair<'a> {
         let width = self.rows.width - dx.unsigned_abs() as usize;
         Judge {
             a: self.plane(0, alignment.pairs.iter().map(|pair| pair.0), (-dx).max(0) as usize, width),
-            b: self.plane(1, alignment.pairs.iter().map(|pair| pair.1), dx.max(0) as usize, width),
+            b: self.plane(1, alignment.pairs.iter().map(|pair| pair.1), alignment.left(), width),
             threshold: self.options.threshold,
             include_aa: self.options.include_aa,
             allows_ringing: self.is_lossy,
@@ -73,7 +106,7 @@ impl<'a> Pair<'a> {
 
     /// Moves the marks of that judge to their places in the second image.
     pub fn placed(&self, judged: Marks, alignment: &Alignment, canvas: Size) -> Marks {
-        let (left, mut marks) = (alignment.offset.map_or(0, |offset| offset.x.max(0) as usize), Marks::new(canvas));
+        let (left, mut marks) = (alignment.left(), Marks::new(canvas));
         let mut next = 0;
         for (mut row, &(_, y)) in judged.rows.into_iter().zip(&alignment.pairs) {
             // A last row that is repeated stands for those below it.
@@ -96,7 +129,7 @@ impl<'a> Pair<'a> {
 
     /// Takes away the faint marks that compression alone may have caused.
     pub fn drop_noise(&self, marks: &mut Marks, alignment: &Alignment, moved: &[Region]) {
-        let (judge, left) = (self.judge(alignment), alignment.offset.map_or(0, |offset| offset.x.max(0) as usize));
+        let (judge, left) = (self.judge(alignment), alignment.left());
         for (place, &(_, y)) in alignment.pairs.iter().enumerate() {
             let faint = marks.rows[y].iter_mut().enumerate().filter(|(_, mark)| **mark == Mark::Faint as u8);
             for (x, mark) in faint {

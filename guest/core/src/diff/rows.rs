@@ -3,55 +3,18 @@
 //! Screenshots repeat most of their rows, within an image and between the two. Sharing them saves
 //! the memory, makes an unchanged row one comparison, and gives alignment its lines to match.
 
-use crate::api::Size;
 use crate::bytes::equal;
-use crate::codecs::{png, png_rows};
-use crate::containers::Format;
 use crate::error::Result;
-use crate::file::Image;
-use crate::pixels::resize::{Filter, resize};
-use crate::pixels::{Orientation, Raster, raster::convert_channels};
+use crate::file;
+use crate::pixels::raster::convert_channels;
 use std::collections::BTreeMap;
 
 pub type RowId = u32;
 
-/// An upright image that is not yet stored. A plain PNG is never whole in memory.
-pub enum Source<'a> {
-    /// With its channels.
-    Stream(png_rows::Rows<'a>, usize, &'a Image),
-    Whole(Raster),
-}
-
-impl<'a> Source<'a> {
-    pub fn open(image: &'a Image, size: Size) -> Result<Self> {
-        if image.upright_size() != size {
-            return Ok(Self::Whole(resize(
-                &image.upright()?,
-                size.width as usize,
-                size.height as usize,
-                Filter::Lanczos,
-            )));
-        }
-        let can_stream =
-            image.format == Format::Png && !image.is_later_frame() && image.orientation() == Orientation::UPRIGHT;
-        match can_stream.then(|| png::rows(image.bytes())) {
-            Some(Ok(Some((rows, channels)))) => Ok(Self::Stream(rows, channels, image)),
-            _ => image.upright().map(Self::Whole),
-        }
-    }
-
-    pub fn channels(&self) -> usize {
-        match self {
-            Self::Stream(_, channels, _) => *channels,
-            Self::Whole(raster) => raster.channels,
-        }
-    }
-}
-
 pub struct Rows {
     /// The columns that both images have. Any others are dropped.
     pub width: usize,
-    /// 3 or 4.
+    /// 3 or 4, or 1 for the shades of a faded picture.
     pub channels: usize,
     rows: Vec<Box<[u8]>>,
     by_hash: BTreeMap<u64, RowId>,
@@ -67,40 +30,25 @@ impl Rows {
         &self.rows[id as usize]
     }
 
-    pub fn add(&mut self, source: Source) -> Result<Vec<RowId>> {
-        let (channels, mut ids) = (source.channels(), Vec::new());
-        let mut converted = vec![0; self.width * self.channels];
-        let mut push = |row: &[u8]| {
-            let mut row = &row[..self.width * channels];
-            if channels != self.channels {
-                convert_channels(row, channels, &mut converted, self.channels);
-                row = &converted;
-            }
-            let repeated = ids.last().copied().filter(|&last| equal(self.get(last), row));
-            ids.push(repeated.unwrap_or_else(|| self.intern(row)));
-        };
-        match source {
-            Source::Whole(raster) => (0..raster.height).for_each(|y| push(raster.row(y))),
-            Source::Stream(mut rows, _, image) => {
-                let Size { width, height } = image.header.size;
-                let mut done = 0;
-                while done < height
-                    && let Ok(row) = rows.next_row()
-                {
-                    push(row);
-                    done += 1;
-                }
-                if done == 0 {
-                    image.upright()?;
-                }
-                if done < height {
-                    image.note_damage();
-                    let filler = vec![0; width as usize * channels];
-                    (done..height).for_each(|_| push(&filler));
-                }
-            }
+    /// Adds its id to those of the rows above it.
+    pub fn push(&mut self, row: &[u8], channels: usize, ids: &mut Vec<RowId>) {
+        let row = &row[..self.width * channels];
+        if channels != self.channels {
+            let mut converted = vec![0; self.width * self.channels];
+            convert_channels(row, channels, &mut converted, self.channels);
+            return self.push(&converted, self.channels, ids);
         }
-        Ok(ids)
+        let repeated = ids.last().copied().filter(|&last| equal(self.get(last), row));
+        ids.push(repeated.unwrap_or_else(|| self.intern(row)));
+    }
+
+    /// None if all rows would then take more than `max_bytes`.
+    pub fn add(&mut self, source: &mut file::Rows, max_bytes: usize) -> Result<Option<Vec<RowId>>> {
+        let (channels, mut ids) = (source.channels, Vec::new());
+        while ids.len() < source.height && self.rows.len() * self.width * self.channels <= max_bytes {
+            self.push(source.next_row()?, channels, &mut ids);
+        }
+        Ok((ids.len() == source.height).then_some(ids))
     }
 
     /// Rows whose hashes collide are merely not shared.

@@ -114,3 +114,32 @@ fn a_moved_image_is_an_offset() {
         assert_eq!((found.offset.map(|o| (o.x, o.y)), found.region_count, found.shift_count), (Some((x, y)), 0, 0));
     }
 }
+
+#[test]
+fn bands_give_what_the_whole_gives() {
+    let mut rng = fastrand::Rng::with_seed(11);
+    for (heights, channels) in [([300, 300], [3, 3]), ([130, 390], [4, 1]), ([258, 127], [2, 3])] {
+        let [a, b] = [0, 1].map(|side| {
+            let mut own = noise(40 + 3 * side, heights[side], channels[side], &mut rng);
+            own.data
+                .iter_mut()
+                .for_each(|level| *level = [0, 120, 130, 255, 255, 255, 255, 255][usize::from(*level / 32)]);
+            own
+        });
+        let jpeg = crate::codecs::jpeg::encode(&a.clone().on_white(), 80, libjpeg_turbo_rs::Subsampling::S420).unwrap();
+        let options = DiffOptions {
+            threshold: 0.1,
+            include_aa: false,
+            ignore_regions: vec![Region::between(5, 120, 30, 135)],
+            align: false,
+            stretch: false,
+            full_picture: true,
+            preview: true,
+        };
+        let (lossy, a, b) = (Image::open(Input::new(jpeg), |_| None).unwrap(), image(&a), image(&b));
+        for (a, b) in [(&a, &b), (&a, &lossy)] {
+            let [banded, whole] = [0, usize::MAX].map(|max_bytes| diff_within(a, b, &options, max_bytes).unwrap());
+            assert!(banded == whole && whole.faint_pixels > 0, "{heights:?}");
+        }
+    }
+}

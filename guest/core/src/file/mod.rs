@@ -4,10 +4,12 @@ mod frames;
 mod labels;
 mod pixels;
 mod previews;
+mod rows;
 mod unopened;
 
 pub use frames::first_frames_note;
 pub use labels::{label_warnings, wrong_labels};
+pub use rows::Rows;
 pub use unopened::{has_all_metadata, read_exif, read_tags};
 
 use crate::api::examining::{self, Capture};

@@ -76,8 +76,12 @@ impl Image {
     }
 
     pub fn upright(&self) -> Result<Raster> {
-        let pixels = self.decode(Want::Colour)?.oriented(self.orientation());
-        Ok(if self.is_as_stored.get() && self.format == Format::Jpeg { self.in_srgb(pixels) } else { pixels })
+        Ok(self.as_asked(self.decode(Want::Colour)?.oriented(self.orientation())))
+    }
+
+    /// In sRGB, if it is a JPEG that is taken as stored.
+    pub fn as_asked(&self, pixels: Raster) -> Raster {
+        if self.is_as_stored.get() && self.format == Format::Jpeg { self.in_srgb(pixels) } else { pixels }
     }
 
     /// Its pixels, or a reduction of them, in the colours that its profile means.

@@ -1,7 +1,10 @@
 //! Python ImageHash's four 64-bit hashes, with its defaults, from Pillow's luma.
 
-use crate::pixels::Raster;
-use crate::pixels::resize::{Filter, resize};
+use crate::codecs::Want;
+use crate::error::Result;
+use crate::file::Image;
+use crate::pixels::resize::{Filter, Narrowing, resize, starts_by_narrowing};
+use crate::pixels::{Raster, luma};
 use std::f64::consts::PI;
 
 fn hex(bits: impl Iterator<Item = bool>) -> String {
@@ -17,8 +20,32 @@ fn above_median(values: [f64; 64]) -> String {
     hex(values.into_iter().map(|v| v > median + 1e-7))
 }
 
+pub const PHASH_SIDE: usize = 32;
+
 pub fn phash_input(luma: &Raster) -> Raster {
-    resize(luma, 32, 32, Filter::Lanczos)
+    resize(luma, PHASH_SIDE, PHASH_SIDE, Filter::Lanczos)
+}
+
+/// The same straight from the decoder's rows, which then never leave the processor's cache.
+pub fn phash_input_of(image: &Image) -> Result<Raster> {
+    if !starts_by_narrowing(image.header.size, PHASH_SIDE, PHASH_SIDE) {
+        return Ok(phash_input(&image.decode(Want::Luma)?.into_luma()));
+    }
+    let mut rows = image.stored_rows(Want::Luma)?;
+    let (width, height, channels) = (rows.width, rows.height, rows.channels);
+    let fill = |line: &mut [u8]| rows.next_row().map(|row| luma::convert(row, channels, line));
+    Ok(phash_input(&narrowed(width, height, fill)?))
+}
+
+/// The first of the two passes of `phash_input`, over so many rows of luma as `fill` gives them.
+pub fn narrowed<E>(width: usize, count: usize, mut fill: impl FnMut(&mut [u8]) -> Result<(), E>) -> Result<Raster, E> {
+    let (mut narrowing, mut narrow) =
+        (Narrowing::new(width, PHASH_SIDE, Filter::Lanczos), Raster::filled(PHASH_SIDE, count, 1, 0));
+    for band in narrow.data.chunks_mut(Narrowing::ROWS * PHASH_SIDE) {
+        (0..band.len() / PHASH_SIDE).try_for_each(|y| fill(&mut narrowing.line(y)[..width]))?;
+        narrowing.finish_band(band, 0, 1);
+    }
+    Ok(narrow)
 }
 
 /// The lowest 8 x 8 DCT-II coefficients against their median.

@@ -1,5 +1,6 @@
 //! The hashes of an image, all from one decode.
 
+pub mod halves;
 pub mod imagehash;
 mod pdq;
 
@@ -46,6 +47,9 @@ pub fn compute(image: &Image, algorithms: &[String]) -> Result<Hashes> {
             ALGORITHMS.join(", ")
         )));
     }
+    if algorithms == ["phash"] {
+        return Ok(phash_alone(image, &imagehash::phash_input_of(image)?));
+    }
     let asks_for = |name: &str| algorithms.iter().any(|asked| asked == name);
     let needs_pdq = algorithms.iter().any(|asked| asked.starts_with("pdq"));
     let needs_colour = asks_for("blockhash")
@@ -77,6 +81,11 @@ pub fn compute(image: &Image, algorithms: &[String]) -> Result<Hashes> {
     let values =
         algorithms.iter().map(|algorithm| Hash { algorithm: algorithm.clone(), hex: hex(algorithm) }).collect();
     Ok(Hashes { values, pdq_quality: pdq.as_ref().map(Pdq::quality), warnings: warnings(image, &thumbnail) })
+}
+
+fn phash_alone(image: &Image, phash_input: &Raster) -> Hashes {
+    let values = vec![Hash { algorithm: "phash".into(), hex: imagehash::phash(phash_input) }];
+    Hashes { values, pdq_quality: None, warnings: warnings(image, phash_input) }
 }
 
 /// The image's warnings, and those about hashes made from `phash_input`.

@@ -35,6 +35,8 @@ pub struct Fingerprint {
     pub graphic: Raster,
     pub has_panels: bool,
     pub page: Option<Page>,
+    /// How well a patch of the thumbnail correlates with what it was before it was stored.
+    pub fidelity: f32,
 }
 
 /// A fingerprint as it is made, with the keys that are not stored in it.
@@ -89,6 +91,7 @@ impl Fresh {
             graphic: graphic_map(&working),
             has_panels: has_panels(&working),
             page: None,
+            fidelity: 1.0,
         };
         let (mut fresh, may_be_page) = (Self { print, further_keys: Vec::new() }, page::may_be_page(&working));
         if may_be_page || is_thorough || fresh.print.has_panels {

@@ -73,11 +73,48 @@ pub fn take_fingerprint(image: &Image, options: PortraitOptions) -> Result<(wit:
 }
 
 /// A thorough one, of the visible luma in full. It is as it would be after storing, so that its verdicts are too.
-pub fn fingerprint_of(luma: &Raster) -> Result<Fingerprint> {
-    let reduced = at_most(luma.clone(), THOROUGH_PIXELS);
-    Fingerprint::from_bytes(
-        &Fresh::new(luma.size(), luma.size().whole(), true, |_| Ok(reduced.clone()))?.print.to_bytes(),
-    )
+pub fn fingerprint_of(luma: Raster) -> Result<Fingerprint> {
+    let (size, reduced) = (luma.size(), at_most(luma, THOROUGH_PIXELS));
+    Fingerprint::from_bytes(&Fresh::new(size, size.whole(), true, |_| Ok(reduced.clone()))?.print.to_bytes())
+}
+
+/// Rows that are converted or compared at a time.
+const BAND: usize = 64;
+
+/// As stored: Pillow's luma, and the luma on white if it has alpha.
+fn lumas(image: &Image) -> Result<(Raster, Option<Raster>)> {
+    let mut rows = image.stored_rows(if image.format == Format::Jpeg { Want::Luma } else { Want::Colour })?;
+    let blank = || Raster::filled(rows.width, rows.height, 1, 0);
+    let (mut plain, mut visible) = (blank(), rows.channels.is_multiple_of(2).then(blank));
+    for top in (0..rows.height).step_by(BAND) {
+        let band = rows.next_band(BAND)?;
+        plain.paste(&band.luma(), 0, top);
+        if let Some(visible) = &mut visible {
+            visible.paste(&band.on_white().into_luma(), 0, top);
+        }
+    }
+    Ok((plain, visible))
+}
+
+/// Its fingerprint, its pHash and its warnings.
+fn study(image: &Image) -> Result<(Fingerprint, String, Vec<String>)> {
+    let (luma, visible) = lumas(image)?;
+    let (input, visible) = (imagehash::phash_input(&luma), visible.unwrap_or(luma));
+    let print = fingerprint_of(visible.oriented(image.orientation()))?;
+    Ok((print, imagehash::phash(&input), hashing::warnings(image, &input)))
+}
+
+fn look_the_same(a: &Image, b: &Image) -> Result<bool> {
+    let open = |own| {
+        if a.orientation() == b.orientation() { Image::stored_rows(own, Want::Colour) } else { own.upright_rows() }
+    };
+    let (mut a, mut b) = (open(a)?, open(b)?);
+    for _ in (0..a.height.max(b.height)).step_by(BAND) {
+        if !a.next_band(BAND)?.looks_the_same(&b.next_band(BAND)?) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// Of two files whose first frames have the same pixels: the verdict, and why if it is a lesser one.
@@ -98,21 +135,13 @@ fn across_frames(a: &Image, b: &Image) -> (Verdict, Option<String>) {
 }
 
 pub fn compare(a: &Image, b: &Image) -> Result<(Comparison, Relation), PairFailure> {
-    let study = |image: &Image| {
-        let pixels = image.decode(Want::Colour)?;
-        let luma = pixels.luma();
-        let input = imagehash::phash_input(&luma);
-        let visible = if pixels.has_alpha() { pixels.clone().on_white().into_luma() } else { luma };
-        let print = fingerprint_of(&visible.oriented(image.orientation()))?;
-        Ok((pixels, print, imagehash::phash(&input), hashing::warnings(image, &input)))
-    };
-    let (pixels_a, print_a, phash_a, warnings_a) = study(a).map_err(of_input(0))?;
-    let (pixels_b, print_b, phash_b, warnings_b) = study(b).map_err(of_input(1))?;
+    let (print_a, phash_a, warnings_a) = study(a).map_err(of_input(0))?;
+    let (print_b, phash_b, warnings_b) = study(b).map_err(of_input(1))?;
     // Filler is no evidence.
     let is_sound = !a.has_filler() && !b.has_filler() && print_a.thumbnail == print_b.thumbnail;
     let (exact, note) = match () {
         () if a.bytes() == b.bytes() && a.frame == b.frame => (Some(Verdict::Identical), None),
-        () if is_sound && pixels_a.oriented(a.orientation()).looks_the_same(&pixels_b.oriented(b.orientation())) => {
+        () if is_sound && look_the_same(a, b).map_err(|cause| PairFailure { index: None, cause })? => {
             let (verdict, note) = across_frames(a, b);
             (Some(verdict), note)
         }

@@ -53,9 +53,9 @@ fn correlated([first, second]: &[Raster; 2], onto: Homography, area: Region) -> 
 }
 
 /// None for a patch that shows nothing.
-fn kind(patch: &Correlation, are_drawn: [bool; 2]) -> Option<Kind> {
+fn kind(patch: &Correlation, are_drawn: [bool; 2], fidelity: f32) -> Option<Kind> {
     let [here, there] = patch.deviations();
-    let agrees = patch.coefficient() > 0.75 && here.max(there) < 3.0 * here.min(there);
+    let agrees = patch.coefficient() > 0.75 * fidelity && here.max(there) < 3.0 * here.min(there);
     let is_clipped = patch.means().iter().any(|&mean| mean > 250.0);
     (patch.count >= (PATCH * PATCH / 2) as f64 && here.max(there) >= DETAIL).then_some(match are_drawn {
         [true, true] => Kind::Drawn(agrees),
@@ -96,7 +96,8 @@ impl Overlap {
             if covered > 0.0 {
                 overlap.coverage[1] +=
                     covered * onto.near(area.centre()).scale().powi(2) / thumbnails[1].size().pixels() as f32;
-                let kind = kind(&patch, [a.is_drawn_at(centre), b.is_drawn_at(map.apply(centre))]);
+                let kind =
+                    kind(&patch, [a.is_drawn_at(centre), b.is_drawn_at(map.apply(centre))], a.fidelity * b.fidelity);
                 overlap.patches.extend(to_working.bounds(area, a.working).zip(kind));
             }
         }

@@ -156,7 +156,8 @@ fn inflate(head: &Head, stream: &[u8]) -> Option<Unpacked> {
 
 pub fn unpack(head: Head, stream: &[u8]) -> Option<Fingerprint> {
     let Unpacked { graphic, thumbnail, features, .. } = inflate(&head, stream)?;
-    Some(head.with(thumbnail_coding::decode(&thumbnail), graphic, features))
+    let print = head.with(thumbnail_coding::decode(&thumbnail), graphic, features);
+    Some(Fingerprint { fidelity: thumbnail_coding::FIDELITY, ..print })
 }
 
 pub fn keys(head: &Head, stream: &[u8]) -> Option<Keys> {

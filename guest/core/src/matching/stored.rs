@@ -82,7 +82,7 @@ impl Head {
 
     pub fn with(self, thumbnail: Raster, graphic: Raster, features: Vec<Feature>) -> Fingerprint {
         let Self { size, working, frame, has_panels, page, .. } = self;
-        Fingerprint { size, frame, working, features, thumbnail, graphic, has_panels, page }
+        Fingerprint { size, frame, working, features, thumbnail, graphic, has_panels, page, fidelity: 1.0 }
     }
 }
 

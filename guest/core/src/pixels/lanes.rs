@@ -21,3 +21,15 @@ pub fn round(v: f32x4) -> i32x4 {
     const MAGIC: f32 = 12_582_912.0;
     cast::<_, i32x4>(v + MAGIC) - i32x4::splat(MAGIC.to_bits() as i32)
 }
+
+/// `array::from_fn` may leave a loop, each turn of which checks the deadline in the sandbox.
+#[inline(always)]
+pub fn eight<T>(mut item: impl FnMut(usize) -> T) -> [T; 8] {
+    [item(0), item(1), item(2), item(3), item(4), item(5), item(6), item(7)]
+}
+
+/// An offset under 4. Given one that it can see, the compiler takes overlapping vectors apart into their lanes.
+#[inline(always)]
+pub fn unseen(offset: usize) -> usize {
+    std::hint::black_box(offset) % 4
+}

@@ -1,8 +1,9 @@
 //! Resampling with Pillow's arithmetic, on which ImageHash's bits depend: 22-bit weights, and
 //! rounding to bytes between the two passes.
 
+use crate::api::Size;
 use crate::pixels::Raster;
-use crate::pixels::lanes::{narrow, pair};
+use crate::pixels::lanes::{eight, narrow, pair};
 use bytemuck::cast;
 use std::f64::consts::PI;
 use wide::{i16x8, i32x4, u8x16};
@@ -83,13 +84,22 @@ pub fn resize(image: &Raster, width: usize, height: usize, filter: Filter) -> Ra
     } else if image.height == height {
         return horizontal(image, width, filter);
     }
-    // The order changes the rounding, so it is Pillow 13's: rows first if far more of them go.
-    let (rows_lost, columns_lost) = (image.height as i64 - height as i64, image.width as i64 - width as i64);
-    if rows_lost > 0 && rows_lost > 2 * columns_lost {
+    if is_rows_first(image.size(), width, height) {
         horizontal(&vertical(image, height, filter), width, filter)
     } else {
         vertical(&horizontal(image, width, filter), height, filter)
     }
+}
+
+/// The order changes the rounding, so it is Pillow 13's: rows first if far more of them go.
+fn is_rows_first(from: Size, width: usize, height: usize) -> bool {
+    let (rows_lost, columns_lost) = (i64::from(from.height) - height as i64, i64::from(from.width) - width as i64);
+    rows_lost > 0 && rows_lost > 2 * columns_lost
+}
+
+/// Whether `resize` starts with a `Narrowing`, and so can be done a band at a time.
+pub fn starts_by_narrowing(from: Size, width: usize, height: usize) -> bool {
+    from.width as usize != width && !is_rows_first(from, width, height)
 }
 
 /// A reduction for analysis, where speed matters and Pillow's bits do not.
@@ -109,57 +119,74 @@ pub fn scaled_size(image: &Raster, factor: f64) -> (usize, usize) {
     (side(image.width), side(image.height))
 }
 
-fn horizontal(image: &Raster, width: usize, filter: Filter) -> Raster {
-    // Eight rows at a time lie side by side in a vector, two columns to a multiply-add.
-    const ROWS: usize = 8;
-    let channels = image.channels;
-    let kernels: Vec<_> =
-        filter.kernels(image.width, width).map(|(first, weights)| Kernel::new(first, &weights)).collect();
-    let mut out = Raster::filled(width, image.height, channels, 0);
-    let padded = image.width.next_multiple_of(16);
-    let mut lines = vec![0u8; padded * ROWS];
-    let mut columns = vec![[i16x8::ZERO; 2]; padded / 2];
-    for (top, channel) in (0..image.height).step_by(ROWS).flat_map(|top| (0..channels).map(move |c| (top, c))) {
-        let rows = ROWS.min(image.height - top);
-        for (y, line) in lines.chunks_exact_mut(padded).take(rows).enumerate() {
-            let row = image.row(top + y);
-            if channels == 1 {
-                line[..row.len()].copy_from_slice(row);
-            } else {
-                line.iter_mut().zip(row.chunks_exact(channels)).for_each(|(to, pixel)| *to = pixel[channel]);
-            }
+/// The horizontal pass. Eight rows at a time lie side by side in a vector, two columns to a multiply-add.
+pub struct Narrowing {
+    kernels: Vec<Kernel>,
+    /// Rows of one channel, each of whole vectors.
+    lines: Vec<u8>,
+    columns: Vec<[i16x8; 2]>,
+}
+
+impl Narrowing {
+    pub const ROWS: usize = 8;
+
+    pub fn new(from: usize, to: usize, filter: Filter) -> Self {
+        let kernels = filter.kernels(from, to).map(|(first, weights)| Kernel::new(first, &weights)).collect();
+        let padded = from.next_multiple_of(16);
+        Self { kernels, lines: vec![0; padded * Self::ROWS], columns: vec![[i16x8::ZERO; 2]; padded / 2] }
+    }
+
+    /// Where row `y` of the next band goes.
+    pub fn line(&mut self, y: usize) -> &mut [u8] {
+        &mut self.lines[y * 2 * self.columns.len()..]
+    }
+
+    /// Writes one channel of as many rows as `band` has.
+    pub fn finish_band(&mut self, band: &mut [u8], channel: usize, channels: usize) {
+        let (blocks, per_line) = (self.lines.as_chunks::<16>().0, self.columns.len() / 8);
+        for (i, to) in self.columns.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+            let pairs = i16x8::transpose(eight(|y| cast(blocks[y * per_line + i])));
+            *to = eight(|at| [i16x8::from_u8x16_low(cast(pairs[at])), i16x8::from_u8x16_high(cast(pairs[at]))]);
         }
-        let blocks = lines.as_chunks::<16>().0;
-        for (i, to) in columns.as_chunks_mut::<8>().0.iter_mut().enumerate() {
-            let pairs = i16x8::transpose(std::array::from_fn(|y| cast(blocks[y * padded / 16 + i])));
-            for (to, pair) in to.iter_mut().zip(pairs) {
-                *to = [i16x8::from_u8x16_low(cast(pair)), i16x8::from_u8x16_high(cast(pair))];
-            }
-        }
-        let stride = out.stride();
-        let band = &mut out.data[top * stride..][..rows * stride];
-        for (x, kernel) in kernels.iter().enumerate() {
-            let high = across(&columns, &kernel.high, [i32x4::ZERO; 2]);
-            let sums = across(&columns, &kernel.low, high.map(|sum| sum << 16));
+        for (x, kernel) in self.kernels.iter().enumerate() {
+            let high = across(&self.columns, &kernel.high, [i32x4::ZERO; 2]);
+            let sums = across(&self.columns, &kernel.low, high.map(|sum| sum << 16));
             let values = narrow(rounded(sums[0]), rounded(sums[1]));
-            let values = u8x16::narrow_i16x8(values, values).to_array();
-            for (y, value) in values[..rows].iter().enumerate() {
-                band[y * stride + x * channels + channel] = *value;
+            let places = band[x * channels + channel..].iter_mut().step_by(self.kernels.len() * channels);
+            places.zip(u8x16::narrow_i16x8(values, values).to_array()).for_each(|(to, value)| *to = value);
+        }
+    }
+}
+
+fn horizontal(image: &Raster, width: usize, filter: Filter) -> Raster {
+    let (mut narrowing, channels) = (Narrowing::new(image.width, width, filter), image.channels);
+    let mut out = Raster::filled(width, image.height, channels, 0);
+    let bands = image.data.chunks(Narrowing::ROWS * image.stride());
+    for (from, to) in bands.zip(out.data.chunks_mut(Narrowing::ROWS * width * channels)) {
+        for channel in 0..channels {
+            for (y, row) in from.chunks_exact(image.stride()).enumerate() {
+                let line = &mut narrowing.line(y)[..image.width];
+                if channels == 1 {
+                    line.copy_from_slice(row);
+                } else {
+                    line.iter_mut().zip(row.chunks_exact(channels)).for_each(|(to, pixel)| *to = pixel[channel]);
+                }
             }
+            narrowing.finish_band(to, channel, channels);
         }
     }
     out
 }
 
-/// Unrolled, because each turn of a loop in the sandbox also checks its deadline.
+/// Unrolled, because each turn of a loop in the sandbox also checks its deadline. More would not fit the registers.
 #[inline(always)]
 fn across(columns: &[[i16x8; 2]], (first, weights): &(usize, Vec<i16x8>), mut sums: [i32x4; 2]) -> [i32x4; 2] {
     let mut add = |pixels: &[i16x8; 2], weights: &i16x8| {
         sums = [sums[0] + pixels[0].dot(*weights), sums[1] + pixels[1].dot(*weights)]
     };
     let ((pixels, last_pixels), (weights, last_weights)) =
-        (columns[*first..][..weights.len()].as_chunks::<8>(), weights.as_chunks::<8>());
-    pixels.iter().zip(weights).for_each(|(pixels, weights)| (0..8).for_each(|i| add(&pixels[i], &weights[i])));
+        (columns[*first..][..weights.len()].as_chunks::<4>(), weights.as_chunks::<4>());
+    pixels.iter().zip(weights).for_each(|(pixels, weights)| (0..4).for_each(|i| add(&pixels[i], &weights[i])));
     last_pixels.iter().zip(last_weights).for_each(|(pixels, weights)| add(pixels, weights));
     sums
 }

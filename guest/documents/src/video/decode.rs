@@ -6,7 +6,7 @@ use crate::limits::Budget;
 use h264_reader::nal::sps::{ChromaFormat, FrameMbsFlags, SeqParameterSet};
 use h264_reader::nal::{Nal, RefNal};
 use image_forensics_core::bytes::slice;
-use image_forensics_core::codecs::{heic, yuv::Planes};
+use image_forensics_core::codecs::{hevc, yuv::Planes};
 use image_forensics_core::pixels::Raster;
 
 /// ITU-T H.273's number for a matrix that is not stated. It is then taken for BT.601, as ffmpeg does.
@@ -147,7 +147,7 @@ impl Coding {
             Codec::H264 => h264(&h264_units(&self.config, frame).ok_or_else(broken)?, budget)?,
             Codec::Hevc => {
                 let stream = with_start_codes(&hevc_units(&self.config, frame).ok_or_else(broken)?);
-                heic::decode_hevc(&stream, max_pixels).map_err(|failure| named("HEVC", failure))?
+                hevc::decode(&stream, max_pixels).map_err(|failure| named("HEVC", failure))?
             }
             Codec::Av1 => {
                 let stream = [self.config.get(4..).unwrap_or_default(), frame].concat();

@@ -99,11 +99,8 @@ impl Scan<'_> {
             let found = self.verify(wanted, candidates)?;
             let files = self.files_of(&found.keys().copied().collect())?;
             if self.renew(&files)?.is_empty() {
-                return Ok(files
-                    .into_iter()
-                    .map(|file| (found[&file.1.id].clone(), file))
-                    .map(|(a, b)| (b, a))
-                    .collect());
+                let matched = |file: File| found.get(&file.1.id).cloned().map(|likeness| (file, likeness));
+                return Ok(files.into_iter().filter_map(matched).collect());
             }
         }
     }

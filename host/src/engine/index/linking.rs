@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet, VecDeque};
 
 /// An image's candidates are given up on after this many have failed.
-const PATIENCE: u8 = 3;
+const PATIENCE: u8 = 4;
 const MAX_CANDIDATES: usize = 24;
 /// Images that are looked up in one pass over the postings. Their votes take 50 MB at the worst.
 const LOOKED_UP_AT_ONCE: usize = 128;

@@ -21,7 +21,7 @@ mod provenance {
 
 pub use analysis::Analysis;
 pub use analysis::exports::forensics::image::{
-    diffing, examining, inspection, matching, metadata, relating, tiling, viewing,
+    diffing, examining, hashing, inspection, matching, metadata, relating, tiling, viewing,
 };
 pub use analysis::forensics::image::types::{Failure, PairFailure, Picture, Region, Size, Tile};
 pub use documents::Documents;

@@ -1,6 +1,9 @@
 //! JPEG and MPO.
 
-mod luma;
+mod baseline;
+mod colour;
+
+pub use baseline::Rows;
 
 use super::{Codec, DAMAGED, Header, Want};
 use crate::containers::jpeg::{
@@ -10,7 +13,8 @@ use crate::containers::jpeg::{
 use crate::containers::{Blocks, Layout};
 use crate::error::{Result, malformed, unsupported};
 use crate::pixels::Raster;
-use libjpeg_turbo_rs::{DecodeWarning, Decoder, JpegError, PixelFormat, ScalingFactor};
+use colour::Sampling;
+use libjpeg_turbo_rs::{ColorSpace, DecodeWarning, Decoder, JpegError, PixelFormat, ScalingFactor};
 
 pub struct Jpeg;
 
@@ -53,8 +57,36 @@ impl Codec for Jpeg {
     }
 }
 
+/// None unless it is in gray or in Y, Cb and Cr.
+fn plain_frame(bytes: &[u8]) -> Option<Frame> {
+    let space = Decoder::new(bytes).ok()?.jpeg_color_space();
+    Frame::of(bytes)
+        .filter(|own| matches!(space, ColorSpace::Grayscale | ColorSpace::YCbCr) && own.missing_height_at.is_none())
+}
+
+/// Of a JPEG as cameras write it.
+pub fn rows(bytes: &[u8], want: Want) -> Option<Rows<'_>> {
+    Rows::open(bytes, &plain_frame(bytes)?, want == Want::Colour)
+}
+
+/// By which each side may be divided, to leave so many pixels.
+fn reduction(frame: &Frame, pixels: u64) -> u32 {
+    let is_enough = |by: &u32| frame.width as u64 * frame.height as u64 / u64::from(by * by) >= pixels;
+    [8, 4, 2].into_iter().find(is_enough).unwrap_or(1)
+}
+
+/// None for all that is left to the libraries.
+fn own_samples(bytes: &[u8], want: Want) -> Option<Raster> {
+    let Want::Reduced { pixels } = want else { return rows(bytes, want)?.into_raster() };
+    baseline::eighth(bytes, &plain_frame(bytes).filter(|frame| reduction(frame, pixels) == 8)?)
+}
+
 /// Gray, RGB, or the four stored components.
 pub fn samples(bytes: &[u8], want: Want, warnings: &mut Vec<String>) -> Result<Raster> {
+    own_samples(bytes, want).map_or_else(|| library_samples(bytes, want, warnings), Ok)
+}
+
+fn library_samples(bytes: &[u8], want: Want, warnings: &mut Vec<String>) -> Result<Raster> {
     let frame = frame(bytes)?;
     if let Some(at) = frame.missing_height_at.filter(|_| frame.height > 0) {
         let mut completed = bytes.to_vec();
@@ -90,7 +122,7 @@ fn turbo(
 ) -> Result<Raster, JpegError> {
     let mut decoder = Decoder::new(bytes)?;
     decoder.set_lenient(lenient);
-    let is_ycbcr = decoder.jpeg_color_space() == libjpeg_turbo_rs::ColorSpace::YCbCr;
+    let is_ycbcr = decoder.jpeg_color_space() == ColorSpace::YCbCr;
     let is_plain = frame.precision == 8 && !frame.is_lossless();
     let mut note = |found: &[DecodeWarning]| {
         if found.iter().any(|w| !matches!(w, DecodeWarning::ExtraneousData { .. })) {
@@ -98,16 +130,16 @@ fn turbo(
         }
     };
     match want {
-        Want::Luma if is_ycbcr && is_plain && frame.width > 4 => {
-            if let Some(sampling @ ((1, 1) | (2, 1 | 2))) = frame.subsampling() {
+        Want::Luma if is_ycbcr && is_plain => {
+            if let Some(sampling) = frame.subsampling().and_then(|(x, y)| Sampling::of(frame.width, x.into(), y.into()))
+            {
                 let (planes, found) = decoder.decode_raw_with_warnings()?;
                 note(&found);
-                return Ok(luma::from_planes(planes, sampling));
+                return Ok(colour::luma_of_planes(planes, sampling));
             }
         }
         Want::Reduced { pixels } if is_plain => {
-            let enough = |d: &u32| (frame.width * frame.height) as u64 / u64::from(d * d) >= pixels;
-            decoder.set_scale(ScalingFactor::try_new(1, [8, 4, 2].into_iter().find(enough).unwrap_or(1))?);
+            decoder.set_scale(ScalingFactor::try_new(1, reduction(frame, pixels))?);
             if is_ycbcr {
                 decoder.set_output_format(PixelFormat::Grayscale);
             }
@@ -142,7 +174,7 @@ mod tests {
     use libjpeg_turbo_rs::Subsampling::{S420, S422, S444};
 
     #[test]
-    fn luma_from_planes_equals_luma_from_rgb() {
+    fn every_way_to_the_luma_gives_the_same() {
         let mut rng = fastrand::Rng::with_seed(4);
         for subsampling in [S420, S422, S444].repeat(20) {
             let mut image = crate::pixels::raster::noise(rng.usize(1..120), rng.usize(1..50), 3, &mut rng);
@@ -157,8 +189,32 @@ mod tests {
                 };
             }
             let file = encode(&image, 90, subsampling).unwrap();
-            let decode = |want| samples(&file, want, &mut Vec::new()).unwrap().into_luma();
-            assert_eq!(decode(Want::Luma), decode(Want::Colour));
+            let decode = |want| library_samples(&file, want, &mut Vec::new()).unwrap();
+            assert_eq!(decode(Want::Luma).into_luma(), decode(Want::Colour).into_luma());
+            for want in [Want::Reduced { pixels: 0 }, Want::Luma, Want::Colour].into_iter().filter(|_| image.width > 4)
+            {
+                assert_eq!(own_samples(&file, want), Some(decode(want)));
+            }
+        }
+    }
+
+    #[test]
+    fn our_decoder_gives_the_librarys_pixels_or_none() {
+        let mut rng = fastrand::Rng::with_seed(6);
+        for (channels, quality, restart) in [(3, 100, 0), (3, 95, 7), (1, 30, 1), (3, 75, 200)] {
+            // Large enough to pass through several windows.
+            let image = crate::pixels::raster::noise(331, 250, channels, &mut rng);
+            let format = if channels == 1 { PixelFormat::Grayscale } else { PixelFormat::Rgb };
+            let encoder = libjpeg_turbo_rs::Encoder::new(&image.data, image.width, image.height, format);
+            let file =
+                encoder.quality(quality).restart_blocks(restart).optimize_huffman(restart == 7).encode().unwrap();
+            assert_eq!(own_samples(&file, Want::Colour), library_samples(&file, Want::Colour, &mut Vec::new()).ok());
+            assert_eq!(own_samples(&file[..file.len() - 40], Want::Luma), None);
+            for _ in 0..20 {
+                let mut damaged = file.clone();
+                damaged[rng.usize(180..if restart == 1 { 400 } else { file.len() })] = rng.u8(..);
+                assert!(own_samples(&damaged, Want::Luma).is_none_or(|own| own.size() == image.size()));
+            }
         }
     }
 

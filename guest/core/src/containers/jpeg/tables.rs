@@ -56,9 +56,14 @@ pub fn standard_luma_table(quality: u8) -> Table {
     in_block_order(scaled(&LUMA, quality.into(), 255))
 }
 
+/// In the order of a block.
+pub fn of_number(bytes: &[u8], number: u8) -> Option<Table> {
+    tables(bytes).get(usize::from(number))?.map(in_block_order)
+}
+
 /// The file's own, in the order of a block.
 pub fn luma_table(bytes: &[u8]) -> Option<Table> {
-    tables(bytes)[usize::from(Frame::of(bytes)?.components.first()?.table & 3)].map(in_block_order)
+    of_number(bytes, Frame::of(bytes)?.components.first()?.table & 3)
 }
 
 pub fn quality(bytes: &[u8]) -> Option<Quality> {

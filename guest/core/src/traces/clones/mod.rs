@@ -133,6 +133,13 @@ fn is_reported(region: Region, clones: &[Duplicate]) -> bool {
     reported.any(|known| known.intersection(region).is_some_and(|both| 2 * both.area() > region.area()))
 }
 
+/// The two halves of a small symmetric thing, such as an icon that a camera draws, mirror each other and touch.
+fn is_one_symmetric_thing(clone: &Duplicate) -> bool {
+    /// Windows. A mirrored copy that is laid against its source is several times as large.
+    const SMALL: usize = 60;
+    clone.map.is_mirrored() && clone.places < SMALL && clone.regions[0].intersection(clone.regions[1]).is_some()
+}
+
 /// `table` is the one that the file was saved with, if it is a JPEG. The largest come first.
 pub fn find(full: &Raster, table: Option<Table>) -> Vec<Duplicate> {
     let (width, height) = scaled_size(full, (SEARCHED_PIXELS / full.size().pixels() as f64).sqrt().min(1.0));
@@ -157,10 +164,37 @@ pub fn find(full: &Raster, table: Option<Table>) -> Vec<Duplicate> {
     };
     let mut clones = Vec::new();
     for clone in without_tiling(matches(searched), searched.size()).iter().filter_map(duplicate) {
+        if is_one_symmetric_thing(&clone) {
+            continue;
+        }
         // Of a source and two stamps, the pair of the stamps says nothing new.
         if clones.len() < MAX_CLONES && !clone.regions.iter().all(|&region| is_reported(region, &clones)) {
             clones.push(clone);
         }
     }
     clones
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pixels::Orientation;
+    use crate::pixels::raster::noise;
+
+    #[test]
+    fn a_small_symmetric_emblem_is_no_clone_but_its_halves_set_apart_are() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        let mut texture = |width: usize, height: usize| {
+            let coarse = noise(width / 2, height / 2, 1, &mut rng);
+            crate::pixels::resize::resize(&coarse, width, height, crate::pixels::resize::Filter::Triangle)
+        };
+        let (ground, half) = (texture(320, 240), texture(28, 48));
+        let with_gap = |gap: usize| {
+            let mut picture = ground.clone();
+            picture.paste(&half, 100, 96);
+            picture.paste(&half.clone().oriented(Orientation::from_tag(2)), 128 + gap, 96);
+            picture
+        };
+        assert_eq!([0, 90].map(|gap| find(&with_gap(gap), None).len()), [0, 1]);
+    }
 }

@@ -61,13 +61,14 @@ impl Database {
         // Without recursive triggers, a row that REPLACE deletes would fire none.
         connection.execute_batch(
             "PRAGMA foreign_keys = ON; PRAGMA recursive_triggers = ON; PRAGMA synchronous = NORMAL;
-            PRAGMA secure_delete = ON;",
+            PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 16000;",
         )?;
         if format_of(&connection)? != FORMAT {
             // Changing the journal mode does not wait for another process that is doing the same.
             let (_lock, schema) = (folder.map(lock_folder), include_str!("schema.sql"));
+            // A fingerprint or a node leaves about half of its last page empty, which at the usual 4,096 is a tenth of all.
             connection.execute_batch(&format!(
-                "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {schema} PRAGMA user_version = {FORMAT}; COMMIT;"
+                "PRAGMA page_size = 1024; PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {schema} PRAGMA user_version = {FORMAT}; COMMIT;"
             ))?;
         }
         Ok(Self(connection))
