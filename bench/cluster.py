@@ -30,7 +30,7 @@ def session(events: Path | None = None) -> SparkSession:
     os.environ.update(
         SPARK_LOCAL_IP="127.0.0.1", SPARK_HOME=home, SPARK_SCALA_VERSION="2.13", PYSPARK_PYTHON=sys.executable
     )
-    settings: dict[str, str | int | float | bool] = {
+    settings: dict[str, str | int | float | bool | None] = {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.ui.enabled": False,

@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Self
+from statistics import median
+from typing import Any, ClassVar, NamedTuple, Self
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = ROOT / os.environ.get("IMAGE_FORENSICS", "target/release/image-forensics")
@@ -18,8 +20,25 @@ sys.path.insert(0, str(ROOT / "fixtures"))
 Command = Sequence[str | Path]
 
 
+class Timing(NamedTuple):
+    seconds: float
+    # Processor time over elapsed time.
+    cores: float
+    answer: Any
+
+
+def processor_seconds() -> float:
+    """Of this process, its ended children and its running servers. Linux only."""
+    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+    # The number of a process's processor clock, as clock_getcpuclockid gives it.
+    servers = sum(time.clock_gettime(~pid << 3 | 2) for pid in Server.running)
+    return time.process_time() + ended.ru_utime + ended.ru_stime + servers
+
+
 class Server:
     """`serve` on stdio, with these folders readable."""
+
+    running: ClassVar[set[int]] = set()
 
     def __init__(self, *folders: Path, **variables: str) -> None:
         self.process = subprocess.Popen(
@@ -29,6 +48,7 @@ class Server:
             stdout=subprocess.PIPE,
             text=True,
         )
+        self.running.add(self.process.pid)
         self.last_id = 0
         client = {"name": "bench", "version": "1"}
         self.send("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
@@ -38,6 +58,7 @@ class Server:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.running.discard(self.process.pid)
         self.process.kill()
         self.process.wait()
 
@@ -90,6 +111,22 @@ def race(*contenders: Callable[[], Any], rounds: int = 7) -> list[tuple[float, A
             answer = contender()
             best[i] = (min(best[i][0], time.perf_counter() - start), answer)
     return best
+
+
+def turns(*contenders: Callable[[], Any], rounds: int = 5) -> list[Timing]:
+    """Each one's median, after a round that warms up. Who goes first alternates."""
+    answers, times = [contender() for contender in contenders], [list[tuple[float, float]]() for _ in contenders]
+    for number in range(rounds):
+        for at in list(range(len(contenders)))[:: -1 if number % 2 else 1]:
+            # What the last one tidies up in the background is over by then.
+            time.sleep(0.02)
+            busy, start = processor_seconds(), time.perf_counter()
+            contenders[at]()
+            times[at].append((time.perf_counter() - start, processor_seconds() - busy))
+    return [
+        Timing(median(own[0] for own in some), sum(own[1] for own in some) / sum(own[0] for own in some), answer)
+        for some, answer in zip(times, answers, strict=True)
+    ]
 
 
 def publish(doc: str, name: str, rows: Sequence[Sequence[str]]) -> None:

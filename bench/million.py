@@ -1,4 +1,4 @@
-"""million.py FOLDER [EDITS...]: searches an index of a million pictures, beside PDQ in FAISS. Writes docs/performance.md.
+"""million.py FOLDER [EDITS...]: searches a million pictures, beside PDQ in FAISS. Writes docs/performance.md.
 
 100,000 pictures are generated and indexed, and fill.rs adds the rest. FOLDER keeps all that, 15 GB, for the next run.
 Each of EDITS holds real files named PHOTO__EDIT.ext, with a PHOTO__original for each photo.
@@ -73,16 +73,14 @@ def lay_out(base: Path, edits: list[Path]) -> dict[str, list[Query]]:
     return queries
 
 
-def build(base: Path) -> float:
-    """Returns the seconds that the first scan took."""
-    record, archive = base / "first-scan", base / "archive"
-    if not record.exists():
-        start = time.perf_counter()
+def build(base: Path) -> None:
+    """A run that was cut short goes on where it was."""
+    done, archive = base / "indexed", base / "archive"
+    if not done.exists():
         subprocess.run([BINARY, "duplicates", archive, generated(archive, 0)], check=True, stdout=subprocess.DEVNULL)
-        record.write_text(str(time.perf_counter() - start))
+        done.touch()
     index, samples = next((base / "cache/index").glob("*.sqlite")), [generated(archive, n) for n in range(0, 5000, 10)]
     subprocess.run([ROOT / "target/release/examples/fill", index, archive, str(TOTAL), *samples], check=True)
-    return float(record.read_text())
 
 
 def search(server: Server, folder: Path, query: Query, rescan: bool = False) -> tuple[bool, int, float]:
@@ -128,7 +126,8 @@ def from_disk(base: Path, query: Query) -> float:
 def main() -> None:
     base, edits = Path(sys.argv[1]).resolve(), [Path(folder).resolve() for folder in sys.argv[2:]]
     os.environ["IMAGE_FORENSICS_CACHE_DIR"] = str(base / "cache")
-    queries, first_scan = lay_out(base, edits), build(base)
+    queries = lay_out(base, edits)
+    build(base)
     everything, peer = [query for some in queries.values() for query in some], pdq_searcher(base)
     with (
         Server(base, *edits, IMAGE_FORENSICS_CACHE_DIR=str(base / "small-cache")) as small,
@@ -155,7 +154,6 @@ def main() -> None:
         ["The same from a cold disk", "", f"{from_disk(base, everything[0]):.2f} s", ""],
         ["Peak memory", *memory, ""],
         ["Stored for each picture", "", f"{stored / TOTAL:,.0f} bytes", "32 bytes"],
-        [f"Indexing the {GENERATED:,}", "", f"{first_scan / 60:.1f} min", ""],
     ]
     publish("performance.md", "million", rows)
 

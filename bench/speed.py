@@ -1,17 +1,19 @@
 """speed.py [PHOTOS]: times us beside the peers, checks that the answers agree, and writes docs/performance.md.
 
-PHOTOS is a folder tree of real files. Without it, made-up photos are used. Needs ExifTool, Chromium,
-GNU time, the npm packages and requirements.txt.
+PHOTOS is a folder of camera files: JPEGs of 3 to 50 MP from a dozen makers, baseline and progressive, and HEICs. Without
+it, made-up photos are used. Needs ExifTool, Poppler, ffmpeg, Chromium, GNU time, the npm packages and requirements.txt.
 """
 
 import json
+import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from statistics import median
+from typing import Any, TypeVar
 
 import imagehash
 import numpy as np
@@ -19,29 +21,39 @@ import pdqhash
 import pillow_heif
 from PIL import Image
 
-from harness import BINARY, ODIFF, ROOT, Server, megabytes, output, peak, publish, race
+from harness import BINARY, ODIFF, ROOT, Server, Timing, output, publish, turns
 from scenes import landscape
 
 NATIVE = ROOT / "target/release/examples/native"
+HEADING = ["Work", "Files", "Peer", "Times as fast: median (range)", "Ours", "The peer's", "Cores: ours, the peer's"]
 Row = list[str]
+Case = TypeVar("Case")
 
 
-def row(work: str, peer: str, ours: float, theirs: float) -> Row:
-    return [work, f"{ours * 1000:.0f} ms", peer, f"{theirs * 1000:.0f} ms", f"{theirs / ours:.2f}x"]
+def spread(ratios: list[float]) -> str:
+    return f"{median(ratios):.2f}" + f" ({min(ratios):.2f} to {max(ratios):.2f})" * (len(ratios) > 1)
 
 
 def versus(
-    work: str, peer: str, ours: Callable[[], Any], theirs: Callable[[], Any], agree: Callable[[Any, Any], bool]
+    names: tuple[str, str],
+    cases: Sequence[Case],
+    ours: Callable[[Case], Any],
+    theirs: Callable[[Case], Any],
+    agree: Callable[[Any, Any], bool],
+    rounds: int = 5,
 ) -> Row:
-    (our_time, our_answer), (their_time, their_answer) = race(ours, theirs)
-    assert agree(our_answer, their_answer), (work, our_answer, their_answer)
-    return row(work, peer, our_time, their_time)
+    """`names` are the work and the peer."""
+    pairs: list[list[Timing]] = []
+    for case in cases:
+        pairs.append(turns(partial(ours, case), partial(theirs, case), rounds=rounds))
+        assert agree(pairs[-1][0].answer, pairs[-1][1].answer), (names, case, pairs[-1])
+    times = [f"{median(pair[side].seconds for pair in pairs) * 1000:.0f} ms" for side in (0, 1)]
+    cores = ", ".join(f"{median(pair[side].cores for pair in pairs):.1f}" for side in (0, 1))
+    return [names[0], str(len(cases)), names[1], spread([b.seconds / a.seconds for a, b in pairs]), *times, cores]
 
 
 def within(bits: int) -> Callable[[list[str], list[str]], bool]:
-    return lambda ours, theirs: all(
-        (int(a, 16) ^ int(b, 16)).bit_count() <= bits for a, b in zip(ours, theirs, strict=True)
-    )
+    return lambda ours, theirs: all((int(a, 16) ^ int(b, 16)).bit_count() <= bits for a, b in zip(ours, theirs, strict=True))
 
 
 def all_hashes(path: Path) -> list[str]:
@@ -51,146 +63,131 @@ def all_hashes(path: Path) -> list[str]:
     return [*hashes, str(imagehash.whash(image)), pdq]
 
 
-def hashing(server: Server, jpegs: list[Path], screenshot: Path, heic: Path) -> Iterator[Row]:
-    def phashes(work: str, peer: str, files: list[Path], slack: int) -> Row:
-        return versus(
-            work,
-            peer,
-            lambda: [server.call("image_hashes", url=file)["phash"] for file in files],
-            lambda: [str(imagehash.phash(Image.open(file))) for file in files],
-            within(slack),
-        )
+def hashing(server: Server, jpegs: list[Path], screenshot: Path, heics: list[Path]) -> Iterator[Row]:
+    def ours(file: Path) -> list[str]:
+        return [server.call("image_hashes", url=file)["phash"]]
 
-    yield phashes(f"Exact pHash, {len(jpegs)} JPEGs of 8 MP or more", "ImageHash", jpegs, 0)
-    yield phashes("pHash, 31 MP PNG", "ImageHash", [screenshot], 0)
-    yield phashes("pHash, 12 MP HEIC", "pillow-heif + ImageHash", [heic], 4)
+    def theirs(file: Path) -> list[str]:
+        return [str(imagehash.phash(Image.open(file)))]
+
+    yield versus(("Exact pHash, camera JPEGs", "ImageHash"), jpegs, ours, theirs, within(0))
+    yield versus(("pHash, 31 MP PNG", "ImageHash"), [screenshot], ours, theirs, within(0))
+    yield versus(("pHash, 12 MP HEIC", "pillow-heif + ImageHash"), heics, ours, theirs, within(4), 3)
     names = ["phash", "dhash", "ahash", "whash", "pdq"]
     yield versus(
-        "All hashes with PDQ, 8 MP JPEG",
-        "ImageHash + pdqhash",
-        lambda: list(map(server.call("image_hashes", url=jpegs[0], algorithms=names).get, names)),
-        lambda: all_hashes(jpegs[0]),
+        ("All hashes with PDQ, JPEG", "ImageHash + pdqhash"),
+        jpegs[::8],
+        lambda file: list(map(server.call("image_hashes", url=file, algorithms=names).get, names)),
+        all_hashes,
         within(4),
+        3,
     )
 
 
-def diffing(server: Server, a: Path, b: Path, memory: list[Row]) -> Iterator[Row]:
-    commands: dict[str, list[str | Path]] = {
-        "odiff --antialiasing": [ODIFF, a, b, a.with_name("odiff.png"), "--antialiasing", "--parsable-stdout"],
-        "pixelmatch": ["node", ROOT / "bench/pixelmatch.js", a, b, a.with_name("pixelmatch.png")],
-    }
-    for peer, command in commands.items():
-        (ours, count), (theirs, printed) = race(
-            lambda: server.call(
-                "compare_images", image1_path=a, image2_path=b, diff_output_path=a.with_name("ours.png")
-            )["diffPixels"],
-            partial(output, command),
-            rounds=2 if peer == "pixelmatch" else 7,
-        )
-        # odiff has an anti-aliasing test of its own.
-        assert abs(int(printed.split(";")[0]) - count) <= (0 if peer == "pixelmatch" else count / 10), (count, printed)
-        yield row("Diff of two 31 MP screenshots, PNG written", peer, ours, theirs)
-    memory.append(
-        ["That diff, ours", f"{peak([BINARY, 'diff', a, b, '--no-align', '-o', a.with_name('ours.png')]):.0f} MB"]
-    )
-    memory.append(["That diff, odiff", f"{peak(commands['odiff --antialiasing']):.0f} MB"])
+def retouched(photo: Path, scratch: Path) -> tuple[Path, Path]:
+    """As two PNGs, which both sides decode to the same pixels."""
+    image, (a, b) = Image.open(photo).convert("RGB"), (scratch / f"{photo.stem}-{side}.png" for side in "ab")
+    image.save(a, compress_level=1)
+    image.paste(image.crop((0, 0, 400, 300)), (800, 700))
+    image.save(b, compress_level=1)
+    return a, b
 
 
-def metadata(photo: Path, folder: list[Path]) -> Iterator[Row]:
-    def agree(ours: str, theirs: str) -> bool:
-        makes = [json.loads(line)["data"]["camera_make"] for line in ours.splitlines()]
-        return makes == [str(tags.get("Make", "")).strip() or None for tags in json.loads(theirs)]
+def diffing(server: Server, screens: tuple[Path, Path], photos: list[tuple[Path, Path]]) -> Iterator[Row]:
+    picture = screens[0].with_name("diff.png")
 
-    def exif(work: str, files: list[Path]) -> Row:
-        exiftool: list[str | Path] = ["exiftool", "-q", "-json", "-n", "-EXIF:all", *files]
-        return versus(
-            work, "ExifTool", lambda: output([BINARY, "exif", "--json", *files]), lambda: output(exiftool), agree
-        )
+    def ours(pair: tuple[Path, Path]) -> Any:
+        arguments = {"image1_path": pair[0], "image2_path": pair[1], "diff_output_path": picture.with_stem("ours")}
+        return server.call("compare_images", **arguments)["diffPixels"]
 
-    yield exif("`exif` command, one photo", [photo])
-    yield exif(f"`exif` command, {len(folder)} photos", folder)
+    def odiff(pair: tuple[Path, Path]) -> int:
+        return int(output([ODIFF, *pair, picture, "--antialiasing", "--parsable-stdout"]).split(";")[0])
+
+    def pixelmatch(pair: tuple[Path, Path]) -> int:
+        return int(output(["node", ROOT / "bench/pixelmatch.js", *pair, picture]))
+
+    def nearly(count: int, other: int) -> bool:
+        """odiff has an anti-aliasing test of its own."""
+        return abs(count - other) <= count / 10
+
+    work = "Diff of two 31 MP screenshots, PNG written"
+    yield versus((work, "odiff --antialiasing"), [screens], ours, odiff, nearly)
+    yield versus(("The same of retouched photos as PNGs", "odiff --antialiasing"), photos, ours, odiff, nearly, 3)
+    yield versus((work, "pixelmatch"), [screens], ours, pixelmatch, int.__eq__, 1)
+
+
+def metadata(jpegs: list[Path]) -> Iterator[Row]:
+    def ours(files: list[Path]) -> list[str | None]:
+        return [json.loads(line)["data"]["camera_make"] for line in output([BINARY, "exif", "--json", *files]).splitlines()]
+
+    def exiftool(files: list[Path]) -> list[str | None]:
+        listed = json.loads(output(["exiftool", "-q", "-json", "-n", "-EXIF:all", *files]))
+        return [str(tags.get("Make", "")).strip() or None for tags in listed]
+
+    yield versus(("`exif` command, one photo", "ExifTool"), [[own] for own in jpegs[::4]], ours, exiftool, list.__eq__, 3)
+    yield versus(("`exif` command, the folder", "ExifTool"), [jpegs], ours, exiftool, list.__eq__)
+
+
+def unpacking(jpegs: list[Path], scratch: Path) -> Iterator[Row]:
+    document, clip = scratch / "photos.pdf", scratch / "clip.mp4"
+    first, *rest = (Image.open(file).convert("RGB").reduce(2) for file in jpegs[:12])
+    first.save(document, save_all=True, append_images=rest)
+    source = ["-f", "lavfi", "-i", "testsrc2=size=1920x1080:duration=4", "-pix_fmt", "yuv420p"]
+    output(["ffmpeg", "-v", "error", *source, "-g", "25", "-preset", "veryfast", clip])
     yield versus(
-        "`inspect` command, 8 MP JPEG",
-        "ExifTool",
-        lambda: output([BINARY, "inspect", photo]),
-        lambda: output(["exiftool", photo]),
-        lambda a, b: bool(a and b),
+        ("`parts` command, a PDF of photos", "pdfimages -list"),
+        [document],
+        lambda file: len(json.loads(output([BINARY, "parts", "--json", file]))["data"]["parts"]),
+        lambda file: len(output(["pdfimages", "-list", file]).splitlines()) - 2,
+        int.__eq__,
+    )
+    frame = scratch / "frame.png"
+    yield versus(
+        ("`view` command, a key frame of 1080p H.264", "ffmpeg"),
+        [clip],
+        lambda file: output([BINARY, "view", file, "--part", "k3", "-o", frame.with_stem("key")]),
+        lambda file: output(["ffmpeg", "-v", "error", "-y", "-ss", "2", "-i", file, "-frames:v", "1", "-s", "1568x882", frame]),
+        lambda _, __: frame.exists() and frame.with_stem("key").exists(),
     )
 
 
-def fingerprints(jpegs: list[Path], scratch: Path) -> Row:
-    """One file to a folder, so that each side has one core. Every round has new names and new bytes."""
-    with Server(scratch, IMAGE_FORENSICS_CACHE_DIR=str(scratch / "cache")) as server:
-        rounds = [[Path(tempfile.mkdtemp(dir=scratch)) for _ in jpegs] for _ in range(7)]
-        for number, folders in enumerate(rounds):
-            for folder, file in zip(folders, jpegs, strict=True):
-                (folder / "a.jpg").write_bytes(file.read_bytes() + bytes(number))
-        return versus(
-            "Fingerprint and index those JPEGs",
-            "ImageHash, pHash alone",
-            lambda: [server.call("find_duplicates", directory=folder)["newly_read"] for folder in rounds.pop()],
-            lambda: [imagehash.phash(Image.open(file)) for file in jpegs],
-            lambda read, _: all(read),
-        )
-
-
-def costs(server: Server, jpeg: Path, screenshot: Path, scratch: Path) -> Iterator[Row]:
-    for name, file in [("8 MP JPEG", jpeg), ("31 MP PNG", screenshot)]:
-        [(ours, _)] = race(partial(server.call, "image_hashes", url=file))
-        native = float(output([NATIVE, "phash", file]).split()[0])
-        yield [
-            f"Sandbox and server against the native core: pHash, {name}",
-            f"{ours / native:.2f}x ({ours * 1000:.0f} ms, {native * 1000:.0f} ms)",
-        ]
-    [(handshake, _)] = race(lambda: Server(IMAGE_FORENSICS_CACHE_DIR=str(scratch / "cold")).__exit__())
-    yield ["Start and handshake, cold cache", f"{handshake * 1000:.0f} ms"]
-    photo = Image.open(jpeg).convert("RGB")
-    photo.resize((6528, 4896)).save(scratch / "large.jpg", quality=92)
-    for megapixels, file in [(8, jpeg), (32, scratch / "large.jpg")]:
-        [(seconds, _)] = race(partial(server.call, "inspect_image", url=file, depth="full"), rounds=2)
-        yield [f"Full inspection, {megapixels} MP, one core", f"{seconds:.2f} s"]
-    for size in ((4000, 3000), (12000, 10000)):
-        photo.resize(size).save(scratch / "sized.jpg", quality=90)
-        with Server(scratch) as fresh:
-            fresh.call("image_hashes", url=scratch / "sized.jpg")
-            yield [
-                f"Peak memory of the server: pHash, {size[0] * size[1] // 10**6} MP JPEG",
-                f"{megabytes(fresh.process.pid):.0f} MB",
-            ]
+def sandbox_cost(server: Server, kind: str, files: list[Path]) -> Row:
+    """The server's time includes reading and SHA-256. The native core gives its fastest round."""
+    ratios = []
+    for file in files:
+        [ours] = turns(partial(server.call, "image_hashes", url=file), rounds=3)
+        ratios.append(ours.seconds / float(output([NATIVE, "phash", file]).split()[0]))
+    return [f"pHash, {kind}", spread(ratios)]
 
 
 def made_up(folder: Path) -> Path:
     photo, exif = landscape(7, 4032, 3024), Image.open(ROOT / "fixtures/photo.jpg").getexif()
     photo.save(folder / "12mp.heic", quality=50, tile_size=512)
-    photo.save(folder / "12mp.jpg", quality=90, exif=exif)
-    photo.resize((3264, 2448)).save(folder / "8mp.jpg", quality=92, exif=exif)
-    for number in range(50):
-        shutil.copy(ROOT / "fixtures/photo.jpg", folder / f"{number}.jpg")
+    for number, width in enumerate((2048, 3264, 4032, 6000)):
+        options = {"quality": 92, "exif": exif, "subsampling": 1 + number % 2, "progressive": number == 1}
+        photo.resize((width, width * 3 // 4)).save(folder / f"{width}.jpg", **options)
     return folder
 
 
-def main() -> None:
+def main(scratch: Path) -> None:
     pillow_heif.register_heif_opener()
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        photos = Path(sys.argv[1]).resolve() if sys.argv[1:] else made_up(scratch)
-        files = [file for file in sorted(photos.rglob("*")) if file.suffix.lower() in (".jpg", ".heic")]
-        pixels = {file: int(np.prod(Image.open(file).size)) for file in files}
-        jpegs = sorted(
-            (file for file in files if file.suffix.lower() == ".jpg" and pixels[file] > 7.9e6), key=pixels.__getitem__
-        )
-        heic = max((file for file in files if file.suffix.lower() == ".heic"), key=pixels.__getitem__)
-        a, b = scratch / "a.png", scratch / "b.png"
-        output(["node", ROOT / "bench/screenshots.js", ROOT / "fixtures/photo.jpg", a, b])
-        memory: list[Row] = []
-        with Server(photos, scratch) as server:
-            rows = [*hashing(server, jpegs, a, heic), fingerprints(jpegs, scratch), *diffing(server, a, b, memory)]
-            rows += metadata(
-                jpegs[0], [file for file in files if file.parent == jpegs[0].parent and file.suffix.lower() == ".jpg"]
-            )
-            publish("performance.md", "speed", [["Work", "Ours", "Peer", "Peer's time", "We are faster by"], *rows])
-            publish("performance.md", "costs", [["What", "Measured"], *costs(server, jpegs[0], a, scratch), *memory])
+    photos = Path(sys.argv[1]).resolve() if sys.argv[1:] else made_up(Path(tempfile.mkdtemp(dir=scratch)))
+    jpegs, heics = ([own for own in sorted(photos.iterdir()) if own.suffix.lower() == end] for end in (".jpg", ".heic"))
+    assert shutil.which("exiftool") and jpegs and heics
+    screens = scratch / "a.png", scratch / "b.png"
+    output(["node", ROOT / "bench/screenshots.js", ROOT / "fixtures/photo.jpg", *screens])
+    with Server(photos, scratch) as server:
+        rows = [*hashing(server, jpegs, screens[0], heics)]
+        rows += diffing(server, screens, [retouched(photo, scratch) for photo in jpegs[::8]])
+        publish("performance.md", "speed", [HEADING, *rows, *metadata(jpegs), *unpacking(jpegs, scratch)])
+    # So that no idle core helps the server.
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    with Server(photos, scratch) as server:
+        kinds = {"camera JPEGs": jpegs, "31 MP PNG": [screens[0]], "12 MP HEIC": heics[:2]}
+        costs = [sandbox_cost(server, kind, files) for kind, files in kinds.items()]
+        publish("performance.md", "sandbox", [["Work", "Times the native core's: median (range)"], *costs])
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as name:
+        main(Path(name))

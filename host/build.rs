@@ -29,11 +29,16 @@ fn target_folder(out: &Path) -> &Path {
     above.parent().filter(|_| above.ends_with(variable("TARGET"))).unwrap_or(above)
 }
 
+fn has_target() -> bool {
+    let libraries = Command::new(variable("RUSTC")).args(["--print", "target-libdir", "--target", TARGET]).output();
+    libraries.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir())
+}
+
 /// Returns the folder that holds the built components.
 fn build(root: &Path, out: &Path) -> PathBuf {
-    let libraries = Command::new(variable("RUSTC")).args(["--print", "target-libdir", "--target", TARGET]).output();
-    if !libraries.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir()) {
-        fail(&format!("The {TARGET} target is missing. Run: rustup target add {TARGET}"));
+    // rustup adds the targets of rust-toolchain.toml only while it installs a toolchain, or if it is set to.
+    if !has_target() && !(Command::new("rustup").args(["target", "add", TARGET]).status().is_ok() && has_target()) {
+        fail(&format!("The {TARGET} target is missing, and could not be added. Run: rustup target add {TARGET}"));
     }
     let target = target_folder(out).join("guest");
     let mut cargo = Command::new(variable("CARGO"));

@@ -29,7 +29,7 @@ def linked() -> set[tuple[str, str]]:
     guests = ["--target=wasm32-wasip2", *(f"--package=image-forensics-{name}" for name in COMPONENTS)]
     trees = [
         cargo("tree", "--edges=normal,no-proc-macro", "--prefix=none", *selection)
-        for selection in (["--package=image-forensics"], guests)
+        for selection in (["--package=image-forensics-python", "--target=all"], guests)
     ]
     return {(name, version[1:]) for name, version, *_ in map(str.split, filter(None, "".join(trees).splitlines()))}
 

@@ -1,103 +1,114 @@
-"""Makes the crate, the binary archive and the .mcpb bundle in target/packages, from the release binary."""
+"""package.py [PLATFORM...]: makes the packages in target/packages, for this machine's platform and any further ones.
 
+Each platform gets a wheel, an npm package, an archive and a .mcpb bundle. All share the crate, the npm launcher,
+the npm library, server.json and SHA256SUMS.
+"""
+
+import hashlib
 import json
-import platform
+import os
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
-import tomllib
 from pathlib import Path
+from typing import Any
 
+from bundle import bundle
 from notices import notices
+from platforms import ALL, BY_NAME, DESCRIPTION, OUT, ROOT, VERSION, Platform, this_machine
 
-ROOT = Path(__file__).resolve().parent.parent
-OUT = ROOT / "target/packages"
-BINARY = ROOT / "target/release" / ("image-forensics.exe" if sys.platform == "win32" else "image-forensics")
 NOTICES = OUT / "THIRD-PARTY-NOTICES.txt"
-MCPB = ROOT / "node_modules/.bin/mcpb"
-CARGO = tomllib.loads((ROOT / "Cargo.toml").read_text())
-VERSION = CARGO["workspace"]["package"]["version"]
-NAME = f"image-forensics-{VERSION}-{sys.platform}-{platform.machine().lower()}"
+LICENCES = [ROOT / "LICENSE", NOTICES]
+OWN_BINARY = this_machine().binary
 
 
 def crate() -> None:
     """It carries the built components in place of their sources, so installing needs no wasm target."""
     components = ROOT / "host/components"
-    subprocess.run([BINARY, "component", "export", components], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([OWN_BINARY, "component", "export", components], check=True, stdout=subprocess.DEVNULL)
     try:
         shutil.rmtree(components / "wit")
         shutil.copy(NOTICES, components)
-        subprocess.run(
-            ["cargo", "package", "--package", "image-forensics", "--no-verify", "--allow-dirty"], cwd=ROOT, check=True
-        )
+        options = ["--no-verify", "--allow-dirty", "--target-dir", "target"]
+        subprocess.run(["cargo", "package", "--package", "image-forensics", *options], cwd=ROOT, check=True)
     finally:
         shutil.rmtree(components)
     shutil.copy(ROOT / f"target/package/image-forensics-{VERSION}.crate", OUT)
 
 
-def archive(stage: Path) -> None:
-    (stage / "completions").mkdir()
+def archive(target: Platform, folder: Path) -> None:
+    shutil.copytree(ROOT / "docs", folder / "docs")
+    (folder / "completions").mkdir()
     for shell in ("bash", "zsh", "fish", "powershell"):
-        (stage / f"completions/image-forensics.{shell}").write_bytes(
-            subprocess.check_output([BINARY, "completions", shell])
-        )
-    with tarfile.open(OUT / f"{NAME}.tar.gz", "w:gz") as tar:
-        for path in [
-            BINARY,
-            NOTICES,
-            stage / "completions",
-            *(ROOT / name for name in ("README.md", "LICENSE", ".env.example", "docs")),
-        ]:
-            tar.add(path, f"{NAME}/{path.name}")
+        script = subprocess.check_output([OWN_BINARY, "completions", shell])
+        (folder / f"completions/image-forensics.{shell}").write_bytes(script)
+    for file in (target.binary, *LICENCES, ROOT / "README.md", ROOT / ".env.example"):
+        shutil.copy(file, folder)
+    kind = "zip" if target.system == "win32" else "gztar"
+    shutil.make_archive(str(OUT / folder.name), kind, folder.parent, folder.name)
 
 
-def bundle(stage: Path) -> None:
-    folders = {
-        "type": "directory",
-        "title": "Folders with images",
-        "description": "The only local folders that the tools may read.",
-        "multiple": True,
-        "required": True,
-    }
-    trust_lists = {
-        "type": "boolean",
-        "title": "Download the C2PA trust lists",
-        "description": "Fetches them from GitHub and contentcredentials.org weekly. Without them no signer is trusted.",
-        "default": False,
-    }
-    manifest = {
-        "manifest_version": "0.3",
+def npm_pack(folder: Path, files: list[Path], manifest: dict[str, Any] | None = None) -> None:
+    for file in (*files, *LICENCES):
+        shutil.copy(file, folder)
+    if manifest:
+        common = {"version": VERSION, "description": DESCRIPTION, "license": "MIT"}
+        (folder / "package.json").write_text(json.dumps(manifest | common, indent=2))
+    subprocess.run(["npm", "pack", "--silent", "--pack-destination", OUT], cwd=folder, check=True)
+
+
+def registry_entry() -> Any:
+    """Named after the repository of the release, as the registry lets only its owner publish that name."""
+    entry = json.loads((ROOT / "packaging/server.json").read_text()) | {"version": VERSION}
+    if repository := os.environ.get("GITHUB_REPOSITORY"):
+        entry |= {
+            "name": f"io.github.{repository}",
+            "repository": {"url": f"https://github.com/{repository}", "source": "github"},
+        }
+    entry["packages"] = [package | {"version": VERSION} for package in entry["packages"]]
+    return entry
+
+
+def for_one(target: Platform, stage: Path) -> None:
+    name = f"image-forensics-{VERSION}-{target.name}"
+    target.build(NOTICES)
+    archive(target, stage / name)
+    bundle(target, LICENCES, Path(tempfile.mkdtemp(dir=stage)), OUT / f"{name}.mcpb")
+    manifest = {"name": f"image-forensics-{target.name}", "os": [target.system], "cpu": [target.cpu]}
+    npm_pack(Path(tempfile.mkdtemp(dir=stage)), [target.binary], manifest)
+
+
+def for_all(stage: Path) -> None:
+    crate()
+    entry = registry_entry()
+    (OUT / "server.json").write_text(json.dumps(entry, indent=2))
+    launcher = {
         "name": "image-forensics",
-        "version": VERSION,
-        "description": CARGO["package"]["description"],
-        "author": {"name": "The image-forensics authors"},
-        "license": "MIT",
-        "server": {
-            "type": "binary",
-            "entry_point": BINARY.name,
-            "mcp_config": {
-                "command": "${__dirname}/" + BINARY.name,
-                "args": ["serve", "${user_config.folders}"],
-                "env": {"IMAGE_FORENSICS_TRUST_AUTO_UPDATE": "${user_config.trust_lists}"},
-            },
-        },
-        "user_config": {"folders": folders, "trust_lists": trust_lists},
-        "compatibility": {"platforms": [sys.platform]},
+        "mcpName": entry["name"],
+        "type": "module",
+        "bin": {"image-forensics": "launcher.js"},
+        "engines": {"node": ">=18"},
+        "optionalDependencies": {f"image-forensics-{own.name}": VERSION for own in ALL},
     }
-    (stage / "manifest.json").write_text(json.dumps(manifest, indent=2))
-    for path in (BINARY, NOTICES, ROOT / "LICENSE"):
-        shutil.copy(path, stage)
-    subprocess.run([MCPB, "validate", stage / "manifest.json"], check=True)
-    subprocess.run([MCPB, "pack", stage, OUT / f"{NAME}.mcpb"], check=True)
+    npm_pack(Path(tempfile.mkdtemp(dir=stage)), [ROOT / "packaging/npm/launcher.js", ROOT / "README.md"], launcher)
+    subprocess.run(["node", ROOT / "js/build.js"], env=os.environ | {"IMAGE_FORENSICS": str(OWN_BINARY)}, check=True)
+    npm_pack(Path(shutil.copytree(ROOT / "target/js/image-forensics-wasm", stage / "library")), [])
 
 
-if __name__ == "__main__":
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(BY_NAME):
+        sys.exit(f"Unknown: {', '.join(unknown)}. The platforms are {', '.join(BY_NAME)}.")
     shutil.rmtree(OUT, ignore_errors=True)
     OUT.mkdir(parents=True)
     NOTICES.write_text(notices(), encoding="utf-8")
-    crate()
-    for step in (archive, bundle):
-        with tempfile.TemporaryDirectory() as folder:
-            step(Path(folder))
+    with tempfile.TemporaryDirectory() as stage:
+        for target in dict.fromkeys([this_machine(), *(BY_NAME[name] for name in names)]):
+            for_one(target, Path(stage))
+        for_all(Path(stage))
+    sums = [f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.name}\n" for file in sorted(OUT.iterdir())]
+    (OUT / "SHA256SUMS").write_text("".join(sums))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,31 +1,19 @@
 // Builds the static site into dist/ and, with --serve, serves it on loopback.
-// IMAGE_FORENSICS names a binary to take the components from; otherwise cargo builds one.
-import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import "../../js/build.js";
 import { DIST, serve } from "./serve.js";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
-const exported = mkdtempSync(join(tmpdir(), "components-"));
-const [program, ...lead] = process.env.IMAGE_FORENSICS
-  ? [process.env.IMAGE_FORENSICS]
-  : ["cargo", "run", "--release", "--"];
-execFileSync(program, [...lead, "component", "export", exported], {
-  cwd: root,
-  stdio: ["ignore", "ignore", "inherit"],
-});
-execFileSync(process.execPath, [join(root, "examples/node/transpile.js"), exported], { stdio: "inherit" });
-rmSync(exported, { recursive: true });
-
 rmSync(DIST, { recursive: true, force: true });
 cpSync(join(root, "examples/browser/site"), DIST, { recursive: true });
-cpSync(join(root, "examples/node/wasi.js"), join(DIST, "generated/wasi.js"));
-const generated = join(root, "examples/node/generated");
-for (const name of readdirSync(generated).filter((name) => /\.(js|wasm)$/.test(name))) {
-  cpSync(join(generated, name), join(DIST, "generated", name));
-}
+const isForBrowsers = (/** @type {string} */ path) =>
+  !/(\.(d\.ts|md|json)|LICENSE|[/\\](node[^/\\]*\.js|interfaces))$/.test(path);
+cpSync(join(root, "target/js/image-forensics-wasm"), join(DIST, "image-forensics-wasm"), {
+  recursive: true,
+  filter: isForBrowsers,
+});
 for (const name of ["photo.jpg", "repost.jpg", "edited.jpg", "page-before.png", "page-after.png"]) {
   cpSync(join(root, "fixtures", name), join(DIST, "samples", name));
 }

@@ -1,7 +1,8 @@
 """What an image is, where it came from, whether it is a copy and what was changed.
 
 A source is a path or a file's bytes, which are parsed in a WebAssembly sandbox. Each function returns the `data` of the
-tool that it names. Calls release the GIL. Settings come from the command line's environment variables, at the first call.
+tool that it names. Calls release the GIL. Settings come from the command line's environment variables, at the
+first call.
 """
 
 import json

@@ -91,7 +91,7 @@ test("a worker that hangs or traps is replaced", async () => {
     (await import(script)).jobs.describe = () => {
       throw new WebAssembly.RuntimeError("unreachable");
     };
-  }, `${url}worker.js`);
+  }, `${url}image-forensics-wasm/jobs.js`);
   await put("trap.jpg", readFileSync(fixture("photo.jpg")));
   assert.match(await page.textContent("#first .error"), /crashed/);
   await showsHashesOf("other.jpg");

@@ -23,8 +23,6 @@ def test_an_example_equals_the_cli_on_every_fixture(binary, root, tmp_path, host
         for name in [*json.loads((root / "fixtures/expected.json").read_text()), "formats/rgb.jxl"]
     ]
     lines(binary, "component", "export", tmp_path, "--json")
-    if host == "node":
-        lines("node", root / "examples/node/transpile.js", tmp_path)
     command = {
         "python": [sys.executable, root / "examples/python/hashes.py", tmp_path],
         "node": ["node", root / "examples/node/hashes.js"],

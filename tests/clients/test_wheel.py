@@ -67,7 +67,8 @@ def test_a_folder_gets_the_command_lines_answer(python, scripts, tmp_path):
     found = python(f"""
         folder = {str(tmp_path)!r}
         search = forensics.find_duplicates(folder, F / "edited.jpg", rescan=False)
-        print(json.dumps([forensics.find_duplicates(folder), search, forensics.review(folder, not_before="2025-01-01")]))
+        review = forensics.review(folder, not_before="2025-01-01")
+        print(json.dumps([forensics.find_duplicates(folder), search, review]))
     """)
     commands = [["duplicates"], ["duplicates", "edited.jpg"], ["review", "--not-before", "2025-01-01"]]
     assert found == [data(scripts / "image-forensics", name, tmp_path, *rest) for name, *rest in commands]

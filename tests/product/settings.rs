@@ -72,3 +72,16 @@ fn a_tilde_is_the_home_folder() {
     assert_eq!(scratch.server().on("image_facts", photo.to_str().unwrap())["ok"], true);
     assert!(scratch.run(&["view", photo.to_str().unwrap()]).0 == 0 && scratch.root.join("home/out").is_dir());
 }
+
+#[test]
+fn the_doctor_shows_what_is_in_force_and_what_is_wrong_but_no_secret() {
+    let scratch =
+        Scratch::new().with("IMAGE_FORENSICS_TOKEN", "open-sesame").with("IMAGE_FORENSICS_MAX_PIXELS", "5000");
+    let (status, printed, _) = scratch.run(&["doctor"]);
+    assert!(status == 0 && printed.contains("5000") && !printed.contains("sesame"), "{printed}");
+    assert_eq!(printed.matches("passed").count(), 4, "{printed}");
+    scratch.file("lists/own.pem", crate::support::bytes("test-ca.pem"));
+    let (status, printed, _) =
+        scratch.run(&["doctor", "--trust-dir=lists", "--allowed-dirs=missing", "--policy=nowhere.toml"]);
+    assert!(status == 1 && printed.contains("1 certificate") && printed.contains("2 problems"), "{printed}");
+}

@@ -2,7 +2,9 @@
 import { compared } from "./comparison.js";
 import { described, exifFields, inspected } from "./description.js";
 import { element, note } from "./elements.js";
-import { run } from "./sandbox.js";
+import { Sandbox } from "./image-forensics-wasm/browser.js";
+
+const sandbox = new Sandbox();
 
 /**
  * @typedef {object} Slot
@@ -30,7 +32,7 @@ async function showPair() {
   pair.hidden = both.length < 2;
   pair.replaceChildren(note("Working…"));
   if (pair.hidden) return;
-  const nodes = await run("compare", files).then((comparison) => compared(both, comparison), failed);
+  const nodes = await sandbox.run("compare", files).then((comparison) => compared(both, comparison), failed);
   if (slots.some((slot, i) => slot.file !== files[i])) return;
   pair.replaceChildren(...nodes);
   pair.firstElementChild?.scrollIntoView({ block: "nearest" });
@@ -41,14 +43,14 @@ async function showFindings(slot, file, description) {
   // The comparison goes first.
   await Promise.allSettled(slots.map(({ working }) => working));
   if (slot.file !== file) return;
-  const nodes = await run("inspect", [file]).then((inspection) => inspected(description, inspection), failed);
+  const nodes = await sandbox.run("inspect", [file]).then((inspection) => inspected(description, inspection), failed);
   if (slot.file === file) slot.node.querySelector(".findings")?.replaceChildren(...nodes);
 }
 
 /** @param {Slot} slot @param {File} [file] */
 async function fill(slot, file) {
   const result = /** @type {Element} */ (slot.node.querySelector(".result"));
-  const working = file && run("describe", [file]).catch((/** @type {Error} */ error) => error);
+  const working = file && sandbox.run("describe", [file]).catch((/** @type {Error} */ error) => error);
   Object.assign(slot, { file, working, description: undefined });
   showPair();
   if (!file || !working) {
@@ -66,7 +68,7 @@ async function fill(slot, file) {
   slot.working = undefined;
   if (outcome instanceof Error) {
     result.lastChild?.replaceWith(...failed(outcome));
-    const nodes = await run("exif", [file]).then(
+    const nodes = await sandbox.run("exif", [file]).then(
       (exif) => exifFields(exif, []),
       () => [],
     );

@@ -2,7 +2,7 @@
 import { element, image, outlined } from "./elements.js";
 
 /** @typedef {import("./description.js").Description} Description */
-/** @typedef {ReturnType<import("./sandbox.js").Jobs["compare"]>} Comparison */
+/** @typedef {ReturnType<import("./image-forensics-wasm/sandbox.js").Jobs["compare"]>} Comparison */
 
 const VERDICTS = {
   identical: "Identical files",

@@ -1,8 +1,8 @@
 // What is shown of one file.
 import { element, image, list, note, outlined } from "./elements.js";
 
-/** @typedef {ReturnType<import("./sandbox.js").Jobs["describe"]>} Description */
-/** @typedef {ReturnType<import("./sandbox.js").Jobs["inspect"]>} Inspection */
+/** @typedef {ReturnType<import("./image-forensics-wasm/sandbox.js").Jobs["describe"]>} Description */
+/** @typedef {ReturnType<import("./image-forensics-wasm/sandbox.js").Jobs["inspect"]>} Inspection */
 
 /** @param {Description["hashes"]["values"][number]} hash */
 function bitGrid({ algorithm, hex }) {

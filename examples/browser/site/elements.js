@@ -1,7 +1,7 @@
 // The pieces that results are built of. Strings only ever become text nodes.
 
 /** @typedef {import("./description.js").Description} Description */
-/** @typedef {import("../../node/generated/interfaces/forensics-image-types.js").Region} Region */
+/** @typedef {import("./image-forensics-wasm/generated/interfaces/forensics-image-types.js").Region} Region */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag

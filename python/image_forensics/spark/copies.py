@@ -53,7 +53,7 @@ def verified(pairs: DataFrame, images: DataFrame) -> DataFrame:
 def families(links: DataFrame, stage: Stage) -> DataFrame:
     """Each linked `image` with its `family`, the lowest image that links lead to.
 
-    In a round each takes the lowest label among its neighbours' and its label's own, which shortens long chains quickly.
+    In a round each takes the lowest label among its neighbours' and its label's own, which soon shortens chains.
     """
     both_ways = links.toDF("image", "next").union(links.select("b", "a"))
     labels = both_ways.groupBy("image").agg(F.least("image", F.min("next")).alias("family"))

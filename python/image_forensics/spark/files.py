@@ -85,7 +85,7 @@ def hashes(files: DataFrame, algorithms: Sequence[str] = ()) -> DataFrame:
 def findings(files: DataFrame, depth: forensics.Depth = "quick") -> DataFrame:
     """A row for each file: `path`, `summary`, each check's entry of `findings`, `warnings` and `error`."""
     check_arguments(lambda source: forensics.inspect(source, depth))
-    finding = "check string, outcome string, weight string, summary string, other_explanations array<string>"
+    finding = "check string, result string, weight string, summary string, other_explanations array<string>"
     regions = "regions array<struct<x int, y int, width int, height int>>"
     columns = f"summary string, findings array<struct<{finding}, {regions}>>"
     return map_files(files, columns, lambda source: [forensics.inspect(source, depth)])

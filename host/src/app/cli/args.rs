@@ -123,6 +123,8 @@ pub enum Command {
     /// What is kept on this machine: the index and the output folder
     #[command(subcommand)]
     Cache(CacheCommand),
+    /// Show the settings in force, the folders and the trust lists, and run a self-test
+    Doctor,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }

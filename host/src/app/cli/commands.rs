@@ -2,7 +2,7 @@
 
 use super::args::{CacheCommand, Command, ComponentCommand, Detect, Diff, Each, Match, TrustCommand};
 use super::printing::{Printer, Style};
-use super::{Status, cache, export};
+use super::{Status, cache, doctor, export};
 use crate::app::App;
 use crate::app::neuroverify::{self, Kind};
 use crate::app::terminal::{self, Page, Printable};
@@ -174,6 +174,7 @@ impl Session<'_> {
             Command::Trust(TrustCommand::Update) => Ok(out.print(Ok(self.quiet_call().update_trust()?))?),
             Command::Cache(CacheCommand::Show) => Ok(out.print(cache::show(self.app))?),
             Command::Cache(CacheCommand::Clear { only }) => Ok(out.print(cache::clear(self.app, only))?),
+            Command::Doctor => Ok(out.print(Ok(doctor::run(self.app)))?),
             Command::Serve(_) | Command::Completions { .. } => unreachable!("these need no session"),
         }
     }

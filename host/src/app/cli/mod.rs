@@ -3,6 +3,7 @@
 mod args;
 mod cache;
 mod commands;
+mod doctor;
 mod export;
 mod printing;
 
@@ -11,6 +12,7 @@ use crate::app::neuroverify::{self, SystemClock};
 use crate::app::settings::{self, Settings};
 use crate::app::source::allowlist::Allowlist;
 use crate::app::{App, runtime};
+use crate::engine::sandbox::ANALYSIS;
 use crate::engine::text::printable;
 use anyhow::{Context, Error, Result};
 use args::{Cli, Command, Serve};
@@ -116,6 +118,9 @@ fn allow_more_descriptors() {
 
 async fn serve(mut app: App, options: Serve) -> Result<()> {
     allow_more_descriptors();
+    // A person takes longer to ask for something than this takes to compile. If it fails, the first call says why.
+    let engine = app.engine.clone();
+    std::thread::spawn(move || engine.prepare(&ANALYSIS));
     if !options.http {
         return mcp::stdio::serve(Server::new(app)?).await;
     }

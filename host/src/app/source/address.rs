@@ -51,6 +51,13 @@ pub fn is_public(address: IpAddr) -> bool {
 #[derive(Clone, Default)]
 pub struct PrivateHosts(Vec<(Host, Option<u16>)>);
 
+impl std::fmt::Display for PrivateHosts {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let entry = |(host, port): &(Host, Option<u16>)| port.map_or(host.to_string(), |port| format!("{host}:{port}"));
+        f.write_str(&if self.0.is_empty() { "none".into() } else { Vec::from_iter(self.0.iter().map(entry)).join(",") })
+    }
+}
+
 impl PrivateHosts {
     pub fn parse(list: &str) -> Result<Self> {
         let entry = |entry: &str| {

@@ -34,6 +34,15 @@ pub struct Allowlist {
     allows_all: bool,
 }
 
+/// What follows `folder` in the path. Windows and macOS take no heed of letter case, and nor do their users.
+fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
+    let lower = |part: Component| part.as_os_str().to_str().map(str::to_lowercase);
+    let is_same =
+        |a, b| a == b || cfg!(any(windows, target_os = "macos")) && lower(a).is_some() && lower(a) == lower(b);
+    let mut rest = path.components();
+    folder.components().all(|own| rest.next().is_some_and(|given| is_same(given, own))).then(|| rest.as_path())
+}
+
 impl Allowlist {
     pub fn everything() -> Self {
         Self { roots: Vec::new(), allows_all: true }
@@ -71,10 +80,11 @@ impl Allowlist {
     }
 
     fn below_root(&self, path: &Path) -> Option<Entry> {
-        let below = self.roots.iter().flat_map(|root| {
-            root.spellings.iter().filter_map(move |spelling| Some((root, path.strip_prefix(spelling).ok()?)))
-        });
-        let (root, relative) = below.max_by_key(|(_, relative)| relative.components().count())?;
+        let within = self
+            .roots
+            .iter()
+            .flat_map(|root| root.spellings.iter().filter_map(move |spelling| Some((root, below(path, spelling)?))));
+        let (root, relative) = within.max_by_key(|(_, relative)| relative.components().count())?;
         Some(Entry { dir: root.dir.clone(), base: root.spellings[1].clone(), relative: Path::new(".").join(relative) })
     }
 

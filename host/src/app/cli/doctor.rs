@@ -1,0 +1,176 @@
+//! `doctor`: the settings in force, the folders, the trust lists, and a self-test. It uses no network, and shows no secret.
+
+use crate::app::App;
+use crate::app::neuroverify;
+use crate::app::policy::Policy;
+use crate::app::terminal::{Page, Printable, Tone};
+use crate::app::tools::{Reply, TOOLS};
+use crate::engine::credentials::trust::{self, INTERIM_KEY_USAGES};
+use crate::engine::sandbox::{PROVENANCE, create_private_dir};
+use crate::engine::text::{count, shown_path};
+use crate::{CredentialsState, Engine, Folder, Input};
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use std::path::Path;
+
+#[derive(Serialize)]
+struct Item {
+    name: String,
+    ok: bool,
+    /// What it is, or what is wrong with it.
+    value: String,
+}
+
+#[derive(Serialize)]
+pub struct Checkup {
+    version: &'static str,
+    platform: String,
+    settings: Vec<Item>,
+    folders: Vec<Item>,
+    trust_lists: Vec<Item>,
+    self_test: Vec<Item>,
+}
+
+fn item(name: impl Into<String>, outcome: Result<impl ToString>) -> Item {
+    let (ok, value) = outcome.map_or_else(|error| (false, format!("{error:#}")), |value| (true, value.to_string()));
+    Item { name: name.into(), ok, value }
+}
+
+fn policy(path: Option<&Path>) -> Result<String> {
+    let Some(path) = path else { return Ok("none".into()) };
+    Policy::load(path, &TOOLS.iter().map(|tool| tool.about().name).collect::<Vec<_>>()).map(|_| shown_path(path))
+}
+
+fn settings(app: &App) -> Vec<Item> {
+    let (own, engine) = (&app.settings, &app.settings.engine);
+    let presence = |is_set: bool| if is_set { "set" } else { "not set" };
+    let uploads = neuroverify::Config::from_env().map(|config| if config.is_some() { "set up" } else { "not set up" });
+    vec![
+        item("PORT", own.port.clone().map_err(anyhow::Error::msg)),
+        item("MAX_IMAGE_BYTES", Ok(own.max_image_bytes)),
+        item("REQUEST_TIMEOUT", Ok(engine.timeout.as_secs_f64())),
+        item("IMAGE_FORENSICS_MAX_FILE_BYTES", Ok(engine.max_file_bytes)),
+        item("IMAGE_FORENSICS_MAX_PIXELS", Ok(engine.max_pixels)),
+        item("IMAGE_FORENSICS_MAX_MEMORY_BYTES", Ok(engine.max_memory_bytes)),
+        item("IMAGE_FORENSICS_PRIVATE_HOSTS", Ok(&own.private_hosts)),
+        item("IMAGE_FORENSICS_PROXY", Ok(presence(own.proxy.is_some()))),
+        item("IMAGE_FORENSICS_TOKEN", Ok(presence(own.token.is_some()))),
+        item("IMAGE_FORENSICS_TRUST_AUTO_UPDATE", Ok(own.trust_auto_update)),
+        item("IMAGE_FORENSICS_POLICY", policy(own.policy.as_deref())),
+        item("NeuroVerify", uploads),
+    ]
+}
+
+fn writable(folder: &Path) -> Result<String> {
+    let tried = create_private_dir(folder).and_then(|()| tempfile::tempfile_in(folder));
+    tried.map(|_| shown_path(folder)).with_context(|| format!("{} cannot be written", shown_path(folder)))
+}
+
+fn folders(app: &App) -> Vec<Item> {
+    let readable = |path: &Path| Folder::open(path).map(|_| shown_path(path)).with_context(|| shown_path(path));
+    let mut all: Vec<_> = app.settings.allowed_dirs.iter().map(|path| item("allowed", readable(path))).collect();
+    all.extend(all.is_empty().then(|| item("allowed", Ok("none, but for those that follow `serve`"))));
+    all.push(item("output", writable(&app.settings.output_dir)));
+    all.extend(app.settings.engine.cache_dir.iter().map(|path| item("cache", writable(path))));
+    all.push(item("index", app.engine.index_contents().map(|own| count(own.pictures, "picture")).map_err(Into::into)));
+    all.push(item("trust lists", Ok(shown_path(&app.settings.trust_dir))));
+    all
+}
+
+fn trust_lists(app: &App) -> Vec<Item> {
+    let describe = |name: &str, text: &str| {
+        let days =
+            app.settings.trust_dir.join(name).metadata()?.modified()?.elapsed().unwrap_or_default().as_secs() / 86_400;
+        let content = match trust::kind_of(name) == trust::kind_of(INTERIM_KEY_USAGES) {
+            true => "key usages".into(),
+            false => count(app.engine.count_certificates(text)?, "certificate"),
+        };
+        Ok(format!("{content}, {} old", count(days, "day")))
+    };
+    match trust::load(&app.settings.trust_dir).as_deref() {
+        Ok([]) => vec![item("none", Ok("No signer is trusted until `image-forensics trust update` has run."))],
+        Ok(lists) => lists.iter().map(|list| item(&list.name, describe(&list.name, &list.text))).collect(),
+        Err(error) => vec![item("folder", Err::<&str, _>(error.clone().into()))],
+    }
+}
+
+/// Each component gets a small file whose answer is known.
+fn self_test(engine: &Engine) -> Vec<Item> {
+    /// What ImageHash gives for the picture below.
+    const PHASH: &str = "9e013e79674c5a95";
+    const PNM: &[u8] = b"P5 64 64 255 ";
+    let pixels = || (0..64 * 64u32).map(|at| (at % 64 * (at / 64) / 5 + at / 64 * 3) as u8);
+    let gray = |header: &[u8]| Input::bytes(header.iter().copied().chain(pixels()).collect::<Vec<_>>());
+    let hash = |header: &[u8]| {
+        let found = engine.hashes(&gray(header), &[])?.phash.unwrap_or_default();
+        ensure!(found == PHASH, "a known picture's pHash is {found}, not {PHASH}");
+        Ok("passed")
+    };
+    let photoshop = [&b"8BPS\0\x01\0\0\0\0\0\0\0\x01\0\0\0\x40\0\0\0\x40\0\x08\0\x01"[..], &[0; 14]].concat();
+    let unpack = || {
+        ensure!(engine.parts(&gray(PNM))?.parts.len() == 1, "a plain picture is not its only part");
+        Ok("passed")
+    };
+    let verify = || {
+        engine.prepare(&PROVENANCE)?;
+        ensure!(
+            engine.credentials(&gray(PNM))?.state == CredentialsState::Absent,
+            "an unsigned picture has credentials"
+        );
+        Ok("passed")
+    };
+    vec![
+        item("pictures", hash(PNM)),
+        item("rarer formats", hash(&photoshop)),
+        item("documents", unpack()),
+        item("credentials", verify()),
+    ]
+}
+
+impl Checkup {
+    fn sections(&self) -> [(&str, &[Item]); 4] {
+        [
+            ("Settings", &self.settings),
+            ("Folders", &self.folders),
+            ("Trust lists", &self.trust_lists),
+            ("Self-test", &self.self_test),
+        ]
+    }
+
+    fn problem_count(&self) -> usize {
+        self.sections().iter().flat_map(|section| section.1).filter(|own| !own.ok).count()
+    }
+}
+
+impl Printable for Checkup {
+    fn print(&self, page: &mut Page) {
+        page.row("version", self.version).row("platform", &self.platform);
+        for (heading, items) in self.sections() {
+            page.heading(heading);
+            for Item { name, ok, value } in items {
+                if *ok {
+                    page.row(name, value)
+                } else {
+                    page.lead(Tone::Alarm, name, value)
+                };
+            }
+        }
+        page.blank().line(&format!("Found {}.", count(self.problem_count(), "problem")));
+    }
+
+    fn needs_attention(&self) -> bool {
+        self.problem_count() > 0
+    }
+}
+
+pub fn run(app: &App) -> Reply<Checkup> {
+    let checkup = Checkup {
+        version: env!("CARGO_PKG_VERSION"),
+        platform: format!("{} {}, {}", std::env::consts::OS, std::env::consts::ARCH, count(app.engine.cores(), "core")),
+        settings: settings(app),
+        folders: folders(app),
+        trust_lists: trust_lists(app),
+        self_test: self_test(&app.engine),
+    };
+    Reply::new("image-forensics".into(), Vec::new(), checkup)
+}
