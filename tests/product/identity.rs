@@ -37,6 +37,22 @@ fn every_format_has_pillows_facts_and_imagehashs_hashes() {
 }
 
 #[test]
+fn the_phash_that_two_cores_share_is_that_of_one() {
+    let scratch = Scratch::new();
+    let large = jpeg(&imageops::resize(&pixels("photo.jpg"), 1800, 1203, imageops::Nearest), 85);
+    let mut server = scratch.server();
+    for (name, file) in [("whole.jpg", &large[..]), ("cut.jpg", &large[..large.len() * 4 / 5])] {
+        let url = scratch.file(name, file);
+        // Only a pHash that is asked for alone is shared.
+        let [alone, beside] = [json!(["phash"]), json!(["phash", "dhash"])]
+            .map(|algorithms| server.call("image_hashes", json!({ "url": url, "algorithms": algorithms })));
+        assert_eq!(alone["data"]["phash"], beside["data"]["phash"], "{name}");
+        assert_eq!([&alone["error"], &alone["meta"]["warnings"]], [&beside["error"], &beside["meta"]["warnings"]]);
+        assert!(name == "cut.jpg" || alone["data"]["phash"].is_string());
+    }
+}
+
+#[test]
 fn a_tiff_may_hold_a_webp_strip() {
     let (scratch, strip) = (Scratch::new(), bytes("formats/exif.webp"));
     let file = |width, offset| {

@@ -35,7 +35,9 @@ fn the_tool_list_is_plain_and_needs_no_compilation() {
         let writers = ["diff_images", "compare_images", "review_folder", "diff_folders"];
         assert_eq!(tool["annotations"]["readOnlyHint"], !writers.contains(&name));
     }
-    assert!(!scratch.root.join("cold").exists());
+    // Compiling has begun in the background, and takes many seconds.
+    let cached = std::fs::read_dir(scratch.root.join("cold/components")).into_iter().flatten().flatten();
+    assert!(cached.map(|entry| entry.path()).all(|path| path.extension().is_none_or(|kind| kind != "cwasm")));
 }
 
 #[test]

@@ -135,9 +135,12 @@ fn is_reported(region: Region, clones: &[Duplicate]) -> bool {
 
 /// The two halves of a small symmetric thing, such as an icon that a camera draws, mirror each other and touch.
 fn is_one_symmetric_thing(clone: &Duplicate) -> bool {
-    /// Windows. A mirrored copy that is laid against its source is several times as large.
-    const SMALL: usize = 60;
-    clone.map.is_mirrored() && clone.places < SMALL && clone.regions[0].intersection(clone.regions[1]).is_some()
+    /// Windows, as in an icon of 56 px. A mirrored copy that is laid against its source is several times as large.
+    const SMALL: usize = 80;
+    let [a, b] = clone.regions;
+    let both = a.union(b);
+    let touch = both.width <= a.width + b.width && both.height <= a.height + b.height;
+    clone.map.is_mirrored() && clone.places < SMALL && touch
 }
 
 /// `table` is the one that the file was saved with, if it is a JPEG. The largest come first.
