@@ -1,4 +1,4 @@
-"""large.py [PHOTO]: time and memory of the commands on a photo that is enlarged to 120 MP. Writes docs/performance.md."""
+"""large.py [PHOTO]: time and memory of the commands on a photo enlarged to 120 MP. Writes docs/performance.md."""
 
 import sys
 import tempfile

@@ -1,7 +1,7 @@
 """speed.py [PHOTOS]: times us beside the peers, checks that the answers agree, and writes docs/performance.md.
 
-PHOTOS is a folder of camera files: JPEGs of 3 to 50 MP from a dozen makers, baseline and progressive, and HEICs. Without
-it, made-up photos are used. Needs ExifTool, Poppler, ffmpeg, Chromium, GNU time, the npm packages and requirements.txt.
+PHOTOS is a folder of camera files: JPEGs of 3 to 50 MP from a dozen makers, baseline and progressive, and HEICs.
+Without it, made-up photos are used. Needs ExifTool, Poppler, ffmpeg, Chromium, GNU time, and what .ci/setup installs.
 """
 
 import json
@@ -53,7 +53,9 @@ def versus(
 
 
 def within(bits: int) -> Callable[[list[str], list[str]], bool]:
-    return lambda ours, theirs: all((int(a, 16) ^ int(b, 16)).bit_count() <= bits for a, b in zip(ours, theirs, strict=True))
+    return lambda ours, theirs: all(
+        (int(a, 16) ^ int(b, 16)).bit_count() <= bits for a, b in zip(ours, theirs, strict=True)
+    )
 
 
 def all_hashes(path: Path) -> list[str]:
@@ -118,13 +120,17 @@ def diffing(server: Server, screens: tuple[Path, Path], photos: list[tuple[Path,
 
 def metadata(jpegs: list[Path]) -> Iterator[Row]:
     def ours(files: list[Path]) -> list[str | None]:
-        return [json.loads(line)["data"]["camera_make"] for line in output([BINARY, "exif", "--json", *files]).splitlines()]
+        return [
+            json.loads(line)["data"]["camera_make"] for line in output([BINARY, "exif", "--json", *files]).splitlines()
+        ]
 
     def exiftool(files: list[Path]) -> list[str | None]:
         listed = json.loads(output(["exiftool", "-q", "-json", "-n", "-EXIF:all", *files]))
         return [str(tags.get("Make", "")).strip() or None for tags in listed]
 
-    yield versus(("`exif` command, one photo", "ExifTool"), [[own] for own in jpegs[::4]], ours, exiftool, list.__eq__, 3)
+    yield versus(
+        ("`exif` command, one photo", "ExifTool"), [[own] for own in jpegs[::4]], ours, exiftool, list.__eq__, 3
+    )
     yield versus(("`exif` command, the folder", "ExifTool"), [jpegs], ours, exiftool, list.__eq__)
 
 
@@ -146,7 +152,9 @@ def unpacking(jpegs: list[Path], scratch: Path) -> Iterator[Row]:
         ("`view` command, a key frame of 1080p H.264", "ffmpeg"),
         [clip],
         lambda file: output([BINARY, "view", file, "--part", "k3", "-o", frame.with_stem("key")]),
-        lambda file: output(["ffmpeg", "-v", "error", "-y", "-ss", "2", "-i", file, "-frames:v", "1", "-s", "1568x882", frame]),
+        lambda file: output(
+            ["ffmpeg", "-v", "error", "-y", "-ss", "2", "-i", file, "-frames:v", "1", "-s", "1568x882", frame]
+        ),
         lambda _, __: frame.exists() and frame.with_stem("key").exists(),
     )
 
@@ -164,8 +172,8 @@ def made_up(folder: Path) -> Path:
     photo, exif = landscape(7, 4032, 3024), Image.open(ROOT / "fixtures/photo.jpg").getexif()
     photo.save(folder / "12mp.heic", quality=50, tile_size=512)
     for number, width in enumerate((2048, 3264, 4032, 6000)):
-        options = {"quality": 92, "exif": exif, "subsampling": 1 + number % 2, "progressive": number == 1}
-        photo.resize((width, width * 3 // 4)).save(folder / f"{width}.jpg", **options)
+        scaled, subsampling = photo.resize((width, width * 3 // 4)), 1 + number % 2
+        scaled.save(folder / f"{width}.jpg", quality=92, exif=exif, subsampling=subsampling, progressive=number == 1)
     return folder
 
 

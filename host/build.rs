@@ -37,7 +37,8 @@ fn has_target() -> bool {
 /// Returns the folder that holds the built components.
 fn build(root: &Path, out: &Path) -> PathBuf {
     // rustup adds the targets of rust-toolchain.toml only while it installs a toolchain, or if it is set to.
-    if !has_target() && !(Command::new("rustup").args(["target", "add", TARGET]).status().is_ok() && has_target()) {
+    let is_added = || Command::new("rustup").args(["target", "add", TARGET]).status().is_ok() && has_target();
+    if !has_target() && !is_added() {
         fail(&format!("The {TARGET} target is missing, and could not be added. Run: rustup target add {TARGET}"));
     }
     let target = target_folder(out).join("guest");

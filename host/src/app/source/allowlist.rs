@@ -40,7 +40,7 @@ fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
     let is_same =
         |a, b| a == b || cfg!(any(windows, target_os = "macos")) && lower(a).is_some() && lower(a) == lower(b);
     let mut rest = path.components();
-    folder.components().all(|own| rest.next().is_some_and(|given| is_same(given, own))).then(|| rest.as_path())
+    folder.components().all(|own| rest.next().is_some_and(|given| is_same(given, own))).then_some(rest.as_path())
 }
 
 impl Allowlist {

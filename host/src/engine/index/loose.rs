@@ -41,10 +41,13 @@ pub struct Keyed {
     pub probes: Vec<(u64, u16)>,
 }
 
+/// A part's id, with its picture or why there is none.
+type KeyedPart = (Option<String>, Result<Keyed, String>);
+
 impl Engine {
-    /// What a scan would index of one file: each picture with its part, or why there is none.
+    /// What a scan would index of one file.
     #[doc(hidden)]
-    pub fn keyed_pictures(&self, file: &Input) -> Result<Vec<(Option<String>, Result<Keyed, String>)>> {
+    pub fn keyed_pictures(&self, file: &Input) -> Result<Vec<KeyedPart>> {
         let mut all = Vec::new();
         self.read_pictures(Ok(file.clone()), &mut |part, found, _| {
             let keyed = |NewImage { image, sha256, print, keys }| {

@@ -128,7 +128,7 @@ impl Values<'_> {
         const LAST_COARSE: usize = 9;
         match self.last {
             0 => put([u64::from_ne_bytes([self.mean(); 8]); 8], area, stride),
-            ..=LAST_COARSE => transform::<true>(self.block, self.steps, area, stride),
+            1..=LAST_COARSE => transform::<true>(self.block, self.steps, area, stride),
             _ => transform::<false>(self.block, self.steps, area, stride),
         }
     }
