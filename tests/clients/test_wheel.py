@@ -124,6 +124,8 @@ def test_other_threads_and_signals_get_through_during_a_call(python):
     assert (
         python("""
         import os, signal, threading
+        # A shell's background job starts with the signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         large = b"P5 6000 6000 255 " + os.urandom(36_000_000)
         forensics.hashes(F / "photo.jpg")
         # Only a thread that runs while the call does can end it.
