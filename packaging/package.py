@@ -21,12 +21,17 @@ from platforms import ALL, BY_NAME, DESCRIPTION, OUT, ROOT, VERSION, Platform, t
 NOTICES = OUT / "THIRD-PARTY-NOTICES.txt"
 LICENCES = [ROOT / "LICENSE", NOTICES]
 OWN_BINARY = this_machine().binary
+COMPONENTS = ROOT / "target/package-components"
+
+
+def export_components(folder: Path) -> None:
+    subprocess.run([OWN_BINARY, "component", "export", folder], check=True, stdout=subprocess.DEVNULL)
 
 
 def crate() -> None:
     """It carries the built components in place of their sources, so installing needs no wasm target."""
     components = ROOT / "host/components"
-    subprocess.run([OWN_BINARY, "component", "export", components], check=True, stdout=subprocess.DEVNULL)
+    export_components(components)
     try:
         shutil.rmtree(components / "wit")
         shutil.copy(NOTICES, components)
@@ -103,9 +108,13 @@ def main(names: list[str]) -> None:
     OUT.mkdir(parents=True)
     NOTICES.write_text(notices(), encoding="utf-8")
     with tempfile.TemporaryDirectory() as stage:
-        for target in dict.fromkeys([this_machine(), *(BY_NAME[name] for name in names)]):
-            for_one(target, Path(stage))
+        for_one(this_machine(), Path(stage))
         for_all(Path(stage))
+        # The further platforms embed the very same components.
+        export_components(COMPONENTS)
+        os.environ["BUILD_WITH_COMPONENTS"] = str(COMPONENTS)
+        for name in sorted(set(names) - {this_machine().name}):
+            for_one(BY_NAME[name], Path(stage))
     sums = [f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.name}\n" for file in sorted(OUT.iterdir())]
     (OUT / "SHA256SUMS").write_text("".join(sums))
 

@@ -33,7 +33,7 @@ def run(*arguments: str | Path) -> Any:
 
 
 def single_files(photos: Path) -> None:
-    assert run("hashes", photos / "photo.jpg")["phash"] == EXPECTED["photo.jpg"]["phash"]
+    assert run("hashes", photos / "photo.jpg")["phash"] == EXPECTED["photo.jpg"]["hashes"]["phash"]
     assert run("exif", photos / "Straße 名.jpg")["camera_make"]
     findings = run("inspect", FIXTURES / "edited.jpg", "--depth", "full", "--html", photos.parent / "report.html")[
         "findings"

@@ -229,11 +229,12 @@ impl Engine {
         Ok((groups, repeated))
     }
 
-    /// The groups among pictures from [`Engine::keyed_pictures`], each under the name of its file. No file is read.
+    /// The groups among pictures from [`Engine::keyed_pictures`], each under the name of its file.
     #[doc(hidden)]
     pub fn group_records(&self, records: Vec<(PathBuf, Record)>) -> Result<Vec<Group>> {
         let (catalogue, files, links) = Catalogue::of_records(self, records)?;
-        let judge = Judge { catalogue: &catalogue, history: &|_| Ok(None), folder: Path::new("") };
+        let judge =
+            Judge { catalogue: &catalogue, history: &|file| catalogue.history_of_record(file), folder: Path::new("") };
         Ok(self.groups(&judge, &files, &links)?.0)
     }
 

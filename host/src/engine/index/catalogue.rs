@@ -1,14 +1,15 @@
 //! An open index with the sandbox beside it: stores pictures, and judges pairs of them. It knows no folder.
 
+use super::File;
 use super::database::{Database, Image, ImageId, NewImage, Slot};
 use super::recovery::failed;
-use crate::Verdict;
 use crate::engine::compare::Relation;
 use crate::engine::error::{Code, Result};
-use crate::engine::fingerprint::Keys;
+use crate::engine::fingerprint::{History, Keys};
 use crate::engine::sandbox::{ANALYSIS, Lane};
 use crate::engine::text::count;
 use crate::engine::{Engine, parallel};
+use crate::{Input, Verdict};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -45,6 +46,22 @@ impl<'a> Catalogue<'a> {
     pub(super) fn keys(&self, images: &[ImageId]) -> Result<Vec<Keys>> {
         let prints: Vec<_> = self.with(|database| images.iter().map(|&image| database.print(image)).collect())?;
         self.engine.keys_of(&prints.iter().map(|print| print.as_deref().unwrap_or_default()).collect::<Vec<_>>())
+    }
+
+    /// None if its file cannot be opened or read now. It is read once.
+    pub(super) fn history(
+        &self,
+        (file, image): &File,
+        open: impl FnOnce() -> Result<Input>,
+    ) -> Result<Option<History>> {
+        if let Some(known) = self.with(|database| database.history(image.id))? {
+            return Ok(Some(known));
+        }
+        let picture = |input| file.part_id().map_or(Ok(Input::clone(&input)), |id| self.engine.part(&input, id));
+        match open().and_then(picture).and_then(|input| self.engine.history(&input)) {
+            Ok(history) => self.with(|database| database.set_history(image.id, &history)).map(|()| Some(history)),
+            Err(error) => error.unless_cancelled().map(|_| None),
+        }
     }
 
     /// With the file that holds it.

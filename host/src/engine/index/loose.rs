@@ -7,10 +7,13 @@ use super::linking::Linked;
 use super::recovery::failed;
 use super::{Catalogue, File, Image, Listed};
 use crate::engine::error::{Error, Result};
+use crate::engine::fingerprint::History;
 use crate::{Engine, Input, PartKind};
+use cap_std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
 
 /// What grouping needs of a picture besides its fingerprint.
 #[derive(Deserialize, Serialize)]
@@ -65,7 +68,18 @@ impl Engine {
     }
 }
 
+/// A record's name need not be a path on this machine.
+fn found_at(path: &Path, length: u64) -> Option<Metadata> {
+    path.metadata().ok().filter(|own| own.is_file() && own.len() == length)
+}
+
 impl<'a> Catalogue<'a> {
+    /// None if the record's file is not on this machine.
+    pub fn history_of_record(&self, file: &File) -> Result<Option<History>> {
+        let Listed { path, length, .. } = &file.0;
+        found_at(path, *length).map_or(Ok(None), |_| self.history(file, || Input::open(path)))
+    }
+
     /// A passing index of these pictures, with their files and the links between them.
     pub fn of_records(engine: &'a Engine, records: Vec<(PathBuf, Record)>) -> Result<(Self, Vec<File>, Vec<Pair>)> {
         let (catalogue, mut files) = (Self::new(engine, Database::temporary().map_err(failed)?), Vec::new());
@@ -73,7 +87,8 @@ impl<'a> Catalogue<'a> {
             let Particulars { image, sha256, part, file_length: length } =
                 postcard::from_bytes(&particulars).map_err(|_| Error::invalid("This is no record of this release."))?;
             let new = NewImage { image, sha256, keys: engine.keys_of(&[&print])?[0].posted(), print };
-            let file = Listed { path, part, length, modified: None, stamp: String::new(), hard_links: Vec::new() };
+            let modified = found_at(&path, length).and_then(|own| own.modified().ok()).map(SystemTime::from_std);
+            let file = Listed { path, part, length, modified, stamp: String::new(), hard_links: Vec::new() };
             files.push((file, catalogue.change(|database| database.add_image(&new, &[]))?));
         }
         files.sort_by(|a, b| a.0.place().cmp(&b.0.place()));

@@ -122,19 +122,8 @@ impl<'a> Scan<'a> {
         Input::file(open_file(&self.folder.dir, &file.path).map_err(unopened)?)
     }
 
-    /// None if the file cannot be read now. It is read once.
-    pub fn history(&self, (file, image): &File) -> Result<Option<History>> {
-        let engine = self.catalogue.engine;
-        if let Some(known) = self.catalogue.with(|database| database.history(image.id))? {
-            return Ok(Some(known));
-        }
-        let picture = |input| file.part_id().map_or(Ok(Input::clone(&input)), |id| engine.part(&input, id));
-        match self.open(file).and_then(picture).and_then(|input| engine.history(&input)) {
-            Ok(history) => {
-                self.catalogue.with(|database| database.set_history(image.id, &history)).map(|()| Some(history))
-            }
-            Err(error) => error.unless_cancelled().map(|_| None),
-        }
+    pub fn history(&self, file: &File) -> Result<Option<History>> {
+        self.catalogue.history(file, || self.open(&file.0))
     }
 
     fn add(&mut self, file: Listed, entries: Vec<Entry>) {
