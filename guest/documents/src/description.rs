@@ -3,7 +3,8 @@
 use crate::api::{Description, Exif, Properties};
 use crate::container::Metadata;
 use image_forensics_core::api::metadata::Gps;
-use image_forensics_core::metadata::{Entry, Listing, named, time::Stamp};
+use image_forensics_core::metadata::time::{Stamp, zone};
+use image_forensics_core::metadata::{Entry, Listing, named};
 use image_forensics_text::clean;
 
 /// Names of entries, the best source first. A video's local time comes before the one in its header.
@@ -16,6 +17,8 @@ const PRODUCER: [&str; 6] = ["Producer", "Software", "SoftwareVersion", "Encoder
 /// A field is a name or a line, and `tags` has the rest of a longer one.
 const MAX_TEXT: usize = 300;
 
+/// The group of the entries from the header of an MP4 or a QuickTime file.
+const VIDEO_HEADER: &str = "QuickTime";
 const HEADER_TIME: &str = "The time is that of the video's header, which is meant to be UTC. Many cameras write \
     their local time there, and converting a video renews it.";
 
@@ -62,15 +65,55 @@ fn position(text: &str) -> Option<Gps> {
     Some(Gps { latitude: Some(latitude), longitude: Some(longitude), altitude_meters })
 }
 
+/// When a document or a video was made.
+struct Creation {
+    stamp: Stamp,
+    /// True for the time in a video's header, unless the device says what its own clock showed.
+    is_doubtful: bool,
+}
+
+impl Creation {
+    fn of(entries: &Entries) -> Option<Self> {
+        let (mut stamp, entry) = entries.time(&CREATED)?;
+        let is_header = entry.group == VIDEO_HEADER;
+        if is_header {
+            stamp = in_utc(stamp);
+        }
+        let device_zone = entries.text(&["AndroidTimeZone"]).and_then(|text| zone(&text));
+        Some(match device_zone.filter(|_| stamp.is_utc_only).and_then(|zone| stamp.in_zone(zone)) {
+            Some(local) => Self { stamp: local, is_doubtful: false },
+            None => Self { stamp, is_doubtful: is_header },
+        })
+    }
+
+    /// From the EXIF block that some cameras put in a video.
+    fn of_camera(exif: &Exif) -> Option<Self> {
+        let text = exif.datetime_original.clone()? + exif.utc_offset.as_deref().unwrap_or_default();
+        Some(Self { stamp: Stamp::parse(&text).filter(|stamp| stamp.clock.is_some())?, is_doubtful: false })
+    }
+}
+
+fn in_utc(stamp: Stamp) -> Stamp {
+    Stamp { zone: zone("Z"), is_utc_only: true, ..stamp }
+}
+
+fn modified(entries: &Entries) -> Option<String> {
+    let (stamp, entry) = entries.time(&["ModifyDate"])?;
+    if entry.group == VIDEO_HEADER { in_utc(stamp).iso() } else { stamp.iso() }
+}
+
 /// `known` is what a camera's own EXIF block says, which comes first.
-fn exif(entries: &Entries, known: Option<Exif>, mut warnings: Vec<String>) -> Exif {
+fn exif(entries: &Entries, known: Option<Exif>, creation: Option<Creation>, mut warnings: Vec<String>) -> Exif {
     let mut exif =
         known.unwrap_or_else(|| Exif { warnings: Vec::new(), ..named::fields(&Default::default(), Vec::new()) });
-    if let Some((stamp, entry)) = entries.time(&CREATED).filter(|_| exif.datetime_original.is_none()) {
+    if let Some(Creation { stamp, is_doubtful }) = creation {
         let pattern = if stamp.has_time { "%Y:%m:%d %T" } else { "%Y:%m:%d" };
         exif.datetime_original = stamp.clock.map(|clock| clock.format(pattern).to_string());
-        exif.utc_offset = stamp.zone.map(|zone| zone.to_string());
-        warnings.extend((entry.group == "QuickTime").then(|| HEADER_TIME.into()));
+        if is_doubtful {
+            warnings.push(HEADER_TIME.into());
+        } else {
+            exif.utc_offset = stamp.zone.map(|zone| zone.to_string());
+        }
     }
     let gps = entries.all(&["GPSCoordinates"]).find_map(|entry| position(&entry.value));
     if gps.is_some_and(|own| (own.latitude, own.longitude) == (Some(0.0), Some(0.0))) {
@@ -89,6 +132,7 @@ fn exif(entries: &Entries, known: Option<Exif>, mut warnings: Vec<String>) -> Ex
 
 pub fn of(format: &str, Metadata { entries: all, exif: known, warnings }: Metadata) -> Description {
     let entries = Entries(&all);
+    let creation = known.as_ref().and_then(Creation::of_camera).or_else(|| Creation::of(&entries));
     let properties = Properties {
         format: format.into(),
         title: entries.text(&["Title"]).or_else(|| entries.text(&["Subject"]).filter(|_| format == "EML")),
@@ -100,15 +144,15 @@ pub fn of(format: &str, Metadata { entries: all, exif: known, warnings }: Metada
             .map(|entry| clean(&entry.value, MAX_TEXT)))
         .or_else(|| entries.text(&["CreatorTool"])),
         producer: entries.text(&PRODUCER),
-        created: entries.time(&CREATED).and_then(|(stamp, _)| stamp.iso()),
-        modified: entries.time(&["ModifyDate"]).and_then(|(stamp, _)| stamp.iso()),
+        created: creation.as_ref().and_then(|creation| creation.stamp.iso()),
+        modified: modified(&entries),
         pages: entries.text(&["PageCount", "Pages"]).and_then(|count| count.parse().ok()),
         duration_seconds: entries
             .text(&["Duration"])
             .and_then(|own| own.parse().ok())
             .filter(|own: &f64| own.is_finite()),
     };
-    let mut exif = exif(&entries, known, warnings);
+    let mut exif = exif(&entries, known, creation, warnings);
     let listed = Listing { entries: all, warnings: Vec::new() }.into_tags();
     exif.warnings.extend(listed.warnings);
     Description { exif, properties, tags: listed.tags }

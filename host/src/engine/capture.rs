@@ -64,7 +64,7 @@ pub struct Capture {
     pub camera: Option<String>,
     /// Its name, or its focal lengths and apertures.
     pub lens: Option<String>,
-    /// ISO 8601, with the offset if that is known. It may be a date alone.
+    /// ISO 8601, with the offset if that is known. It may be a date alone. `Z` is UTC, at an unknown local offset.
     pub taken: Option<String>,
     /// Devices without a fix write 0, 0.
     pub position: Option<Position>,

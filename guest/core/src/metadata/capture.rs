@@ -173,15 +173,19 @@ impl<'a> Clues<'a> {
         let candidates: Vec<_> = candidates.filter(|(stamp, _)| stamp.clock.is_some()).collect();
         let (stamp, source) = candidates.first()?;
         let recorded = || Some((zone(self.value(("EXIF", "OffsetTimeOriginal"))?)?, Source::Exif));
-        let same_time =
-            |(other, source): &(Stamp, Source)| other.zone.filter(|_| other.clock == stamp.clock).zip(Some(*source));
+        let same_time = |(other, source): &(Stamp, Source)| {
+            other.zone.filter(|_| other.clock == stamp.clock && !other.is_utc_only).zip(Some(*source))
+        };
         let zone = match source {
             Source::Exif => recorded()
                 .or_else(|| self.maker_zone().zip(Some(Source::MakerNote)))
                 .or_else(|| candidates.iter().find_map(same_time)),
             _ => candidates.iter().find_map(same_time),
         };
-        let text = Stamp { zone: zone.map(|zone| zone.0), ..stamp.clone() }.iso()?;
+        let text = match zone {
+            Some((zone, _)) => Stamp { zone: Some(zone), is_utc_only: false, ..stamp.clone() }.iso()?,
+            None => stamp.iso()?,
+        };
         Some((text, *source, zone.map(|zone| zone.1).filter(|own| own != source)))
     }
 

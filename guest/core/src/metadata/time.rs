@@ -11,6 +11,9 @@ pub struct Stamp {
     /// False for a date alone.
     pub has_time: bool,
     pub zone: Option<FixedOffset>,
+    /// True for a time that ends in `Z`. As in RFC 9557, that gives the instant and not the clock on the wall, while
+    /// `+00:00` says that the clock on the wall showed UTC.
+    pub is_utc_only: bool,
 }
 
 /// `Z`, `+02:00`, `+0200` or `+02`.
@@ -38,13 +41,24 @@ impl Stamp {
         let (hour, second) = (if hour == 24 { 0 } else { hour }, second - u32::from(second == 60));
         let day = NaiveDate::from_ymd_opt(year as i32, month, day).filter(|_| (1000..=9999).contains(&year));
         let (clock, has_time) = (day.and_then(|day| day.and_hms_opt(hour, minute, second)), time.is_some());
-        Some(Self { text: text.into(), clock, has_time, zone: zone(offset) })
+        Some(Self { text: text.into(), clock, has_time, zone: zone(offset), is_utc_only: offset == "Z" })
     }
 
     /// ISO 8601, with as much as is known.
     pub fn iso(&self) -> Option<String> {
-        let (clock, zone) = (self.clock?, self.zone.map(|zone| zone.to_string()).unwrap_or_default());
+        let clock = self.clock?;
+        let zone = match self.zone {
+            Some(_) if self.is_utc_only => "Z".into(),
+            Some(zone) => zone.to_string(),
+            None => String::new(),
+        };
         Some(if self.has_time { format!("{}T{}{zone}", clock.date(), clock.time()) } else { clock.date().to_string() })
+    }
+
+    /// The same instant by the clock of a place. None if the instant is not known.
+    pub fn in_zone(&self, zone: FixedOffset) -> Option<Self> {
+        let clock = self.clock?.checked_sub_offset(self.zone?)?.checked_add_offset(zone)?;
+        Some(Self { clock: Some(clock), zone: Some(zone), is_utc_only: false, ..self.clone() })
     }
 
     /// The time from `earlier` to this, and whether both time zones are known.
@@ -64,7 +78,8 @@ mod tests {
             ("2024:01:15 10:30:07", Some("2024-01-15T10:30:07")),
             ("2024-01-15T10:30", Some("2024-01-15T10:30:00")),
             ("2024-01-15T10:30+01:00", Some("2024-01-15T10:30:00+01:00")),
-            ("2024-01-15T10:30:07.25Z", Some("2024-01-15T10:30:07+00:00")),
+            ("2024-01-15T10:30:07.25Z", Some("2024-01-15T10:30:07Z")),
+            ("2024-01-15T10:30:07+0000", Some("2024-01-15T10:30:07+00:00")),
             ("2024:01:15 24:05:00 -0330", Some("2024-01-15T00:05:00-03:30")),
             ("2024-01-15", Some("2024-01-15")),
             ("2023:02:29 10:30:00", None),

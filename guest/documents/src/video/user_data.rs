@@ -23,6 +23,7 @@ pub fn key_name(key: &str) -> String {
         "com.android.manufacturer" => "AndroidMake",
         "com.android.model" => "AndroidModel",
         "com.android.version" => "AndroidVersion",
+        "com.samsung.android.utc_offset" => "AndroidTimeZone",
         "camera.lens_model" => "LensModel",
         _ => "",
     };

@@ -73,7 +73,8 @@ pub fn identity(facts: &Facts) -> String {
 /// "15 January 2024, 10:30:00 (UTC-03:00)".
 pub fn date_in_words(iso: &str) -> String {
     use chrono::{DateTime, NaiveDate, NaiveDateTime};
-    let zoned = DateTime::parse_from_rfc3339(iso).map(|time| time.format("%-d %B %Y, %T (UTC%:z)").to_string());
+    let pattern = if iso.ends_with('Z') { "%-d %B %Y, %T UTC" } else { "%-d %B %Y, %T (UTC%:z)" };
+    let zoned = DateTime::parse_from_rfc3339(iso).map(|time| time.format(pattern).to_string());
     let local = |_| iso.parse::<NaiveDateTime>().map(|time| time.format("%-d %B %Y, %T").to_string());
     let day = |_| iso.parse::<NaiveDate>().map(|day| day.format("%-d %B %Y").to_string());
     zoned.or_else(local).or_else(day).unwrap_or_else(|_| iso.into())

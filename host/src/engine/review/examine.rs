@@ -58,14 +58,11 @@ fn video_capture(exif: Exif) -> CaptureFacts {
         }
         (make, model) => model.or(make),
     };
-    let iso = |time: String| {
-        time.replacen(':', "-", 2).replacen(' ', "T", 1) + exif.utc_offset.as_deref().unwrap_or_default()
-    };
     let position = exif.gps.and_then(|gps| Some(Position { latitude: gps.latitude?, longitude: gps.longitude? }));
     CaptureFacts {
         camera,
         lens: exif.lens_model,
-        taken: exif.datetime_original.map(iso),
+        taken: exif.document.and_then(|video| video.created),
         position,
         ..CaptureFacts::default()
     }

@@ -54,13 +54,22 @@ impl fmt::Display for Moment {
 }
 
 impl Moment {
+    /// A time that a file records. One that ends in `Z`, as in a video's header, does not say what the clock on the
+    /// wall showed, and many cameras write their local time there all the same. So it may be off by any zone.
+    fn recorded(text: &str) -> Option<Self> {
+        let mut moment: Self = text.parse().ok()?;
+        if text.ends_with('Z') {
+            moment.span = [moment.span[0] - ANY_ZONE, moment.span[1] + ANY_ZONE];
+        }
+        Some(moment)
+    }
+
     /// Its earliest and latest reading on the clock that `bound` is given by. A bound without an offset means the clock
-    /// where the picture was taken, and a time in UTC, as videos keep it, does not say what that showed.
+    /// where the picture was taken.
     fn as_seen_by(&self, bound: &Self) -> [NaiveDateTime; 2] {
         let (shift, doubt) = match (self.offset, bound.offset) {
             (Some(own), Some(other)) => (other - own, TimeDelta::zero()),
             (None, Some(other)) => (other, ANY_ZONE),
-            (Some(own), None) if own.is_zero() => (own, ANY_ZONE),
             (_, None) => Default::default(),
         };
         [self.span[0] + shift - doubt, self.span[1] + shift + doubt]
@@ -137,7 +146,7 @@ impl Incident {
     }
 
     pub(super) fn date_flag(&self, taken: Option<&str>) -> Option<Flag> {
-        let taken: Moment = taken?.parse().ok()?;
+        let taken = Moment::recorded(taken?)?;
         let early = self.not_before.as_ref().and_then(|bound| Some((taken.before(bound)?, "before", bound)));
         let (gap, side, bound) =
             early.or_else(|| self.not_after.as_ref().and_then(|own| Some((taken.after(own)?, "after", own))))?;
@@ -169,7 +178,9 @@ mod tests {
             ("2024-03-10", "2024-03-10T00:00:00+09:00", false),
             ("2024-03-10", "2024-03-11T00:00:00-05:00", true),
             ("2024-03-10", "2024-03-09", true),
-            ("2024-03-10", "2024-03-11T04:00:00+00:00", false),
+            ("2024-03-10", "2024-03-11T04:00:00+00:00", true),
+            ("2024-03-10", "2024-03-11T04:00:00Z", false),
+            ("2024-03-10T21:00+09:00", "2024-03-10T21:00:00Z", false),
             ("2024-03-10", "2024-03-11T15:00:00Z", true),
             ("2024-03-10 12:00", "2024-03-10", false),
             ("2024-03-10T12:00+01:00", "2024-03-10T06:00:00-05:00", false),
