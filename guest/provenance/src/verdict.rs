@@ -7,8 +7,8 @@ use crate::trust::Trust;
 use crate::{State, clean, coverage, declarations, time_stamp};
 use c2pa::validation_results::StatusCodes;
 use c2pa::validation_status::{
-    ASSERTION_DATAHASH_MATCH, SIGNING_CREDENTIAL_EXPIRED, SIGNING_CREDENTIAL_TRUSTED, SIGNING_CREDENTIAL_UNTRUSTED,
-    ValidationStatus,
+    ASSERTION_BMFFHASH_MATCH, ASSERTION_BOXHASH_MATCH, ASSERTION_DATAHASH_MATCH, SIGNING_CREDENTIAL_EXPIRED,
+    SIGNING_CREDENTIAL_TRUSTED, SIGNING_CREDENTIAL_UNTRUSTED, ValidationStatus,
 };
 use c2pa::{Manifest, Reader, ValidationState};
 use std::collections::BTreeSet;
@@ -47,6 +47,22 @@ fn gravest_fault(failures: &[&str], codes: &StatusCodes) -> Option<Fault> {
     let was_tried = !failures.contains(&"algorithm.unsupported");
     let telling = failures.iter().filter(|&&code| was_tried || code != "claimSignature.mismatch");
     telling.filter_map(|code| fault_of(code, covered_bytes_match)).min()
+}
+
+/// The rule that the signer's own software broke, if the content's hash matches all the same. It is asked of malformed
+/// credentials, whose signature matches too: a mismatch would be the graver fault.
+fn broken_rule(codes: &StatusCodes) -> Option<String> {
+    const BINDINGS: [&str; 3] = [ASSERTION_DATAHASH_MATCH, ASSERTION_BMFFHASH_MATCH, ASSERTION_BOXHASH_MATCH];
+    let has_passed = |code: &str| codes.success().iter().any(|status| status.code() == code);
+    let is_as_signed = BINDINGS.into_iter().any(has_passed);
+    let broken: Vec<_> =
+        codes.failure().iter().filter(|status| fault_of(status.code(), true) == Some(Fault::Malformed)).collect();
+    // An assertion that is missing may have been taken out since.
+    let is_of_form = |status: &&ValidationStatus| {
+        status.code().starts_with("assertion.action.") || status.code().ends_with(".malformed")
+    };
+    let first = broken.first().filter(|_| is_as_signed && broken.iter().all(is_of_form))?;
+    Some(clean(first.explanation().unwrap_or(first.code())))
 }
 
 fn signer(manifest: &Manifest, codes: &StatusCodes, failures: &[&str], walk: &Walk) -> Option<Signer> {
@@ -106,6 +122,9 @@ pub fn report(reader: &Reader, store: &Store, file: &coverage::File, trust: &Tru
     let ingredient_fails = report.ingredients.iter().any(|ingredient| ingredient.fails_now);
     report.fault = gravest_fault(&failures, codes)
         .or((ingredient_fails || state == ValidationState::Invalid).then_some(Fault::Ingredient));
+    if report.fault == Some(Fault::Malformed) {
+        report.problem = broken_rule(codes);
+    }
     report.state = match report.fault {
         Some(_) => State::Invalid,
         None if state == ValidationState::Trusted && failures.is_empty() => State::Trusted,

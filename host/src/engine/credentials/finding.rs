@@ -61,6 +61,7 @@ pub fn finding(verified: Option<&crate::Result<Credentials>>) -> Finding {
         }
     };
     let innocent = match found.fault {
+        _ if found.is_signers_slip() => "The rules have grown stricter since many files were signed.",
         Some(Fault::ContentChanged | Fault::CredentialsChanged | Fault::Malformed | Fault::SidecarMismatch) => {
             "Software that knows nothing of C2PA breaks credentials by merely saving the file or editing its metadata."
         }

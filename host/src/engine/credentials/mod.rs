@@ -156,7 +156,7 @@ pub struct Credentials {
     pub unchecked_identities: u32,
     /// Where remote credentials are.
     pub remote_url: Option<String>,
-    /// Why they are unreadable.
+    /// Why they are unreadable, or the rule that the signer's software broke in a file that is as it was signed.
     pub problem: Option<String>,
     /// What a user should know about the input.
     #[serde(skip)]
@@ -188,6 +188,11 @@ impl Lift<(String, String)> for api::Property {
 }
 
 impl Credentials {
+    /// Whether they were malformed from the start, and nothing has changed since.
+    fn is_signers_slip(&self) -> bool {
+        self.fault == Some(CredentialsFault::Malformed) && self.problem.is_some()
+    }
+
     fn of(report: api::Report, input: &Input) -> Result<Self> {
         let mut found = Self {
             state: report.state.lift()?,

@@ -58,6 +58,10 @@ fn state(report: &Credentials) -> String {
             "The file points to Content Credentials stored elsewhere. They were not fetched, so nothing was verified."
         }
         State::Unreadable => "The file or its Content Credentials cannot be parsed, so nothing was verified.",
+        State::Invalid if report.is_signers_slip() => {
+            "The content is as it was signed, but the signer's software wrote Content Credentials that break a rule \
+             of today's specification. Genuine files of some generators do."
+        }
         State::Invalid => return why_invalid(report.fault.unwrap_or(Fault::Malformed), &report.ingredients),
         State::Valid | State::Trusted => "The Content Credentials are intact.",
     }
