@@ -1,7 +1,7 @@
 //! The pixel checks.
 
 use crate::files::{jpeg, pixels, png};
-use crate::support::{Scratch, assert_has, fixture};
+use crate::support::{Scratch, assert_has, assert_mentions, fixture};
 use image::{RgbImage, imageops};
 use serde_json::{Value, json};
 
@@ -144,6 +144,71 @@ fn an_earlier_compression_gives_its_quality_and_the_region_that_lacks_it() {
         let once = scratch.file("once.jpg", jpeg(&fresh("photo.jpg"), quality));
         assert_eq!(server.finding(&once, "full", "double_compression")["result"], "not_found", "{quality}");
     }
+}
+
+#[test]
+fn a_region_is_judged_by_its_own_ground_and_not_by_the_pictures() {
+    let (scratch, photo) = (Scratch::new(), pixels("photo.jpg"));
+    let mut server = scratch.server();
+    let icon = imageops::crop_imm(&photo, 120, 350, 56, 56).to_image();
+    // A toolbar with one icon twice, above a photo that fills most of the window.
+    let mut window = RgbImage::from_pixel(640, 680, image::Rgb([60; 3]));
+    imageops::replace(&mut window, &pixels("other.jpg"), 0, 200);
+    [100, 401].into_iter().for_each(|x| imageops::replace(&mut window, &icon, x, 110));
+    let icons = server.finding(&scratch.file("window.png", png(window)), "full", "copy_move");
+    assert_has(&icons, json!({ "result": "found", "weight": "weak" }));
+    assert_mentions(&icons["summary"], "on a screen");
+    // A photo with a clone in it, on a screen that is mostly empty.
+    let mut screen = RgbImage::from_pixel(1000, 900, image::Rgb([60; 3]));
+    imageops::replace(&mut screen, &photo, 100, 200);
+    imageops::replace(&mut screen, &icon, 501, 463);
+    let clone = server.finding(&scratch.file("screen.png", png(screen)), "full", "copy_move");
+    assert!(clone["weight"] == "strong" && covers(&clone, 530, 490), "{clone}");
+}
+
+#[test]
+fn a_logo_in_the_margin_is_weak_and_the_same_patch_in_the_middle_is_strong() {
+    let scratch = Scratch::new();
+    let mut server = scratch.server();
+    let logo = imageops::crop_imm(&fresh("other.jpg"), 200, 264, 200, 48).to_image();
+    for (y, weight) in [(356, "weak"), (243, "strong")] {
+        let mut listing = saved(&fresh("photo.jpg"), 65);
+        imageops::replace(&mut listing, &logo, 331, y);
+        let found = server.finding(&scratch.file("listing.jpg", jpeg(&listing, 92)), "full", "compression_mismatch");
+        assert_has(&found, json!({ "result": "found", "weight": weight }));
+    }
+}
+
+#[test]
+fn a_grid_that_most_of_the_picture_has_locates_nothing() {
+    let scratch = Scratch::new();
+    let mut server = scratch.server();
+    // The larger part is a cropped JPEG, and the rest never was one.
+    let cropped = imageops::crop_imm(&saved(&fresh("photo.jpg"), 70), 3, 2, 536, 400).to_image();
+    for rest in [120, 220, 280] {
+        let mut joined = cropped.clone();
+        imageops::replace(&mut joined, &*imageops::crop_imm(&fresh("other.jpg"), 0, 0, rest, 400), 0, 0);
+        let found = server.finding(&scratch.file("joined.png", png(joined)), "full", "foreign_grid");
+        let area = |region: &Value| region["width"].as_u64().unwrap() * region["height"].as_u64().unwrap();
+        let is_most = found["regions"].as_array().unwrap().iter().any(|region| area(region) > 536 * 400 * 6 / 10);
+        assert!(!(is_most && found["weight"] == "strong"), "{rest} {found}");
+    }
+}
+
+#[test]
+fn cartons_that_really_repeat_are_not_strong() {
+    let (scratch, photo) = (Scratch::new(), fresh("photo.jpg"));
+    // Two cartons with one print. The light falls alike on their middles, and differently towards their rims.
+    let mut shelf = fresh("other.jpg");
+    for (x, y) in (0..160).flat_map(|x| (0..160).map(move |y| (x, y))) {
+        let print = photo[(100 + x, 240 + y)];
+        let shadow = (x.abs_diff(80).max(y.abs_diff(80)).saturating_sub(40) as f32 / 80.0).min(0.4);
+        shelf.put_pixel(60 + x, 120 + y, print);
+        shelf.put_pixel(301 + x, 123 + y, image::Rgb(print.0.map(|level| (f32::from(level) * (1.0 - shadow)) as u8)));
+    }
+    let found = scratch.server().finding(&scratch.file("shelf.jpg", jpeg(&shelf, 80)), "full", "copy_move");
+    assert_has(&found, json!({ "result": "found", "weight": "weak" }));
+    assert_mentions(&found["summary"], "really repeat");
 }
 
 #[test]

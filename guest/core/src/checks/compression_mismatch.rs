@@ -1,12 +1,12 @@
 //! Regions that lack the earlier JPEG compression that the rest of the picture has.
 
+use super::doubt::{Doubt, Sifted};
 use super::{Finding, tenths};
-use crate::api::examining::Weight;
 use crate::codecs::Want;
 use crate::error::Result;
 use crate::file::Image;
 use crate::traces::drawn;
-use crate::traces::requantisation::Earlier;
+use crate::traces::requantisation::{Earlier, Patch};
 
 const MAX_REGIONS: usize = 6;
 
@@ -18,14 +18,19 @@ pub fn check(image: &Image) -> Result<Finding> {
     if earlier.gaps.patches.is_empty() {
         return Ok(Finding::not_found("No region differs from the rest in its traces of compression."));
     }
-    // Gray hides where a colour was clipped, and a design's parts have separate histories by nature.
-    let is_firm =
-        earlier.gaps.is_rest_intact && !image.pixels(Want::Colour)?.is_gray() && !drawn::is_drawn(&*image.luma()?);
-    Ok(describe(image, earlier, if is_firm { Weight::Strong } else { Weight::Weak }))
+    let luma = image.luma()?;
+    // Gray hides where a colour was clipped, and a photo on a screen has another history than the screen.
+    let of_picture = if drawn::is_drawn(&luma) {
+        Some(Doubt::Drawn)
+    } else {
+        (!earlier.gaps.is_rest_intact || image.pixels(Want::Colour)?.is_gray()).then_some(Doubt::Faint)
+    };
+    let doubt = |patch: &&Patch| of_picture.or_else(|| Doubt::of_place(image, &luma, patch.region));
+    Ok(describe(image, earlier, &Sifted::of(&earlier.gaps.patches, doubt)))
 }
 
-fn describe(image: &Image, earlier: &Earlier, weight: Weight) -> Finding {
-    let patches = &earlier.gaps.patches[..earlier.gaps.patches.len().min(MAX_REGIONS)];
+fn describe(image: &Image, earlier: &Earlier, sifted: &Sifted<&Patch>) -> Finding {
+    let patches = &sifted.kept[..sifted.kept.len().min(MAX_REGIONS)];
     let which = match patches.len() {
         1 => "One region lacks".into(),
         n => format!("{n} regions lack"),
@@ -37,7 +42,8 @@ fn describe(image: &Image, earlier: &Earlier, weight: Weight) -> Finding {
         "A caption, a logo, a date stamp or a hidden face was added later, and leaves the same trace.",
         "A change of colour, contrast or sharpness can wipe the traces from some parts only.",
     ];
-    let finding = Finding::found(weight, summary, &innocent)
+    let finding = sifted
+        .finding(&summary, &innocent)
         .number("log10_nfa", tenths(patches[0].log_nfa))
         .number("earlier_quality", earlier.is_certain().then(|| f64::from(earlier.quality())));
     patches.iter().fold(finding, |finding, patch| {

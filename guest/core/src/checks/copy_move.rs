@@ -1,23 +1,44 @@
 //! Regions that are duplicated within the picture.
 
 use super::Finding;
+use super::doubt::{Doubt, Sifted};
 use crate::api::Region;
-use crate::api::examining::Weight;
 use crate::error::Result;
 use crate::file::Image;
+use crate::pixels::Raster;
 use crate::pixels::geometry::rounded;
-use crate::traces::{clones, drawn};
+use crate::traces::clones::{self, Duplicate};
+
+const MAX_PAIRS: usize = 6;
 
 pub fn check(image: &Image) -> Result<Finding> {
     let luma = image.luma()?;
-    let clones = clones::find(&luma, image.luma_table());
-    // Icons and words repeat in every screenshot.
-    let weight = if !clones.is_empty() && drawn::is_drawn(&luma) { Weight::Weak } else { Weight::Strong };
-    Ok(describe(image, &clones, weight))
+    let mut clones = Sifted::of(clones::find(&luma, image.luma_table()), |clone| doubt(image, &luma, clone));
+    clones.kept.truncate(MAX_PAIRS);
+    Ok(describe(image, &clones))
 }
 
-fn describe(image: &Image, clones: &[clones::Duplicate], weight: Weight) -> Finding {
-    let summary = match clones.len() {
+/// Whether both regions run from one edge of the picture to the other, as the panels of a before-and-after do.
+fn are_panels(luma: &Raster, regions: [Region; 2]) -> bool {
+    /// Of a side. A match stops short of a panel's rim.
+    const ACROSS: f32 = 0.9;
+    let spans = |length: u32, side: usize| length as f32 > ACROSS * side as f32;
+    regions.iter().all(|region| spans(region.width, luma.width) || spans(region.height, luma.height))
+}
+
+fn doubt(image: &Image, luma: &Raster, clone: &Duplicate) -> Option<Doubt> {
+    match clone.regions.map(|region| Doubt::of_place(image, luma, region)) {
+        [Some(Doubt::Drawn), _] | [_, Some(Doubt::Drawn)] => Some(Doubt::Drawn),
+        [Some(doubt), Some(_)] => Some(doubt),
+        _ if are_panels(luma, clone.regions) => Some(Doubt::Drawn),
+        _ if clone.may_repeat => Some(Doubt::Repeats),
+        _ => clone.may_be_chance.then_some(Doubt::Small),
+    }
+}
+
+fn describe(image: &Image, sifted: &Sifted<Duplicate>) -> Finding {
+    let clones = &sifted.kept;
+    let summary: String = match clones.len() {
         0 => {
             return Finding::not_found(
                 "No region is duplicated within the picture. Small or featureless copies are not found.",
@@ -32,7 +53,7 @@ fn describe(image: &Image, clones: &[clones::Duplicate], weight: Weight) -> Find
         "Designs, collages, panoramas and rendered scenes repeat parts on purpose.",
         "Retouching copies a patch over dust or a blemish.",
     ];
-    clones.iter().zip(1..).fold(Finding::found(weight, summary, &innocent).in_pairs(), |finding, (clone, n)| {
+    clones.iter().zip(1..).fold(sifted.finding(&summary, &innocent).in_pairs(), |finding, (clone, n)| {
         let map = image.to_upright().inverse().then(clone.map).then(image.to_upright());
         let [first, second] = clone.regions.map(|region| image.upright_region(region));
         let centre = first.map_or([0.0; 2], Region::centre);

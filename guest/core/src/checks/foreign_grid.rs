@@ -1,7 +1,7 @@
 //! Regions whose JPEG grid disagrees with the rest of the picture.
 
+use super::doubt::{Doubt, Sifted};
 use super::{Finding, tenths};
-use crate::api::examining::Weight;
 use crate::error::Result;
 use crate::file::Image;
 use crate::traces::drawn;
@@ -10,13 +10,22 @@ use crate::traces::grids::{Grids, Patch};
 const MAX_REGIONS: usize = 10;
 
 pub fn check(image: &Image) -> Result<Finding> {
-    let found = &image.derived(Grids::of)?.foreign;
-    // Any screenshot may hold a photo.
-    let weight = if !found.is_empty() && drawn::is_drawn(&*image.luma()?) { Weight::Weak } else { Weight::Strong };
-    Ok(describe(image, found, weight))
+    let (grids, luma) = (image.derived(Grids::of)?, image.luma()?);
+    let doubt = |patch: &&Patch| {
+        if !patch.is_confined {
+            Some(Doubt::LocatesNothing)
+        } else if drawn::is_drawn(&luma) {
+            // A photo on a screen has a grid that the screen lacks, however far inside it the region lies.
+            Some(Doubt::Drawn)
+        } else {
+            Doubt::of_place(image, &luma, patch.region)
+        }
+    };
+    Ok(describe(image, &Sifted::of(grids.foreign.iter().take(4 * MAX_REGIONS), doubt)))
 }
 
-fn describe(image: &Image, found: &[Patch], weight: Weight) -> Finding {
+fn describe(image: &Image, sifted: &Sifted<&Patch>) -> Finding {
+    let found = &sifted.kept;
     let Some(strongest) = found.first() else {
         return Finding::not_found(
             "No region has a JPEG grid of its own. A strong recompression or a resize erases that trace.",
@@ -26,13 +35,13 @@ fn describe(image: &Image, found: &[Patch], weight: Weight) -> Finding {
         "A collage, a screenshot holding a photo, or a pasted logo or caption has parts with their own grids.",
         "Very regular textures can imitate a grid.",
     ];
-    let summary = match found.len() {
+    let summary: String = match found.len() {
         1 => "One region has a JPEG grid that disagrees with the rest of the picture, as pasted content does.".into(),
         n => {
             format!("{n} regions have a JPEG grid that disagrees with the rest of the picture, as pasted content does.")
         }
     };
-    let finding = Finding::found(weight, summary, &innocent).number("log10_nfa", tenths(strongest.grid.log_nfa));
+    let finding = sifted.finding(&summary, &innocent).number("log10_nfa", tenths(strongest.grid.log_nfa));
     found.iter().take(MAX_REGIONS).zip(1..).fold(finding, |finding, (Patch { grid, region, area, .. }, n)| {
         finding
             .at(image.upright_region(*region))

@@ -5,6 +5,7 @@ mod compression_mismatch;
 mod copy_move;
 mod dimension_mismatch;
 mod double_compression;
+mod doubt;
 mod editing_software;
 mod embedded_data;
 mod finding;

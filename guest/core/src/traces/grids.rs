@@ -28,6 +28,8 @@ pub struct Patch {
     pub region: Region,
     pub area: Area,
     votes: u64,
+    /// False if its grid is that of the whole picture, which only shows best here, or of all but a paste.
+    pub is_confined: bool,
 }
 
 /// What the checks on grids share.
@@ -62,23 +64,39 @@ impl Grids {
         // The format's own grid is not foreign even where it is too faint to be found overall.
         let mut own: Vec<u8> = overall.iter().map(|grid| grid.origin).chain(native.iter().copied()).collect();
         own.push(0);
-        if native.is_empty() && is_confined(&votes, 0) {
+        if native.is_empty() && Census::of(&votes).confines(0, &patches(&votes, |origin| origin == 0)) {
             overall.retain(|grid| grid.origin != 0);
             own.retain(|&origin| origin != 0);
         }
-        Ok(Self { overall, foreign: patches(&votes, |origin| !own.contains(&origin)), native })
+        let mut foreign = patches(&votes, |origin| !own.contains(&origin));
+        if !foreign.is_empty() {
+            let census = Census::of(&votes);
+            let confined: Vec<bool> = (0..64).map(|origin| census.confines(origin, &foreign)).collect();
+            foreign.iter_mut().for_each(|patch| patch.is_confined = confined[usize::from(patch.grid.origin)]);
+        }
+        Ok(Self { overall, foreign, native })
     }
 }
 
-/// Whether a grid shows in a lesser part of the picture and nowhere else. A fine JPEG that was converted shows its grid
-/// best where it is smooth, but more often than chance everywhere.
-fn is_confined(votes: &Raster, origin: u8) -> bool {
-    /// Of the votes outside. Chance gives one in 64.
-    const MAX_SHARE: f64 = 2.0 / 64.0;
-    let count = |holds: &dyn Fn(u8) -> bool| votes.data.iter().filter(|&&vote| holds(vote)).count() as u64;
-    let (cast, for_origin) = (count(&|vote| vote != ABSTAIN), count(&|vote| vote == origin));
-    let inside: u64 = patches(votes, |other| other == origin).iter().map(|patch| patch.votes).sum();
-    2 * inside < cast && ((for_origin - inside) as f64) < MAX_SHARE * (cast - inside) as f64
+/// How many pixels of the whole picture vote for each grid.
+struct Census([u64; 256]);
+
+impl Census {
+    fn of(votes: &Raster) -> Self {
+        let mut counts = [0; 256];
+        votes.data.iter().filter(|&&vote| vote != ABSTAIN).for_each(|&vote| counts[usize::from(vote)] += 1);
+        Self(counts)
+    }
+
+    /// Whether a grid shows in a lesser part of the picture, its patches, and nowhere else. A fine JPEG that was
+    /// converted or cropped shows its grid best in some parts, but more often than chance everywhere.
+    fn confines(&self, origin: u8, patches: &[Patch]) -> bool {
+        /// Of the votes outside. Chance gives one in 64.
+        const MAX_SHARE: f64 = 2.0 / 64.0;
+        let (cast, for_origin) = (self.0.iter().sum::<u64>(), self.0[usize::from(origin)]);
+        let inside: u64 = patches.iter().filter(|patch| patch.grid.origin == origin).map(|patch| patch.votes).sum();
+        2 * inside < cast && ((for_origin - inside) as f64) < MAX_SHARE * (cast - inside) as f64
+    }
 }
 
 /// log10 of Chernoff's bound on the chance of so many votes for one grid. Votes are only
@@ -175,7 +193,7 @@ fn patch(votes: &Raster, origin: u8, area: Area) -> Option<Patch> {
     let (count, region) = tally(votes, origin, area.cells.iter().map(|[column, row]| (column * CELL, row * CELL)));
     let region = region?;
     let log_nfa = log_tests(votes) + log_chance(count, region.area());
-    (log_nfa < 0.0).then_some(Patch { grid: Grid { origin, log_nfa }, region, area, votes: count })
+    (log_nfa < 0.0).then_some(Patch { grid: Grid { origin, log_nfa }, region, area, votes: count, is_confined: false })
 }
 
 /// The votes for one grid in the cells with these corners, and the box around them.

@@ -4,6 +4,7 @@
 //! only by what compression and resampling add, and that is little in the mean of sixteen pixels.
 
 use super::growth::{Match, refitted};
+use super::repetition;
 use super::window::{Relation, SIDE, STEP, Window};
 use crate::containers::jpeg::tables::Table;
 use crate::pixels::align::Tone;
@@ -31,12 +32,22 @@ const MIN_SHARPNESS: f32 = 0.65;
 /// The share of its windows that may match again a step further on or a step back. In a fence most do.
 const MAX_RECURRENCE: f32 = 0.2;
 
+/// The excess under which a match is exact. No two real things are so alike.
+const EXACT: f32 = 0.4;
+/// The excess from which a match with a tone of its own looks like a second thing in another light.
+const LOOSE: f32 = 1.25;
+/// A match with fewer inner windows is a few JPEG blocks, which round alike by chance unless their fine detail agrees.
+const FEW_INNER: usize = 8;
+const FINE_AGREEMENT: f32 = 0.8;
+
 /// A match that has passed.
 pub struct Copy {
     /// In the full picture.
     pub map: Affine,
     pub correlation: f32,
     pub difference: f32,
+    pub may_repeat: bool,
+    pub may_be_chance: bool,
 }
 
 fn median(values: impl Iterator<Item = f32>) -> f32 {
@@ -187,7 +198,15 @@ impl Judge<'_> {
             && !is_lettering(self.searched, found, inner, excess == 0.0 && self.table.is_none())
             && !is_symmetry(found)
             && recurrence(self.searched, found) < MAX_RECURRENCE;
-        let difference = middle(&|window| window.shade_difference);
-        is_copy.then(|| Copy { map, correlation: fine_correlation(self.full, map, &corners), difference })
+        is_copy.then_some(())?;
+        let correlation = fine_correlation(self.full, map, &corners);
+        let is_relit = tone != Tone::SAME && excess > LOOSE;
+        Some(Copy {
+            map,
+            correlation,
+            difference: middle(&|window| window.shade_difference),
+            may_repeat: is_relit || excess > EXACT && repetition::goes_on(self.searched, found),
+            may_be_chance: inner < FEW_INNER && correlation < FINE_AGREEMENT,
+        })
     }
 }

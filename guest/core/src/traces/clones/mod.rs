@@ -1,10 +1,11 @@
 //! Finds regions that are duplicated within a picture.
 //!
 //! `shifts` and `turns` propose maps. `growth` spreads each over the `window`s that it reproduces, and `judge` decides
-//! whether that area is a copy or only looks alike.
+//! whether that area is a copy or only looks alike, in which `repetition` helps.
 
 mod growth;
 mod judge;
+mod repetition;
 mod shifts;
 mod turns;
 mod window;
@@ -25,7 +26,8 @@ const SEARCHED_PIXELS: f64 = 1_000_000.0;
 /// For each source of proposals: how many are grown, and how many windows that may take.
 const TRIED: usize = 150;
 const WINDOWS: usize = 60_000;
-const MAX_CLONES: usize = 6;
+/// More than are reported, so that a row of icons does not crowd out a copy in a photograph.
+const MAX_CLONES: usize = 24;
 
 pub struct Duplicate {
     /// From the first region to the second.
@@ -39,6 +41,10 @@ pub struct Duplicate {
     pub difference: f32,
     /// The windows that hold detail and agree.
     pub places: usize,
+    /// Whether it looks like things that really repeat.
+    pub may_repeat: bool,
+    /// Whether it is so small and loose that compression could have made it.
+    pub may_be_chance: bool,
 }
 
 /// A guess that what lies at one place is repeated under a map.
@@ -163,6 +169,8 @@ pub fn find(full: &Raster, table: Option<Table>) -> Vec<Duplicate> {
             correlation: copy.correlation,
             difference: copy.difference,
             places: found.telling.len(),
+            may_repeat: copy.may_repeat,
+            may_be_chance: copy.may_be_chance,
         })
     };
     let mut clones = Vec::new();

@@ -17,7 +17,7 @@ use crate::file::Image;
 use crate::pixels::Raster;
 use blocks::{Blocks, FREQUENCIES};
 use model::{Fit, Rounding};
-pub use regions::Gaps;
+pub use regions::{Gaps, Patch};
 
 /// A regular texture can imitate a step at one frequency or two.
 const MIN_FREQUENCIES: usize = 3;
