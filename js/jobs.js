@@ -43,6 +43,7 @@ export const jobs = {
   /** @param {Guest} guest @param {Input[]} inputs */
   compare: (guest, inputs) => {
     const [a, b] = inputs.map((input) => open(guest, input));
-    return { relation: guest.examining.compare(a, b)[1], changes: guest.examining.diff(a, b, DIFF_OPTIONS) };
+    const { relation, sameScene } = guest.examining.assess(a, b)[1];
+    return { relation, sameScene, changes: guest.examining.diff(a, b, DIFF_OPTIONS) };
   },
 };

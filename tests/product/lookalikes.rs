@@ -7,7 +7,7 @@ use image::imageops::{self, Lanczos3};
 use image::{Rgb, RgbImage};
 use serde_json::{Value, json};
 
-fn form(seed: u64) -> RgbImage {
+pub fn form(seed: u64) -> RgbImage {
     let (mut random, mut page) = (fastrand::Rng::with_seed(seed), RgbImage::from_pixel(600, 840, Rgb([255; 3])));
     imageops::replace(&mut page, &RgbImage::from_pixel(600, 70, Rgb([150, 190, 230])), 0, 0);
     write(&mut page, [30, 28], "REPAIR INVOICE");
@@ -22,7 +22,7 @@ fn form(seed: u64) -> RgbImage {
 }
 
 /// What `view` shows through a map from its own pixels to those of `source`.
-fn projected(source: &RgbImage, mut view: RgbImage, back: impl Fn(f32, f32) -> [f32; 2]) -> RgbImage {
+pub fn projected(source: &RgbImage, mut view: RgbImage, back: impl Fn(f32, f32) -> [f32; 2]) -> RgbImage {
     for (x, y, pixel) in view.enumerate_pixels_mut() {
         let [u, v] = back(x as f32, y as f32);
         *pixel = imageops::interpolate_bilinear(source, u, v).unwrap_or(*pixel);
@@ -30,7 +30,7 @@ fn projected(source: &RgbImage, mut view: RgbImage, back: impl Fn(f32, f32) -> [
     view
 }
 
-fn groups(scratch: &Scratch) -> Vec<Value> {
+pub fn groups(scratch: &Scratch) -> Vec<Value> {
     let found = scratch.server().call("find_duplicates", json!({ "directory": scratch.path("") }));
     found["data"]["groups"].as_array().unwrap().clone()
 }

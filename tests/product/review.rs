@@ -12,7 +12,7 @@ fn shot(seed: u64, taken: &str, serial: &str) -> Vec<u8> {
 }
 
 /// Each row's path below `files`, with its flags' checks.
-fn flags(scratch: &Scratch, review: &Value) -> Vec<String> {
+pub fn flags(scratch: &Scratch, review: &Value) -> Vec<String> {
     let row = |row: &Value| {
         let checks = row["flags"].as_array().unwrap().iter().map(|flag| flag["check"].as_str().unwrap());
         let path = row["path"].as_str().unwrap().strip_prefix(&scratch.path("")).unwrap();

@@ -74,10 +74,11 @@ function sharedParts(both, { verdict, regionA, regionB }) {
 }
 
 /** @param {Description[]} both @param {Comparison} comparison */
-export function compared(both, { relation: { likeness, sameLayout, homography }, changes }) {
+export function compared(both, { relation: { likeness, sameLayout, homography }, sameScene, changes }) {
   const { transform } = likeness;
   const notes = [
     sameLayout && "They share a template, but their text differs.",
+    sameScene && "They are two exposures of one place or thing.",
     transform?.mirrored && "Mirrored.",
     transform && Math.round(transform.rotationDegrees) % 360 && `Turned ${Math.round(transform.rotationDegrees)}°.`,
     homography && "Seen at a slant.",

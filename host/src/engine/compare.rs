@@ -101,7 +101,9 @@ pub struct Match {
     pub verdict: Verdict,
     /// With the verdict `different`: two documents or screens on one template.
     pub same_layout: bool,
-    /// For a copy.
+    /// With the verdict `different`: two exposures of one place or thing.
+    pub same_scene: bool,
+    /// For a copy, unless too few features agree to be sure of it.
     pub transform: Option<Transform>,
     /// The box around what both show, in the first image.
     pub region_a: Option<Region>,
@@ -113,7 +115,20 @@ pub struct Match {
 
 impl Match {
     pub(crate) fn unmeasured(verdict: Verdict) -> Self {
-        Self { verdict, same_layout: false, transform: None, region_a: None, region_b: None, measurements: None }
+        Self {
+            verdict,
+            same_layout: false,
+            same_scene: false,
+            transform: None,
+            region_a: None,
+            region_b: None,
+            measurements: None,
+        }
+    }
+
+    /// Whether the two are different pictures that have a template or a scene in common.
+    pub(crate) fn is_lookalike(&self) -> bool {
+        self.same_layout || self.same_scene
     }
 }
 
@@ -131,11 +146,13 @@ pub struct Side {
 pub struct Relation {
     pub likeness: Match,
     pub sides: [Side; 2],
+    /// Whether it says "copy" from fingerprints that are too coarse to be sure of that.
+    pub is_provisional: bool,
 }
 
 impl Relation {
     pub fn unmeasured(verdict: Verdict) -> Self {
-        Self { likeness: Match::unmeasured(verdict), sides: Default::default() }
+        Self { likeness: Match::unmeasured(verdict), sides: Default::default(), is_provisional: false }
     }
 
     /// The side of which the match covers only a lesser part, if there is one. It may be a collage.
@@ -197,34 +214,45 @@ impl Lift<Transform> for (api::Transform, Option<Vec<f64>>) {
     }
 }
 
-impl Lift<Relation> for relating::Relation {
+impl Lift<Relation> for relating::Assessment {
     fn lift(self) -> Result<Relation> {
-        let Self { likeness, same_layout, homography, a, b } = self;
+        let Self { relation, same_scene, is_provisional } = self;
+        let relating::Relation { likeness, same_layout, homography, a, b } = relation;
         let likeness = Match {
             verdict: likeness.verdict.lift()?,
             same_layout,
+            same_scene,
             transform: likeness.transform.map(|transform| (transform, homography)).lift()?,
             region_a: likeness.region_a.lift()?,
             region_b: likeness.region_b.lift()?,
             measurements: Some(likeness.measurements.lift()?),
         };
-        Ok(Relation { likeness, sides: [a.lift()?, b.lift()?] })
+        Ok(Relation { likeness, sides: [a.lift()?, b.lift()?], is_provisional })
     }
 }
 
 impl Session<'_> {
     pub fn relate(&mut self, a: &[u8], b: &[u8]) -> Step<Relation> {
-        Ok(self.analysis.forensics_image_relating().call_relate(&mut *self.store, a, b)??.lift()?)
+        Ok(self.analysis.forensics_image_relating().call_assess(&mut *self.store, a, b)??.lift()?)
     }
 }
 
 impl Engine {
+    fn assess(&self, lane: Lane, pair: [&Input; 2]) -> Result<(api::Comparison, relating::Assessment)> {
+        self.analyse(lane, |session| {
+            let [a, b] = session.open_pair(pair)?;
+            Ok(session.examining().call_assess(&mut *session.store, a, b)??)
+        })
+    }
+
+    /// What `compare` says of two pictures, as one step of a job over many.
+    pub(crate) fn relate_pictures(&self, pair: [&Input; 2]) -> Result<Relation> {
+        self.assess(Lane::Analysis, pair)?.1.lift()
+    }
+
     /// Whether and how `b` is a copy of `a`.
     pub fn compare(&self, a: &Input, b: &Input) -> Result<Comparison> {
-        let (found, relation) = self.analyse(Lane::Decoding, |session| {
-            let [a, b] = session.open_pair([a, b])?;
-            Ok(session.examining().call_compare(&mut *session.store, a, b)??)
-        })?;
+        let (found, relation) = self.assess(Lane::Decoding, [a, b])?;
         let (phash_a, phash_b) = (checked_hex(found.phash_a)?, checked_hex(found.phash_b)?);
         ensure(phash_a.len() == 16 && phash_b.len() == 16)?;
         let bits = |hash| u64::from_str_radix(hash, 16).map_err(Error::internal);
@@ -250,7 +278,8 @@ impl Engine {
         })
     }
 
-    /// Matches two fingerprints' `data`. The verdict is never `identical` or `same_pixels`.
+    /// Matches two fingerprints' `data`. The verdict is never `identical` or `same_pixels`. Forms that differ only in
+    /// small print, and two shots from nearly one spot, may pass for copies here; [`Engine::compare`] tells them apart.
     pub fn match_fingerprints(&self, a: &[u8], b: &[u8]) -> Result<Match> {
         self.analyse(Lane::Decoding, |session| Ok(session.relate(a, b)?.likeness))
     }

@@ -215,6 +215,20 @@ impl Engine {
         }
     }
 
+    /// When the outermost e-mail around a part was sent, in seconds since 1970. That is the one that was received; a
+    /// message that it forwards could say anything.
+    pub(crate) fn sent(&self, file: &Input, part: &str) -> Result<Option<i64>> {
+        let inner_containers = part.match_indices('/').map(|(end, _)| self.part(file, &part[..end]));
+        for container in std::iter::once(Ok(file.clone())).chain(inner_containers) {
+            let Some(document) = self.exif(&container?)?.document else { continue };
+            if document.format == "EML" {
+                let sent = document.created.and_then(|text| chrono::DateTime::parse_from_rfc3339(&text).ok());
+                return Ok(sent.map(|time| time.timestamp()));
+            }
+        }
+        Ok(None)
+    }
+
     fn image_exif(&self, input: &Input) -> Result<Exif> {
         self.analyse(Lane::Headers, |session| {
             let files = session.examining().file();

@@ -38,10 +38,12 @@ def keyed_pictures(source: bytes | str) -> list[Data]:
 
 def if_copies(pair: Data) -> list[Data]:
     try:
-        verdict = forensics.match_fingerprints(pair["print_a"], pair["print_b"])["verdict"]
+        match = forensics.match_fingerprints(pair["print_a"], pair["print_b"])
     except (forensics.ParseError, forensics.Timeout):
         return []
-    return [] if verdict in ("different", "inconclusive") else [{"a": pair["a"], "b": pair["b"]}]
+    # Fingerprints cannot tell a montage from a second exposure. Settling looks at the files, and can.
+    is_unrelated = match["verdict"] in ("different", "inconclusive") and not match["same_scene"]
+    return [] if is_unrelated else [{"a": pair["a"], "b": pair["b"]}]
 
 
 def verified(pairs: DataFrame, images: DataFrame) -> DataFrame:

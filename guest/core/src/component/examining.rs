@@ -154,9 +154,13 @@ impl<E: Extras> api::Guest for Component<E> {
         Clues { exif: &Default::default(), entries: &Xmp::of_named(&properties).entries() }.capture()
     }
 
-    fn compare(a: ImageBorrow, b: ImageBorrow) -> Result<(matching::Comparison, relating::Relation), PairFailure> {
+    fn assess(a: ImageBorrow, b: ImageBorrow) -> Result<(matching::Comparison, relating::Assessment), PairFailure> {
         let (a, b) = pair::<E>(&a, &b)?;
         crate::matching::compare(a, b)
+    }
+
+    fn compare(a: ImageBorrow, b: ImageBorrow) -> Result<(matching::Comparison, relating::Relation), PairFailure> {
+        <Self as api::Guest>::assess(a, b).map(|(comparison, assessment)| (comparison, assessment.relation))
     }
 
     fn diff(a: ImageBorrow, b: ImageBorrow, options: diffing::DiffOptions) -> Result<api::Changes, PairFailure> {
@@ -166,8 +170,12 @@ impl<E: Extras> api::Guest for Component<E> {
 }
 
 impl<E: Extras> relating::Guest for Component<E> {
+    fn assess(a: Vec<u8>, b: Vec<u8>) -> Result<relating::Assessment> {
+        Ok(crate::matching::judge(&Fingerprint::from_bytes(&a)?, &Fingerprint::from_bytes(&b)?).assessment())
+    }
+
     fn relate(a: Vec<u8>, b: Vec<u8>) -> Result<relating::Relation> {
-        Ok(crate::matching::judge(&Fingerprint::from_bytes(&a)?, &Fingerprint::from_bytes(&b)?).relation())
+        Ok(<Self as relating::Guest>::assess(a, b)?.relation)
     }
 
     fn pack(data: Vec<u8>, keys: relating::Keys) -> Result<Vec<u8>> {

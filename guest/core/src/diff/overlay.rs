@@ -48,7 +48,9 @@ impl Placed {
             |image: &Image| fingerprint_of(image.visible_luma(Want::Reduced { pixels: matching::THOROUGH_PIXELS })?);
         let (first, second) = (print(a).map_err(of_input(0))?, print(b).map_err(of_input(1))?);
         let in_full = |map: Homography| map.between([first.size, a.upright_size()], [second.size, b.upright_size()]);
-        Ok(matching::judge(&first, &second).map.map(|map| Self { map: in_full(map), is_rendered: first.is_rendered() }))
+        Ok(matching::judge(&first, &second)
+            .overlay_map()
+            .map(|map| Self { map: in_full(map), is_rendered: first.is_rendered() }))
     }
 
     /// The exact map, if the two are one screen at two pixel densities. Lines are rounded to other heights there,

@@ -1,11 +1,15 @@
 //! Whether one image is a copy of another.
 //!
-//! `features` propose a map (`consensus`, `perspective`, `placing`). The thumbnails, laid over each other, test it
-//! (`overlap`), and on a document so does the writing (`page`, `wording`).
+//! `features` propose a map (`consensus`, `perspective`, `placing`). The thumbnails are laid over each other under it
+//! (`overlap`), which shows whether the two share enough of their `subject`. Then `kinship` asks whether something
+//! differs that is photographed (`things`) or written (`page`, `wording`). Where fingerprints are too coarse for that,
+//! it looks at the pictures themselves (`closeup`).
 
+mod closeup;
 pub mod consensus;
 pub mod features;
 pub mod fingerprint;
+mod kinship;
 mod overlap;
 mod packed;
 mod page;
@@ -13,6 +17,8 @@ mod panels;
 mod perspective;
 mod placing;
 mod stored;
+mod subject;
+mod things;
 mod thumbnail_coding;
 mod verdict;
 mod wording;
@@ -24,8 +30,8 @@ pub use verdict::{judge, reported};
 
 use crate::api::examining::Role;
 use crate::api::matching::{self as wit, Comparison, Verdict};
-use crate::api::relating::{PortraitOptions, Relation};
-use crate::api::{Failure, PairFailure, Region};
+use crate::api::relating::{Assessment, PortraitOptions};
+use crate::api::{Failure, PairFailure, Region, Size};
 use crate::codecs::Want;
 use crate::containers::Format;
 use crate::containers::jpeg;
@@ -36,10 +42,13 @@ use crate::pixels::Raster;
 use crate::pixels::geometry::Affine;
 use crate::pixels::resize::at_most;
 use fingerprint::{Fingerprint, Fresh};
-use verdict::Judgement;
+use verdict::judge_closely;
 
 /// More add nothing to a fingerprint.
 pub const THOROUGH_PIXELS: u64 = 2 * page::PIXELS;
+
+/// An A4 sheet at 240 dots an inch, which shows the smallest print. Two larger pictures are compared at this size.
+const CLOSE_PIXELS: u64 = 5_600_000;
 
 /// With the further keys.
 pub fn take_fingerprint(image: &Image, options: PortraitOptions) -> Result<(wit::Fingerprint, Vec<u64>)> {
@@ -74,7 +83,12 @@ pub fn take_fingerprint(image: &Image, options: PortraitOptions) -> Result<(wit:
 
 /// A thorough one, of the visible luma in full. It is as it would be after storing, so that its verdicts are too.
 pub fn fingerprint_of(luma: Raster) -> Result<Fingerprint> {
-    let (size, reduced) = (luma.size(), at_most(luma, THOROUGH_PIXELS));
+    thorough_fingerprint(luma.size(), luma)
+}
+
+/// `luma` may be a reduction of an image of this size.
+fn thorough_fingerprint(size: Size, luma: Raster) -> Result<Fingerprint> {
+    let reduced = at_most(luma, THOROUGH_PIXELS);
     Fingerprint::from_bytes(&Fresh::new(size, size.whole(), true, |_| Ok(reduced.clone()))?.print.to_bytes())
 }
 
@@ -96,12 +110,21 @@ fn lumas(image: &Image) -> Result<(Raster, Option<Raster>)> {
     Ok((plain, visible))
 }
 
-/// Its fingerprint, its pHash and its warnings.
-fn study(image: &Image) -> Result<(Fingerprint, String, Vec<String>)> {
+/// What a comparison needs of one image.
+struct Study {
+    print: Fingerprint,
+    /// Visible and upright, and of `CLOSE_PIXELS` at most.
+    luma: Raster,
+    phash: String,
+    warnings: Vec<String>,
+}
+
+fn study(image: &Image) -> Result<Study> {
     let (luma, visible) = lumas(image)?;
     let (input, visible) = (imagehash::phash_input(&luma), visible.unwrap_or(luma));
-    let print = fingerprint_of(visible.oriented(image.orientation()))?;
-    Ok((print, imagehash::phash(&input), hashing::warnings(image, &input)))
+    let luma = at_most(visible, CLOSE_PIXELS).oriented(image.orientation());
+    let print = thorough_fingerprint(image.upright_size(), luma.clone())?;
+    Ok(Study { print, luma, phash: imagehash::phash(&input), warnings: hashing::warnings(image, &input) })
 }
 
 fn look_the_same(a: &Image, b: &Image) -> Result<bool> {
@@ -134,11 +157,10 @@ fn across_frames(a: &Image, b: &Image) -> (Verdict, Option<String>) {
     (verdict, Some(format!("The first frames have the same pixels, but {but}.")))
 }
 
-pub fn compare(a: &Image, b: &Image) -> Result<(Comparison, Relation), PairFailure> {
-    let (print_a, phash_a, warnings_a) = study(a).map_err(of_input(0))?;
-    let (print_b, phash_b, warnings_b) = study(b).map_err(of_input(1))?;
+pub fn compare(a: &Image, b: &Image) -> Result<(Comparison, Assessment), PairFailure> {
+    let (first, second) = (study(a).map_err(of_input(0))?, study(b).map_err(of_input(1))?);
     // Filler is no evidence.
-    let is_sound = !a.has_filler() && !b.has_filler() && print_a.thumbnail == print_b.thumbnail;
+    let is_sound = !a.has_filler() && !b.has_filler() && first.print.thumbnail == second.print.thumbnail;
     let (exact, note) = match () {
         () if a.bytes() == b.bytes() && a.frame == b.frame => (Some(Verdict::Identical), None),
         () if is_sound && look_the_same(a, b).map_err(|cause| PairFailure { index: None, cause })? => {
@@ -147,8 +169,19 @@ pub fn compare(a: &Image, b: &Image) -> Result<(Comparison, Relation), PairFailu
         }
         () => (None, first_frames_note(a, b)),
     };
-    let relation = exact.into_iter().fold(judge(&print_a, &print_b), Judgement::exact).relation();
-    let (likeness, mut warnings) = (relation.likeness.clone(), pair_warnings(warnings_a, warnings_b));
+    let judgement = match exact {
+        Some(verdict) => judge(&first.print, &second.print).exact(verdict),
+        None => judge_closely([&first.print, &second.print], [&first.luma, &second.luma]),
+    };
+    let (assessment, mut warnings) = (judgement.assessment(), pair_warnings(first.warnings, second.warnings));
     warnings.extend(note);
-    Ok((Comparison { phash_a, phash_b, size_a: print_a.size, size_b: print_b.size, likeness, warnings }, relation))
+    let comparison = Comparison {
+        phash_a: first.phash,
+        phash_b: second.phash,
+        size_a: first.print.size,
+        size_b: second.print.size,
+        likeness: assessment.relation.likeness.clone(),
+        warnings,
+    };
+    Ok((comparison, assessment))
 }

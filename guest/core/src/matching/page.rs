@@ -91,7 +91,7 @@ pub fn may_be_page(working: &Raster) -> bool {
 }
 
 impl Writing {
-    fn of(mut luma: Raster) -> Self {
+    pub fn of(mut luma: Raster) -> Self {
         /// Of a cell. Even dense print leaves this much paper.
         const MIN_GROUND: f32 = 0.35;
         /// Small print is this pale in a photograph.

@@ -5,6 +5,7 @@ use super::features::{self, Feature, MIRROR};
 use super::fingerprint::Fingerprint;
 use super::overlap::Overlap;
 use super::perspective;
+use super::subject::{Common, Pair};
 use crate::pixels::geometry::{Affine, distance_squared};
 use crate::pixels::homography::Homography;
 use crate::pixels::{Orientation, Raster};
@@ -19,7 +20,14 @@ pub struct Placement {
     /// The features that agree with it.
     pub inliers: usize,
     pub overlap: Overlap,
-    pub is_copy: bool,
+    pub common: Common,
+}
+
+impl Placement {
+    /// Two shots of one scene fit a homography too, but each shows something beyond the other.
+    pub fn may_be_copy(&self) -> bool {
+        self.common >= Common::Much && (self.map.is_affine() || self.overlap.is_nested())
+    }
 }
 
 /// Each feature of `a` with its nearest in `b`, mirrored or not; the closest first.
@@ -65,14 +73,14 @@ fn proposals(a: &Fingerprint, b: &Fingerprint) -> impl Iterator<Item = (Homograp
 pub fn place(a: &Fingerprint, b: &Fingerprint) -> Option<Placement> {
     /// An earlier, simpler map stands unless a later one is better by this share of the patches.
     const CLEARLY: f32 = 0.05;
-    let merit = |own: &Placement| f32::from(u8::from(own.is_copy)) + own.overlap.agreement().unwrap_or(0.0);
+    let merit = |placement: &Placement| {
+        f32::from(u8::from(placement.may_be_copy())) + placement.overlap.agreement().unwrap_or(0.0)
+    };
     let mut best: Option<Placement> = None;
     for (map, inliers) in proposals(a, b) {
         let overlap = Overlap::of(a, b, map);
-        // Two shots of one scene fit a homography too, but each shows something beyond the other.
-        let is_copy =
-            overlap.is_copy(inliers, [a.has_panels, b.has_panels]) && (map.is_affine() || overlap.is_nested());
-        let next = Placement { map, inliers, overlap, is_copy };
+        let common = Pair { prints: [a, b], inliers, overlap: &overlap }.common();
+        let next = Placement { map, inliers, overlap, common };
         best = best.filter(|best| merit(&next) <= merit(best) + CLEARLY).or(Some(next));
         if best.as_ref().is_some_and(|best| merit(best) + CLEARLY > 2.0) {
             break;

@@ -1,11 +1,13 @@
 //! Lays two pages over each other, and counts the places where they say the same and where they do not.
 
-use super::page::{Page, WRITTEN, cells};
+use super::page::{self, Page, WRITTEN, Writing, cells};
 use crate::api::Size;
+use crate::pixels::Raster;
 use crate::pixels::geometry::{Point, distance_squared};
 use crate::pixels::homography::{Homography, levelled};
 use crate::pixels::smooth::softened;
 use crate::pixels::tiles::{SIDE, Square, Tile};
+use std::collections::BTreeSet;
 
 /// Gray levels between the darkest and the lightest of a tile that shows writing.
 const MIN_CONTRAST: f32 = 24.0;
@@ -20,6 +22,10 @@ const MIN_STROKE: usize = 4;
 const MAX_GAIN: f32 = 2.0;
 /// Pixels at a tile's rim, where a stroke may have been cut off. Tiles overlap by twice as many.
 const RIM: usize = 3;
+const STEP: usize = SIDE - 2 * RIM;
+
+/// Tiles with letters. A sum has fewer.
+const SEVERAL_WORDS: usize = 8;
 
 #[derive(Default)]
 pub struct Wording {
@@ -29,6 +35,8 @@ pub struct Wording {
     same: usize,
     /// Those of them with more than one edge.
     same_letters: usize,
+    /// Changed tiles in which both pages have letters.
+    other_letters: usize,
     /// The middle of each tile where both pages have ink that the other lacks.
     changed: Vec<Point>,
     /// And of each where only one has, as under a stamp or in a field that was left empty.
@@ -36,6 +44,7 @@ pub struct Wording {
 }
 
 /// What the second page says.
+#[derive(Clone, Copy)]
 pub enum Writes {
     /// So much of the same, and nothing else, that the writing alone shows it to be a copy.
     Verbatim,
@@ -43,6 +52,14 @@ pub enum Writes {
     /// Other entries on the same template.
     OtherForm,
     OtherText,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Detail {
+    /// That of a fingerprint.
+    Stored,
+    /// That of the pictures themselves.
+    Fine,
 }
 
 enum Reading {
@@ -111,23 +128,53 @@ fn is_near(tiles: &[Point], at: Point) -> bool {
 
 /// The corners of the tiles of a picture, shuffled, so that the first ones are a fair sample.
 fn corners(size: Size) -> Vec<[usize; 2]> {
-    let mut corners: Vec<_> = cells(size, SIDE - 2 * RIM).map(|cell| [cell.x as usize, cell.y as usize]).collect();
+    let mut corners: Vec<_> = cells(size, STEP).map(|cell| [cell.x as usize, cell.y as usize]).collect();
     fastrand::Rng::with_seed(0).shuffle(&mut corners);
     corners
 }
 
+/// Compares the writing that two fingerprints hold. `map` goes from the first page to the second.
+pub fn of_pages([a, b]: [&Page; 2], map: Homography, is_rendered: bool) -> Option<Wording> {
+    let (a, b) = (a.unpacked()?, b.unpacked()?);
+    let (lumas, onto) = levelled([&a.luma, &b.luma], map);
+    Some(Wording::of([&a, &b], &lumas, onto, is_rendered, Detail::Stored).without_stamp())
+}
+
+/// Compares the writing of two pictures of like detail, which shows print that is too small for a fingerprint.
+///
+/// Only letters in place of other letters count here: a fingerprint already shows where ink was added, and at this
+/// size so much else would. The result is in the tiles of a stored page, so that a sum covers as many as it does there.
+/// `has_two_sheets` says that the thumbnails already show writing in both where they differ, and so no caption.
+pub fn of_pictures(lumas: &[Raster; 2], onto: Homography, is_rendered: bool, has_two_sheets: bool) -> Wording {
+    let [a, b] = lumas.clone().map(Writing::of);
+    let mut wording = Wording::of([&a, &b], lumas, onto, is_rendered, Detail::Fine);
+    // Where a stamp or a caption crosses the picture, some tiles look as if both had letters of their own.
+    let is_crossed =
+        if has_two_sheets { wording.may_be_stamped() } else { wording.added.len() > 2 * wording.changed.len() };
+    wording.added.clear();
+    if is_crossed {
+        return Wording { changed: Vec::new(), other_letters: 0, ..wording };
+    }
+    let factor = (page::PIXELS as f32 / lumas[0].size().pixels() as f32).sqrt().min(1.0);
+    let tile_at = |at: &Point| at.map(|along| (along * factor) as usize / STEP);
+    let tiles: BTreeSet<_> = wording.changed.iter().map(tile_at).collect();
+    wording.changed = tiles.into_iter().map(|tile| tile.map(|index| (index * STEP) as f32)).collect();
+    wording
+}
+
 impl Wording {
-    /// `map` goes from the first page to the second.
-    pub fn of(pages: [&Page; 2], map: Homography, is_rendered: bool) -> Option<Self> {
+    /// `pages` say where the writing is. `onto` goes from the first of the `lumas`, which are of like detail, to the second.
+    fn of([a, b]: [&Writing; 2], lumas: &[Raster; 2], onto: Homography, is_rendered: bool, detail: Detail) -> Self {
         /// Tiles that tell a template from another text.
         const SAMPLE: usize = 40;
-        let [a, b] = [pages[0].unpacked()?, pages[1].unpacked()?];
-        let (lumas, onto) = levelled([&a.luma, &b.luma], map);
         let (lumas, mut wording) = (lumas.each_ref().map(softened), Self { is_rendered, ..Self::default() });
+        let holdings = |at: Point| [a.at(at, lumas[0].size()), b.at(onto.apply(at), lumas[1].size())];
         let is_legible = |&[left, top]: &[usize; 2]| {
             let probes = (0..9).map(|at| [left + at % 3 * SIDE / 2, top + at / 3 * SIDE / 2].map(|at| at as f32));
-            probes.flat_map(|at| [a.at(at, lumas[0].size()), b.at(onto.apply(at), lumas[1].size())]).max()
-                == Some(WRITTEN)
+            probes.flat_map(holdings).max() == Some(WRITTEN)
+        };
+        let has_two_texts = |tile: &Tile| {
+            has_strokes(&tile.own) && has_strokes(&tile.other) && holdings(tile.centres.0) == [WRITTEN; 2]
         };
         let legible = corners(lumas[0].size()).into_iter().filter(is_legible);
         for tile in legible.filter_map(|corner| Tile::fit(lumas.each_ref(), onto, corner)) {
@@ -137,15 +184,20 @@ impl Wording {
                     wording.same += 1;
                     wording.same_letters += usize::from(has_strokes(&tile.own));
                 }
+                Reading::Changed if has_two_texts(&tile) => {
+                    wording.changed.push(tile.centres.0);
+                    wording.other_letters += 1;
+                }
+                Reading::Changed if detail == Detail::Fine => wording.added.push(tile.centres.0),
                 Reading::Changed => wording.changed.push(tile.centres.0),
                 Reading::Added => wording.added.push(tile.centres.0),
             }
             let is_settled = wording.is_rewritten() && !wording.may_be_stamped() && wording.shares_letters();
-            if wording.same + wording.changed.len() >= SAMPLE && is_settled {
-                return Some(wording);
+            if detail == Detail::Stored && wording.same + wording.changed.len() >= SAMPLE && is_settled {
+                return wording;
             }
         }
-        Some(wording.without_stamp())
+        wording
     }
 
     /// Where a stamp crosses print, a tile may look as if both pages had ink of their own.
@@ -170,14 +222,20 @@ impl Wording {
         self.same_letters >= 5
     }
 
+    /// Whether both have a word or two in the same places.
+    pub fn has_letters(&self) -> bool {
+        self.shares_letters() || self.other_letters >= SEVERAL_WORDS
+    }
+
     /// On a screen every word counts. One sheet of paper stays the same sheet when a sum or two are altered on it.
     fn is_rewritten(&self) -> bool {
         /// Changed tiles in one block, such as a table whose lines touch. A sum covers under ten.
         const LARGE_BLOCK: usize = 24;
-        self.changed.len() >= if self.is_rendered { 1 } else { LARGE_BLOCK }
+        let is_largely_other = self.other_letters >= SEVERAL_WORDS && 2 * self.other_letters >= self.same_letters;
+        is_largely_other || self.changed.len() >= if self.is_rendered { 1 } else { LARGE_BLOCK }
     }
 
-    pub fn verdict(&self, has_same_backdrop: bool) -> Writes {
+    pub fn verdict(&self) -> Writes {
         /// That differ on two forms: a name, a date and a sum at the least.
         const MANY_PLACES: usize = 3;
         /// Tiles with letters: a few lines, which is more than a heading or an app's buttons.
@@ -185,8 +243,7 @@ impl Wording {
         let differing = [&self.changed[..], &self.added].concat();
         match (self.is_rewritten() || places(&differing).len() >= MANY_PLACES, 5 * self.same >= differing.len()) {
             (true, true) => Writes::OtherForm,
-            // One photograph under two texts is that photograph twice.
-            (true, false) if !has_same_backdrop => Writes::OtherText,
+            (true, false) => Writes::OtherText,
             _ if differing.is_empty() && self.same_letters >= MUCH_WRITING => Writes::Verbatim,
             _ => Writes::TheSame,
         }

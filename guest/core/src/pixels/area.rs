@@ -1,5 +1,6 @@
 //! A part of a picture of any shape, as cells of a grid.
 
+use super::geometry::around;
 use crate::api::Region;
 
 /// Of the rectangles that an area is handed out as. Twice as many for each of six pairs fit in a finding.
@@ -34,4 +35,28 @@ impl Area {
         }
         Self { cells: cells.into_iter().map(|cell| cell.map(|at| at / 2)).collect(), side: 2 * self.side }.rectangles()
     }
+}
+
+/// Gathers the marked cells of a grid, which is stored row by row, into pieces whose cells touch along a side. The
+/// largest piece comes first.
+pub fn pieces(mut is_marked: Vec<bool>, columns: usize) -> Vec<Vec<usize>> {
+    let mut pieces = Vec::new();
+    for start in 0..is_marked.len() {
+        if !std::mem::take(&mut is_marked[start]) {
+            continue;
+        }
+        let (mut piece, mut next) = (vec![start], 0);
+        while let Some(&at) = piece.get(next) {
+            next += 1;
+            for near in around(at, columns, is_marked.len() / columns) {
+                let is_beside = near / columns == at / columns || near % columns == at % columns;
+                if is_beside && std::mem::take(&mut is_marked[near]) {
+                    piece.push(near);
+                }
+            }
+        }
+        pieces.push(piece);
+    }
+    pieces.sort_by_key(|piece| std::cmp::Reverse(piece.len()));
+    pieces
 }

@@ -68,14 +68,13 @@ impl Tile {
     }
 }
 
-/// The map, bettered by the tiles that agree. It stays affine if it was.
-fn refine(pictures: [&Raster; 2], mut map: Homography) -> Homography {
+/// The middles, in each picture, of the tiles that have detail and agree.
+pub fn matching_places(pictures: [&Raster; 2], map: Homography) -> Vec<(Point, Point)> {
     /// Along the longer side.
     const TILES: usize = 24;
     const MIN_CORRELATION: f32 = 0.85;
     /// Gray levels. Compression outweighs the detail of a plainer tile.
     const MIN_DETAIL: f32 = 3.0;
-    const MIN_TILES: usize = 12;
     let [first, _] = pictures;
     let step = (first.width.max(first.height) / TILES).max(SIDE / 2);
     let corners = (0..first.height).step_by(step).flat_map(|y| (0..first.width).step_by(step).map(move |x| [x, y]));
@@ -83,8 +82,13 @@ fn refine(pictures: [&Raster; 2], mut map: Homography) -> Homography {
         let correlation = tile.correlation();
         correlation.coefficient() > MIN_CORRELATION && correlation.deviations()[0] > MIN_DETAIL
     };
-    let mut pairs: Vec<_> =
-        corners.filter_map(|at| Tile::fit(pictures, map, at)).filter(agrees).map(|tile| tile.centres).collect();
+    corners.filter_map(|at| Tile::fit(pictures, map, at)).filter(agrees).map(|tile| tile.centres).collect()
+}
+
+/// The map, bettered by the tiles that agree. It stays affine if it was.
+pub fn refine(pictures: [&Raster; 2], mut map: Homography) -> Homography {
+    const MIN_TILES: usize = 12;
+    let mut pairs = matching_places(pictures, map);
     // Each fit leaves out what the one before missed by more than this many pixels.
     for slack in [1.5f32, 0.7, 0.0] {
         let fitted = if map.is_affine() { Affine::fit(&pairs).map(Into::into) } else { Homography::fit(&pairs) };

@@ -92,6 +92,7 @@ impl Case<'_> {
         html! {
             @for copy in copies { br; "Also in " (self.copy_name(copy)) " (" (relation(copy)) ")" }
             @if row.copy_count > row.copies.len() { br; "And in " (row.copy_count - row.copies.len()) " more" }
+            @for other in &row.same_scene { br; "See " (self.copy_name(other)) " (" (relation(other)) ")" }
             @if let Some(problem) = &row.problem { br; (text(problem)) }
         }
     }

@@ -21,7 +21,8 @@ pub const TOOL: TwoForms = TwoForms(Row {
         description: "With url_a and url_b: is one a copy of the other? Read match.verdict: identical, same_pixels, \
             same_picture (re-encoded, resized, recoloured, mirrored or turned), partial (cropped, framed or overlaid, \
             with the shared regions), different or inconclusive. Two documents on one template are different, with \
-            same_layout. It is more reliable than perceptual_similarity. With \
+            same_layout, and so are two exposures of one place or thing, with same_scene. It is more reliable than \
+            perceptual_similarity. With \
             image1_path and image2_path instead: counts differing pixels as pixelmatch does and writes a diff PNG. Do \
             not mix the two forms. To learn what changed and where, use diff_images.",
         effect: Effect::WritesAnew,
@@ -174,6 +175,7 @@ impl Tool for TwoForms {
 pub fn likeness(found: &Match) -> String {
     let mut words = vec![in_words(found.verdict)];
     words.extend(found.same_layout.then(|| "on the same template".into()));
+    words.extend(found.same_scene.then(|| "of the same scene".into()));
     words.extend(found.transform.iter().flat_map(Transform::in_words));
     words.join(", ")
 }

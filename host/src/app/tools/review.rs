@@ -9,7 +9,9 @@ use crate::app::source::output::{Destination, Kind};
 use crate::app::table::{self, Record};
 use crate::app::terminal::{Page, Printable, Tone, in_words};
 use crate::engine::text::{shown_path, shown_place};
-use crate::{CopyPlace, Depth, Error, Incident, Result, Review, ReviewOptions, ReviewedFile, Vicinity, Weight};
+use crate::{
+    CopyPlace, Depth, Error, Incident, Result, Review, ReviewOptions, ReviewedFile, Verdict, Vicinity, Weight,
+};
 
 pub const TOOL: Row<Arguments, Case> = Row {
     about: About {
@@ -18,7 +20,7 @@ pub const TOOL: Row<Arguments, Case> = Row {
         description: "Start here for a folder. Inspects every picture in it, also inside documents, e-mails and videos, \
             and gives one row for each, the most flagged first: `flags`, `capture`, and `copies` in other top-level \
             subfolders (one for each claim) or in `archive`. Flags besides those of inspect_image: reused (the source is \
-            the first of `copies`), outside_dates, far_from_place, shared_camera. Flags are evidence, not a verdict. Work \
+            the first of `copies`), same_scene, outside_dates, far_from_place, shared_camera. Flags are evidence, not a verdict. Work \
             is kept: if the call times out, call again and it goes on.",
         effect: Effect::Writes,
         has_picture: false,
@@ -138,7 +140,11 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Case>> {
 
 /// How a copy relates, in a few words.
 pub fn relation(copy: &CopyPlace) -> String {
-    let verdict = copy.verdict.map_or("joined through another copy".into(), in_words);
+    let verdict = match copy.verdict {
+        None => "joined through another copy".into(),
+        Some(Verdict::Different) => "the same scene".into(),
+        Some(verdict) => in_words(verdict),
+    };
     if copy.in_archive { verdict + ", in the archive" } else { verdict }
 }
 
@@ -150,6 +156,7 @@ fn record(row: &ReviewedFile) -> Record {
         .list("copies", row.copies.iter().map(|copy| shown_place(&copy.path, copy.part.as_deref())))
         .known("sha256", row.sha256.as_ref())
         .known("error", row.problem.as_ref())
+        .list("same_scene", row.same_scene.iter().map(|other| shown_place(&other.path, other.part.as_deref())))
 }
 
 /// What was skipped has rows too, so that a table does not pass for complete when it is not.
@@ -170,6 +177,9 @@ fn print_row(page: &mut Page, row: &ReviewedFile) {
         }
         for copy in &row.copies {
             page.entry(&format!("also {}", shown_place(&copy.path, copy.part.as_deref())), &relation(copy));
+        }
+        for other in &row.same_scene {
+            page.entry(&format!("see {}", shown_place(&other.path, other.part.as_deref())), &relation(other));
         }
         row.problem.iter().for_each(|problem| _ = page.aside(problem));
     });

@@ -30,7 +30,7 @@ impl Engine {
         })
     }
 
-    /// For each picture of `own`, its copies in `archive`, the nearest first. A logo has none.
+    /// For each picture of `own`, its copies in `archive`, the nearest first, and then the other exposures of its scene.
     pub(crate) fn copies_in(&self, own: &Scan, archive: &Scan) -> Result<Vec<Vec<FoundFile>>> {
         let topic = Topic { kind: "archive", state: archive.state() };
         let mut all =
@@ -39,16 +39,21 @@ impl Engine {
         for some in missing.chunks(AT_ONCE) {
             some.iter().zip(self.search_anew(own, archive, some, &topic)?).for_each(|(&at, hits)| all[at] = Some(hits));
         }
-        let copies = |(file, hits): (_, Option<Hits>)| {
-            let found =
-                |(at, likeness)| Some(found_file(&archive.folder.given, archive.files.get(at)?, likeness, None));
-            let mut copies: Vec<_> = hits.into_iter().flatten().filter_map(found).collect();
-            recurring::thin_clips(&mut copies);
-            if Setting::of(file).is_logo_in(copies.len() + 1) {
-                copies.retain(|copy| !copy.setting.is_logo_in(usize::MAX));
-            }
-            copies
-        };
-        Ok(own.files.iter().zip(all).map(copies).collect())
+        own.files.iter().zip(all).map(|(file, hits)| archived(own, file, archive, hits.unwrap_or_default())).collect()
     }
+}
+
+/// The files behind the hits for one picture, without furniture.
+fn archived(scan: &Scan, picture: &File, archive: &Scan, hits: Hits) -> Result<Vec<FoundFile>> {
+    let mut matches = Vec::new();
+    for (at, likeness) in hits {
+        if let Some(file) = archive.files.get(at) {
+            matches.push(found_file(archive, file, likeness)?);
+        }
+    }
+    recurring::thin_clips(&mut matches);
+    if !matches.is_empty() && Setting::of(scan, picture)?.is_furniture_in(matches.len() + 1) {
+        matches.retain(|other| !other.setting.is_furniture_in(usize::MAX));
+    }
+    Ok(matches)
 }

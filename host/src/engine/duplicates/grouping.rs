@@ -10,7 +10,9 @@ pub struct Family<'a> {
     /// In the order of their paths.
     pub files: Vec<&'a File>,
     pub collages: Vec<&'a File>,
-    links: Vec<Pair>,
+    pub links: Vec<Pair>,
+    /// The images that are in another group already, and are here only because a file is a copy of one of them.
+    pub anchors: HashSet<ImageId>,
 }
 
 /// A picture that was found in a lesser part of another.
@@ -168,12 +170,27 @@ impl<'a> Family<'a> {
         parents
     }
 
-    /// The families that its links make of these files alone.
-    pub fn among(&self, files: &[&'a File]) -> Vec<Self> {
+    /// The families that its links make of the `strangers` alone, each with the `anchors` that it is linked to.
+    pub fn among(&self, strangers: &HashSet<ImageId>, anchors: HashSet<ImageId>) -> Vec<Self> {
         let collages: HashSet<_> = self.collages.iter().map(|file| file.1.id).collect();
-        let places = Places::of(files.iter().copied().filter(|file| !collages.contains(&file.1.id)));
-        let mut sets = Sets::new(places.files.len());
-        self.links.iter().filter_map(|&link| places.of_pair(link)).for_each(|[a, b]| _ = sets.join(a, b));
-        places.families(sets, &self.links, &[])
+        let is_kept = |file: &&File| strangers.contains(&file.1.id) || anchors.contains(&file.1.id);
+        let places = Places::of(self.files.iter().chain(&self.collages).copied().filter(is_kept));
+        let (mut sets, mut joining, mut attached) = (Sets::new(places.files.len()), Vec::new(), Vec::new());
+        for &(a, b) in self.links.iter().filter(|(a, b)| strangers.contains(a) || strangers.contains(b)) {
+            let Some(ends) = places.of_pair((a, b)) else { continue };
+            if let Some(side) = [a, b].iter().position(|image| collages.contains(image)) {
+                attached.push(((a, b), side));
+            } else {
+                sets.join(ends[0], ends[1]);
+                joining.push((a, b));
+            }
+        }
+        let mut families = places.families(sets, &joining, &attached);
+        families.retain(|family| !collages.contains(&family.files[0].1.id));
+        for family in &mut families {
+            let images = family.files.iter().chain(&family.collages).map(|file| file.1.id);
+            family.anchors = images.filter(|image| anchors.contains(image)).collect();
+        }
+        families
     }
 }

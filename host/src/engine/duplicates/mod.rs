@@ -4,24 +4,24 @@ mod archive;
 mod grouping;
 mod ranking;
 mod recurring;
+mod settling;
 
 pub use recurring::{Repeated, clip};
+pub(crate) use settling::found_file;
 
 use super::error::Result;
-use super::fingerprint::History;
-use super::index::{Catalogue, File, Folder, Listed, Pair, Record, Scan, ScanCounts, Wanted};
-use super::text::{serialize_paths, shown_path};
+use super::index::{Collection, File, Folder, ImageId, Links, Listed, Record, Records, Scan, ScanCounts, Wanted};
+use super::text::serialize_paths;
 use super::{Engine, input::Input, parallel};
 use crate::{Match, Region, Verdict};
-use grouping::Family;
 use serde::Serialize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 /// They are on every page of a result.
 const MAX_REPEATED: usize = 10;
 
-/// A match, and the file that it is with if that is not the group's best copy.
+/// A match, and the file that it is with if that is not the group's best copy, as that is too plain to match.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -66,11 +66,24 @@ pub struct FoundFile {
     /// Further names of the same file.
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "serialize_paths")]
     pub hard_links: Vec<PathBuf>,
+    /// Files with equal bytes have the same one.
+    #[serde(skip)]
+    pub(crate) image: ImageId,
+    /// Whether nothing tells that the group's best copy came before it. That holds for the best copy too.
+    #[serde(skip)]
+    pub(crate) may_be_first: bool,
     #[serde(skip)]
     setting: recurring::Setting,
 }
 
-/// Copies of one picture. A collage is in the group of each of its pictures.
+impl FoundFile {
+    /// Whether it is a logo, a banner or a title card as soon as one other file holds it.
+    pub(crate) fn is_furniture(&self) -> bool {
+        self.setting.is_furniture_in(2)
+    }
+}
+
+/// Copies of one picture. A file can be in several groups, as a collage is in that of each of its pictures.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -131,71 +144,6 @@ pub struct Search {
     pub warnings: Vec<String>,
 }
 
-/// What settles a family of copies.
-struct Judge<'a> {
-    catalogue: &'a Catalogue<'a>,
-    /// What the pixels of a file add, if it can be read.
-    history: &'a (dyn Fn(&File) -> Result<Option<History>> + Sync),
-    /// Starts every path.
-    folder: &'a Path,
-}
-
-fn found_file(folder: &Path, own: &File, likeness: Match, via: Option<&Listed>) -> FoundFile {
-    let (file, image) = own;
-    let via_part = via.and_then(Listed::part_id).map(String::from);
-    FoundFile {
-        path: folder.join(&file.path),
-        part: file.part_id().map(String::from),
-        width: image.width,
-        height: image.height,
-        file_size_bytes: file.length,
-        taken: image.traits.taken.clone(),
-        modified: file.modified.map(|time| time.into_std()),
-        link: Link { likeness, via: via.map(|via| shown_path(&folder.join(&via.path))), via_part },
-        setting: recurring::Setting::of(own),
-        hard_links: file.hard_links.iter().map(|link| folder.join(link)).collect(),
-    }
-}
-
-/// A file that does not match the best copy itself, with its match to the copy that joins it to the group.
-fn joined_through(judge: &Judge, file: &File, through: &File) -> Result<FoundFile> {
-    let mut likeness = judge.catalogue.verdicts(&[(through.1.id, file.1.id)])?.remove(0).likeness;
-    // However like its neighbour it is, it was not shown to be the whole of the best copy.
-    likeness.verdict = Verdict::Partial;
-    Ok(found_file(judge.folder, file, likeness, Some(&through.0)))
-}
-
-/// The group of a family's likeliest original, and the families of any forms that a chain wrongly joined to it.
-fn settle<'a>(judge: &Judge, family: &Family<'a>) -> Result<(Group, Vec<Family<'a>>)> {
-    let ranking::Choice { best, best_because, has_evidence } = ranking::original(judge, &family.files)?;
-    let others: Vec<&File> =
-        family.files.iter().chain(&family.collages).copied().filter(|&file| !std::ptr::eq(file, best)).collect();
-    let relations = judge.catalogue.verdicts(&others.iter().map(|file| (best.1.id, file.1.id)).collect::<Vec<_>>())?;
-    let unlike = others.iter().zip(&relations).filter(|(_, own)| own.likeness.same_layout).map(|(file, _)| file.1.id);
-    let parents = family.tree_from(best, &unlike.collect());
-    let mut files = vec![found_file(judge.folder, best, Match::unmeasured(Verdict::Identical), None)];
-    let mut strangers = Vec::new();
-    for (file, relation) in others.into_iter().zip(relations) {
-        match parents.get(&file.1.id) {
-            _ if relation.likeness.verdict.is_copy() => {
-                files.push(found_file(judge.folder, file, relation.likeness, None))
-            }
-            Some(through) => files.push(joined_through(judge, file, through)?),
-            None => strangers.push(file),
-        }
-    }
-    let group = Group {
-        best: files[0].path.clone(),
-        best_part: files[0].part.clone(),
-        best_because,
-        has_evidence,
-        file_count: files.len(),
-        continued: false,
-        files,
-    };
-    Ok((group, family.among(&strangers)))
-}
-
 /// Whole copies before partial ones, then by how much agrees.
 fn nearness(likeness: &Match) -> (Verdict, i64, i64) {
     let agreement = likeness.measurements.and_then(|measured| measured.agreement).unwrap_or(0.0);
@@ -209,19 +157,23 @@ fn nearness(likeness: &Match) -> (Verdict, i64, i64) {
 impl Engine {
     /// Groups the copies in a folder tree. Only files that are new or changed since the last scan are read.
     pub fn duplicates(&self, folder: &Folder) -> Result<Duplicates> {
-        self.with_index(|engine| engine.duplicates_in(&Scan::for_copies(engine, folder)?))
+        self.with_index(|engine| {
+            let scan = Scan::for_copies(engine, folder)?;
+            engine.duplicates_in(&scan, &scan.links()?)
+        })
     }
 
     /// The largest first, and the logos that are left out of them.
-    fn groups(&self, judge: &Judge, files: &[File], links: &[Pair]) -> Result<(Vec<Group>, Vec<Repeated>)> {
-        let judged = links.iter().copied().zip(judge.catalogue.verdicts(links)?);
-        let (links, relations): (Vec<_>, Vec<_>) = judged.filter(|own| own.1.likeness.verdict.is_copy()).unzip();
-        let (mut open, mut groups) = (grouping::families(files, &links, &relations), Vec::new());
-        open.retain(|family| !family.collages.is_empty() || !recurring::is_one_clip(&family.files));
+    fn groups(&self, collection: &dyn Collection, links: &Links) -> Result<(Vec<Group>, Vec<Repeated>)> {
+        let judged = links.copies.iter().copied().zip(collection.relations(&links.copies)?);
+        let (pairs, relations): (Vec<_>, Vec<_>) =
+            judged.filter(|(_, relation)| relation.likeness.verdict.is_copy()).unzip();
+        let (mut open, mut groups) = (grouping::families(&links.files, &pairs, &relations), Vec::new());
         while !open.is_empty() {
-            let settled = parallel::map(self.cores(), &open, |family| settle(judge, family));
+            open.retain(|family| !family.collages.is_empty() || !recurring::is_one_clip(&family.files));
+            let settled = parallel::map(self.cores(), &open, |family| settling::settle(collection, family));
             let (found, rest): (Vec<_>, Vec<_>) = settled.into_iter().collect::<Result<_>>()?;
-            groups.extend(found);
+            groups.extend(found.into_iter().flatten());
             open = rest.into_iter().flatten().collect();
         }
         let repeated = recurring::thin(&mut groups);
@@ -232,17 +184,12 @@ impl Engine {
     /// The groups among pictures from [`Engine::keyed_pictures`], each under the name of its file.
     #[doc(hidden)]
     pub fn group_records(&self, records: Vec<(PathBuf, Record)>) -> Result<Vec<Group>> {
-        let (catalogue, files, links) = Catalogue::of_records(self, records)?;
-        let judge =
-            Judge { catalogue: &catalogue, history: &|file| catalogue.history_of_record(file), folder: Path::new("") };
-        Ok(self.groups(&judge, &files, &links)?.0)
+        let records = Records::new(self, records)?;
+        Ok(self.groups(&records, &records.links()?)?.0)
     }
 
-    pub(crate) fn duplicates_in(&self, scan: &Scan) -> Result<Duplicates> {
-        let (links, files) = scan.links()?;
-        let judge =
-            Judge { catalogue: &scan.catalogue, history: &|file| scan.history(file), folder: &scan.folder.given };
-        let (groups, mut repeated) = self.groups(&judge, &files, &links)?;
+    pub(crate) fn duplicates_in(&self, scan: &Scan, links: &Links) -> Result<Duplicates> {
+        let (groups, mut repeated) = self.groups(scan, links)?;
         let (counts, mut warnings) = (scan.counts(), scan.warnings());
         if repeated.len() > MAX_REPEATED {
             warnings.push(format!("{} logos and the like are left out of the groups.", repeated.len()));
@@ -255,10 +202,10 @@ impl Engine {
     pub fn search(&self, folder: &Folder, wanted: &Input, region: Option<Region>) -> Result<Search> {
         let print = self.query(wanted, region).map_err(|error| error.with(|details| details.input = Some(0)))?;
         let is_flat = print.picture_keys.is_empty();
-        let query = [Wanted::new(print, wanted.sha256().filter(|_| region.is_none() && wanted.frame == 0))];
+        let query = [Wanted::new(print, region.is_none().then_some(wanted))];
         let mut found = self.with_index(|engine| {
             let scan = Scan::for_copies(engine, folder)?;
-            Ok(search_result(&scan, wanted, scan.search(&query[0], &scan.candidates(&query)?[0])?))
+            search_result(&scan, wanted, scan.search(&query[0], &scan.candidates(&query)?[0])?)
         })?;
         if is_flat {
             found
@@ -269,15 +216,15 @@ impl Engine {
     }
 }
 
-fn search_result(scan: &Scan, wanted: &Input, found: Vec<(File, Match)>) -> Search {
+fn search_result(scan: &Scan, wanted: &Input, found: Vec<(File, Match)>) -> Result<Search> {
     let is_own = |file: &Listed| {
         recurring::is_of_clip(file, wanted.part())
             && file.length == wanted.whole().length()
             && scan.open(file).is_ok_and(|own| own.is_same_file(wanted))
     };
-    let others = found.into_iter().filter(|(file, _)| !is_own(&file.0));
-    let mut matches: Vec<_> = others.map(|(file, own)| found_file(&scan.folder.given, &file, own, None)).collect();
+    let copies = found.into_iter().filter(|(file, likeness)| likeness.verdict.is_copy() && !is_own(&file.0));
+    let mut matches = copies.map(|(file, likeness)| found_file(scan, &file, likeness)).collect::<Result<Vec<_>>>()?;
     recurring::thin_clips(&mut matches);
     matches.sort_by_key(|file| nearness(&file.link.likeness));
-    Search { match_count: matches.len(), matches, scan: scan.counts(), warnings: scan.warnings() }
+    Ok(Search { match_count: matches.len(), matches, scan: scan.counts(), warnings: scan.warnings() })
 }

@@ -1,13 +1,12 @@
 //! Which of a picture's copies is likeliest to be the original, and why.
 
-use super::Judge;
 use crate::PartKind;
 use crate::engine::compare::{Relation, Side};
 use crate::engine::error::Result;
 use crate::engine::fingerprint::History;
-use crate::engine::index::{File, ImageId};
+use crate::engine::index::{Collection, File, ImageId, Place};
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// Times that the lead may change hands. Evidence between pairs can run in a circle.
 const ROUNDS: usize = 5;
@@ -24,6 +23,15 @@ struct Party<'a> {
     scale: Option<f64>,
     is_slanted: bool,
     history: Option<History>,
+    /// When the e-mail that carries it was sent.
+    sent: Option<i64>,
+}
+
+/// What has been read from the files themselves.
+#[derive(Default)]
+struct Readings<'a> {
+    histories: HashMap<ImageId, Option<History>>,
+    sent: HashMap<Place<'a>, i64>,
 }
 
 /// Evidence for the first of two files.
@@ -37,7 +45,7 @@ struct Clue {
 /// A difference in shares that is more than the rim of a region.
 const CLEARLY: f64 = 0.04;
 
-const CLUES: [Clue; 12] = [
+const CLUES: [Clue; 13] = [
     Clue {
         weight: 14,
         holds: is_rephotographed,
@@ -69,6 +77,11 @@ const CLUES: [Clue; 12] = [
     Clue { weight: 4, holds: is_taken_earlier, reason: "Its capture time is earlier than another file's." },
     Clue { weight: 4, holds: is_unframed, reason: "Another file has a frame, a caption or an app's screen around it." },
     Clue { weight: 3, holds: has_more_detail, reason: "It has more pixels than another file for the same content." },
+    Clue {
+        weight: 2,
+        holds: |own, other| own.sent.zip(other.sent).is_some_and(|(own, other)| own < other),
+        reason: "Its e-mail was sent earlier than another file's.",
+    },
     Clue {
         weight: 1,
         holds: |own, other| own.quality() > other.quality() + 2 && !own.is_decoded() && !other.is_decoded(),
@@ -151,13 +164,14 @@ struct Duel<'a> {
     lead: i32,
 }
 
-fn duel<'a>(files: [&'a File; 2], relation: &Relation, histories: &HashMap<ImageId, Option<History>>) -> Duel<'a> {
+fn duel<'a>(files: [&'a File; 2], relation: &Relation, readings: &Readings) -> Duel<'a> {
     let [leader, rival] = [0, 1].map(|side| Party {
         file: files[side],
         side: relation.sides[side],
         scale: relation.scale_from(side),
         is_slanted: relation.likeness.transform.as_ref().is_some_and(|transform| transform.homography.is_some()),
-        history: histories.get(&files[side].1.id).copied().flatten(),
+        history: readings.histories.get(&files[side].1.id).copied().flatten(),
+        sent: readings.sent.get(&files[side].0.place()).copied(),
     });
     let weight = |own, other| CLUES.iter().filter(|clue| (clue.holds)(own, other)).map(|clue| clue.weight).sum::<i32>();
     let clues = CLUES.each_ref().map(|clue| (clue.holds)(&leader, &rival));
@@ -165,14 +179,15 @@ fn duel<'a>(files: [&'a File; 2], relation: &Relation, histories: &HashMap<Image
 }
 
 /// A good guess spares rounds: camera data, no editor, the most picture with the least frame, then a file of its
-/// own, and the oldest.
-fn first_guess<'a>(files: &[&'a File]) -> &'a File {
+/// own, the first to be sent, and the oldest.
+fn first_guess<'a>(files: &[&'a File], readings: &Readings) -> &'a File {
     let rank = |(file, image): &&File| {
         let picture =
             (image.traits.picture_pixels as f64).powi(3) / (f64::from(image.width) * f64::from(image.height)).powi(2);
         (
             Reverse((image.traits.has_camera, !image.traits.is_edited, picture.log(1.3) as i32)),
             file.part.is_some(),
+            readings.sent.get(&file.place()).copied().unwrap_or(i64::MAX),
             file.modified,
         )
     };
@@ -183,42 +198,62 @@ pub struct Choice<'a> {
     pub best: &'a File,
     pub best_because: Vec<String>,
     pub has_evidence: bool,
+    /// The files that nothing puts after the best one.
+    pub ties: HashSet<Place<'a>>,
 }
 
-fn choice<'a>(best: &'a File, duels: &[Duel]) -> Choice<'a> {
+fn choice<'a>(best: &'a File, duels: &[Duel<'a>]) -> Choice<'a> {
     let is_given = |&(at, _): &(usize, &Clue)| duels.iter().any(|duel| duel.lead > 0 && duel.clues[at]);
     let mut reasons: Vec<String> =
         CLUES.iter().enumerate().filter(is_given).map(|(_, clue)| clue.reason.into()).collect();
     let has_evidence = duels.is_empty() || !reasons.is_empty();
-    match duels.iter().filter(|duel| duel.lead <= 0).count() {
+    let ties: HashSet<_> = duels.iter().filter(|duel| duel.lead <= 0).map(|duel| duel.rival.0.place()).collect();
+    match ties.len() {
         0 if duels.is_empty() => reasons.push("The others are collages that hold it.".into()),
         0 => {}
         _ if reasons.is_empty() => reasons.push("Nothing tells which file came first.".into()),
         open => reasons.push(format!("Nothing tells it from {open} of the other files.")),
     }
-    Choice { best, best_because: reasons, has_evidence }
+    Choice { best, best_because: reasons, has_evidence, ties }
 }
 
-pub fn original<'a>(judge: &Judge, files: &[&'a File]) -> Result<Choice<'a>> {
-    let (mut leader, mut histories, mut rounds) = (first_guess(files), HashMap::new(), 0);
+/// It takes two e-mails for their dates to tell anything, so a lone part is not read.
+fn dates_sent<'a>(collection: &dyn Collection, files: &[&'a File]) -> Result<HashMap<Place<'a>, i64>> {
+    let parts: Vec<_> = files.iter().map(|(file, _)| file).filter(|file| file.part.is_some()).collect();
+    let mut dates = HashMap::new();
+    if parts.len() > 1 {
+        for part in parts {
+            dates.extend(collection.sent(part)?.map(|time| (part.place(), time)));
+        }
+    }
+    Ok(dates)
+}
+
+pub fn original<'a>(collection: &dyn Collection, files: &[&'a File]) -> Result<Choice<'a>> {
+    let mut readings = Readings { sent: dates_sent(collection, files)?, ..Readings::default() };
+    let (mut leader, mut rounds) = (first_guess(files, &readings), 0);
     loop {
         let rivals = files.iter().copied().filter(|&file| !std::ptr::eq(file, leader));
-        let relations =
-            judge.catalogue.verdicts(&rivals.clone().map(|rival| (leader.1.id, rival.1.id)).collect::<Vec<_>>())?;
+        let pairs: Vec<_> = rivals.clone().map(|rival| (leader.1.id, rival.1.id)).collect();
+        let relations = collection.catalogue().verdicts(&pairs)?;
         let mut duels: Vec<_> =
-            rivals.zip(&relations).map(|(rival, own)| duel([leader, rival], own, &histories)).collect();
+            rivals.zip(&relations).map(|(rival, relation)| duel([leader, rival], relation, &readings)).collect();
         duels.sort_by_key(|duel| duel.lead);
+        if let Some(stronger) = duels.first().filter(|duel| duel.lead < 0 && rounds < ROUNDS) {
+            (leader, rounds) = (stronger.rival, rounds + 1);
+            continue;
+        }
         let unlike = duels.iter().filter(|duel| duel.rival.1.id != leader.1.id);
-        match unlike.clone().next() {
-            Some(closest) if closest.lead < 0 && rounds < ROUNDS => (leader, rounds) = (closest.rival, rounds + 1),
-            Some(closest) if closest.lead < CLEAR_LEAD && !histories.contains_key(&leader.1.id) => {
-                let history = (judge.history)(leader)?;
-                histories.insert(leader.1.id, history);
-                for duel in unlike.take(if history.is_some_and(|own| own.is_gray) { COLOUR_RIVALS } else { 0 }) {
-                    histories.insert(duel.rival.1.id, (judge.history)(duel.rival)?);
-                }
+        let is_close = unlike.clone().next().is_some_and(|closest| closest.lead < CLEAR_LEAD);
+        if !is_close || readings.histories.contains_key(&leader.1.id) {
+            return Ok(choice(leader, &duels));
+        }
+        let history = collection.history(leader)?;
+        readings.histories.insert(leader.1.id, history);
+        if history.is_some_and(|history| history.is_gray) {
+            for duel in unlike.take(COLOUR_RIVALS) {
+                readings.histories.insert(duel.rival.1.id, collection.history(duel.rival)?);
             }
-            _ => return Ok(choice(leader, &duels)),
         }
     }
 }

@@ -1,14 +1,16 @@
-//! Keeps what recurs by its nature out of the groups: the frames of one clip, and the logo in every letter.
+//! Keeps what recurs by its nature out of the groups: the frames of one clip, and furniture, such as the logo in
+//! every letter or the title card of every clip.
 
 use super::{FoundFile, Group, nearness};
 use crate::PartKind;
-use crate::engine::index::{File, Listed};
+use crate::engine::error::Result;
+use crate::engine::index::{Collection, File, Image, Listed};
 use serde::Serialize;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-/// A small picture that several documents or e-mails hold, such as a logo. It is in no group, but for once beside
-/// any other copy.
+/// A logo, a banner or a title card that several documents, e-mails or clips hold. It is in no group, but for once
+/// beside any other copy.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -26,8 +28,8 @@ pub struct Repeated {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setting {
     clip: String,
-    /// If it could be a logo: how many files must hold it to be taken for one.
-    logo_in: Option<usize>,
+    /// If it could be furniture: how many files must hold it to be taken for that.
+    furniture_in: Option<usize>,
 }
 
 /// Of a frame's id. A motion photo is one clip with its video.
@@ -50,24 +52,56 @@ pub fn is_of_clip(file: &Listed, part: Option<&str>) -> bool {
     file.part_id() == part || clip(file) == if is_frame { clip_of(id) } else { id }
 }
 
+/// Whether it has the shape of a letterhead, or of the banner under an e-mail's signature.
+fn is_banner(image: &Image) -> bool {
+    /// A letterhead of any size is a strip this long.
+    const STRIP: f64 = 4.0;
+    /// A camera's pictures are at most 16 to 9, and a panorama is higher than any signature.
+    const WIDE: f64 = 1.85;
+    const MAX_HEIGHT: u32 = 400;
+    let shape = f64::from(image.width) / f64::from(image.height);
+    !image.traits.has_camera && (shape >= STRIP || shape >= WIDE && image.height <= MAX_HEIGHT)
+}
+
+/// For a picture in a document or an e-mail: how many files must hold it to be taken for a logo.
+fn logo_in(image: &Image) -> Option<usize> {
+    /// About 360 x 270. Evidence has more.
+    const SMALL: u64 = 100_000;
+    /// A small photograph in two claims is a finding, and in five it is someone's signature block.
+    const PHOTOGRAPH_IN: usize = 5;
+    let is_small = u64::from(image.width) * u64::from(image.height) <= SMALL;
+    if is_banner(image) || is_small && !image.is_photograph() { Some(2) } else { is_small.then_some(PHOTOGRAPH_IN) }
+}
+
+/// A title card is drawn. It interrupts a clip that is filmed, or it opens or closes a recording of a screen.
+fn is_title_card(collection: &dyn Collection, (frame, image): &File) -> Result<bool> {
+    if image.is_photograph() {
+        return Ok(false);
+    }
+    let mut frames = collection.pictures_in(frame)?;
+    frames.retain(|(other, _)| clip(other) == clip(frame));
+    frames.sort_by(|(a, _), (b, _)| a.place().cmp(&b.place()));
+    let is_at_an_end = match &frames[..] {
+        [(first, _), _, .., (last, _)] => first.part == frame.part || last.part == frame.part,
+        _ => false,
+    };
+    Ok(is_at_an_end || frames.iter().any(|(_, other)| other.is_photograph()))
+}
+
 impl Setting {
-    /// Whether it is taken for a logo when this many files hold it.
-    pub fn is_logo_in(&self, file_count: usize) -> bool {
-        self.logo_in.is_some_and(|least| file_count >= least)
+    /// Whether it is taken for furniture when this many files hold it.
+    pub fn is_furniture_in(&self, file_count: usize) -> bool {
+        self.furniture_in.is_some_and(|least| file_count >= least)
     }
 
-    pub fn of((file, image): &File) -> Self {
-        /// About 360 x 270. Evidence has more, and a letterhead is a long strip.
-        const SMALL: u64 = 100_000;
-        const BANNER: u32 = 4;
-        /// A small photograph in two claims is a finding, and in five it is someone's signature block.
-        const DRAWING_IN: usize = 2;
-        const PHOTOGRAPH_IN: usize = 5;
-        let is_small =
-            u64::from(image.width) * u64::from(image.height) <= SMALL || image.width / BANNER >= image.height;
-        let is_in_document = matches!(file.part, Some((_, PartKind::Embedded | PartKind::Attachment)));
-        let files = if image.is_photograph() { PHOTOGRAPH_IN } else { DRAWING_IN };
-        Self { clip: clip(file).into(), logo_in: (is_small && is_in_document).then_some(files) }
+    pub fn of(collection: &dyn Collection, picture: &File) -> Result<Self> {
+        let (file, image) = picture;
+        let furniture_in = match file.part {
+            Some((_, PartKind::Embedded | PartKind::Attachment)) => logo_in(image),
+            Some((_, PartKind::KeyFrame)) if is_title_card(collection, picture)? => Some(2),
+            _ => None,
+        };
+        Ok(Self { clip: clip(file).into(), furniture_in })
     }
 }
 
@@ -86,15 +120,15 @@ pub fn thin_clips(files: &mut Vec<FoundFile>) {
     files.retain(|_| places.next().is_some_and(|at| kept.contains(&at)));
 }
 
-/// Leaves one place of a logo in its group.
-fn thin_logo(files: &mut Vec<FoundFile>) -> Option<Repeated> {
-    let logos = files.iter().filter(|file| file.setting.logo_in.is_some());
+/// Leaves one place of a piece of furniture in its group.
+fn thin_furniture(files: &mut Vec<FoundFile>) -> Option<Repeated> {
+    let logos = files.iter().filter(|file| file.setting.furniture_in.is_some());
     let (first, file_count) = (logos.clone().next()?, logos.map(|file| &file.path).collect::<HashSet<_>>().len());
-    if !first.setting.is_logo_in(file_count) {
+    if !first.setting.is_furniture_in(file_count) {
         return None;
     }
     let (repeated, mut is_first) = (Repeated { path: first.path.clone(), part: first.part.clone(), file_count }, true);
-    files.retain(|file| file.setting.logo_in.is_none() || std::mem::take(&mut is_first));
+    files.retain(|file| file.setting.furniture_in.is_none() || std::mem::take(&mut is_first));
     Some(repeated)
 }
 
@@ -103,7 +137,7 @@ pub fn thin(groups: &mut Vec<Group>) -> Vec<Repeated> {
     let mut logos = Vec::new();
     for group in groups.iter_mut() {
         thin_clips(&mut group.files);
-        logos.extend(thin_logo(&mut group.files));
+        logos.extend(thin_furniture(&mut group.files));
         group.file_count = group.files.len();
     }
     groups.retain(|group| group.file_count > 1);

@@ -1,6 +1,5 @@
 //! An open index with the sandbox beside it: stores pictures, and judges pairs of them. It knows no folder.
 
-use super::File;
 use super::database::{Database, Image, ImageId, NewImage, Slot};
 use super::recovery::failed;
 use crate::engine::compare::Relation;
@@ -51,17 +50,38 @@ impl<'a> Catalogue<'a> {
     /// None if its file cannot be opened or read now. It is read once.
     pub(super) fn history(
         &self,
-        (file, image): &File,
-        open: impl FnOnce() -> Result<Input>,
+        image: ImageId,
+        open: impl FnOnce() -> Result<Option<Input>>,
     ) -> Result<Option<History>> {
-        if let Some(known) = self.with(|database| database.history(image.id))? {
+        if let Some(known) = self.with(|database| database.history(image))? {
             return Ok(Some(known));
         }
-        let picture = |input| file.part_id().map_or(Ok(Input::clone(&input)), |id| self.engine.part(&input, id));
-        match open().and_then(picture).and_then(|input| self.engine.history(&input)) {
-            Ok(history) => self.with(|database| database.set_history(image.id, &history)).map(|()| Some(history)),
+        match open().and_then(|picture| picture.map(|picture| self.engine.history(&picture)).transpose()) {
+            Ok(Some(history)) => self.with(|database| database.set_history(image, &history)).map(|()| Some(history)),
+            Ok(None) => Ok(None),
             Err(error) => error.unless_cancelled().map(|_| None),
         }
+    }
+
+    /// Compares two pictures themselves. None if one of them is not at hand. A pair that cannot be read or compared
+    /// is inconclusive, since a verdict that needed this look must not stand without it.
+    pub(super) fn look_closer(
+        &self,
+        open: impl FnOnce() -> Result<Option<(Input, Input)>>,
+    ) -> Result<Option<Relation>> {
+        open().and_then(|pair| pair.map(|(a, b)| self.engine.relate_pictures([&a, &b])).transpose()).or_else(|error| {
+            error.unless_cancelled()?;
+            self.unjudged.fetch_add(1, Relaxed);
+            Ok(Some(or_inconclusive(None)))
+        })
+    }
+
+    /// A pair that nothing was measured of is tried again next time.
+    pub(super) fn keep_verdict(&self, pair: Pair, relation: &Relation) -> Result<()> {
+        if relation.likeness.measurements.is_none() {
+            return Ok(());
+        }
+        self.with(|database| database.add_verdict(ANALYSIS.digest, pair, relation))
     }
 
     /// With the file that holds it.
@@ -119,7 +139,7 @@ impl<'a> Catalogue<'a> {
         Ok(found.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
-    /// How each pair's second image relates to its first.
+    /// How each pair's second image relates to its first, by their fingerprints or an earlier look at their files.
     pub fn verdicts(&self, pairs: &[Pair]) -> Result<Vec<Relation>> {
         self.judge(pairs, |_| true)
     }

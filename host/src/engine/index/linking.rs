@@ -2,14 +2,20 @@
 
 use super::candidates::Seeker;
 use super::catalogue::{BATCH, Pair};
-use super::{Catalogue, ImageId, Sets};
+use super::{Catalogue, Collection, ImageId, Sets};
 use crate::engine::compare::Relation;
 use crate::engine::error::Result;
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet, VecDeque};
 
-/// An image's candidates are given up on after this many have failed.
-const PATIENCE: u8 = 4;
+/// An image's candidates are given up on once those that were no copy have cost this much. Its own copy comes early,
+/// so four strangers in a row are enough.
+const PATIENCE: u8 = 8;
+const STRANGER_COST: u8 = 2;
+/// Other shots of its scene are worth knowing of, and its own claim may hold several of them.
+const SCENE_COST: u8 = 1;
+/// The other forms on its template are many, and dear to tell apart.
+const FORM_COST: u8 = 4;
 const MAX_CANDIDATES: usize = 24;
 /// Images that are looked up in one pass over the postings. Their votes take 50 MB at the worst.
 const LOOKED_UP_AT_ONCE: usize = 128;
@@ -25,6 +31,8 @@ pub struct Linked {
     /// The images whose candidates have been tried, as runs of ids: the first and the last.
     done: Vec<(ImageId, ImageId)>,
     links: Vec<Link>,
+    /// The pairs that were found to be two exposures of one scene.
+    pub scenes: Vec<Pair>,
 }
 
 impl Linked {
@@ -52,6 +60,7 @@ struct Linking<'a> {
     insets: HashMap<usize, Vec<usize>>,
     tried: HashSet<(usize, usize)>,
     links: Vec<Link>,
+    scenes: Vec<Pair>,
 }
 
 /// The images that links join, however loosely, to one that is `lost`. They may have been joined only through it.
@@ -76,7 +85,8 @@ impl<'a> Linking<'a> {
         let is_done = images.iter().map(|own| before.is_done(*own) && !again.contains(own) && !changed.contains(own));
         let kept: Vec<_> = before.links.iter().filter(|((a, b), _)| !is_lost(*a) && !is_lost(*b)).collect();
         let (sets, (insets, tried, links)) = (Sets::new(images.len()), Default::default());
-        let mut linking = Self { images, is_done: is_done.collect(), places, sets, insets, tried, links };
+        let scenes = before.scenes.iter().copied().filter(|&(a, b)| !is_lost(a) && !is_lost(b)).collect();
+        let mut linking = Self { images, is_done: is_done.collect(), places, sets, insets, tried, links, scenes };
         kept.into_iter().for_each(|&((a, b), outer)| linking.link([linking.places[&a], linking.places[&b]], outer));
         linking
     }
@@ -85,7 +95,10 @@ impl<'a> Linking<'a> {
         let mut done: Vec<_> = self.images.iter().zip(&self.is_done).filter(|own| *own.1).map(|own| *own.0).collect();
         done.sort_unstable();
         let done = done.chunk_by(|a, b| a + 1 == *b).map(|run| (run[0], run[run.len() - 1])).collect();
-        Linked { done, links: self.links.clone() }
+        let mut scenes = self.scenes.clone();
+        scenes.sort_unstable();
+        scenes.dedup();
+        Linked { done, links: self.links.clone(), scenes }
     }
 
     fn is_known(&mut self, a: usize, b: usize) -> bool {
@@ -112,11 +125,20 @@ impl<'a> Linking<'a> {
     }
 
     fn record(&mut self, Queue(a, _, patience): &mut Queue, b: usize, relation: &Relation) {
-        match relation.likeness.verdict.is_copy() {
-            true => self.link([*a, b], relation.outer_side()),
-            // A form's own copy comes first, and the others on its template are many and dear to tell apart.
-            false => *patience = patience.saturating_sub(1 + u8::from(relation.likeness.same_layout)),
+        let likeness = &relation.likeness;
+        if likeness.verdict.is_copy() {
+            return self.link([*a, b], relation.outer_side());
         }
+        let cost = if likeness.same_layout {
+            FORM_COST
+        } else if likeness.same_scene {
+            let (a, b) = (self.images[*a], self.images[b]);
+            self.scenes.push((a.min(b), a.max(b)));
+            SCENE_COST
+        } else {
+            STRANGER_COST
+        };
+        *patience = patience.saturating_sub(cost);
     }
 }
 
@@ -131,47 +153,55 @@ impl Catalogue<'_> {
         };
         Ok(places.iter().zip(self.with(|database| database.candidates(&seekers, place))?).map(queue).collect())
     }
+}
 
-    /// In rounds, each of which tries one candidate of every image. `report` is told how many are finished.
-    fn try_all(&self, linking: &mut Linking, mut queues: Vec<Queue>, report: impl Fn(usize)) -> Result<()> {
-        let count = queues.len();
-        while !queues.is_empty() {
-            report(count - queues.len());
-            let mut round: Vec<_> =
-                queues.into_iter().filter_map(|mut own| Some((linking.next(&mut own)?, own))).collect();
-            for part in round.chunks_mut(BATCH * 16) {
-                let pairs: Vec<_> = part.iter().map(|(b, own)| (linking.images[own.0], linking.images[*b])).collect();
-                // Most candidates in a large index are strangers, whose verdicts would only take room.
-                let relations = self.judge(&pairs, |own| own.likeness.verdict.is_copy() || own.likeness.same_layout)?;
-                part.iter_mut().zip(relations).for_each(|((b, own), relation)| linking.record(own, *b, &relation));
-            }
-            queues = round.into_iter().map(|(_, own)| own).collect();
-        }
-        Ok(())
-    }
-
-    /// Goes on from `before` with these distinct `images`, of which the `changed` ones have a new fingerprint.
-    /// `save` is given the state whenever that is worth keeping. Progress is counted on from `steps_before`.
-    pub(super) fn link(
-        &self,
-        images: &[ImageId],
-        (before, changed): (&Linked, &HashSet<ImageId>),
-        steps_before: usize,
-        save: impl Fn(&Linked) -> Result<()>,
-    ) -> Result<Linked> {
-        let mut linking = Linking::resume(images, before, changed);
-        let open: Vec<_> = (0..images.len()).filter(|&at| !linking.is_done[at]).collect();
-        for (some, done) in open.chunks(LINKED_AT_ONCE).zip((steps_before..).step_by(LINKED_AT_ONCE)) {
-            let queues = some.chunks(LOOKED_UP_AT_ONCE).map(|places| self.queues(&linking, places));
-            let queues = queues.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-            let total = (steps_before + open.len()) as u64;
-            let report = |more| self.engine.observer.progress((done + more) as u64, total, "Verifying matches");
-            self.try_all(&mut linking, queues, report)?;
-            some.iter().for_each(|&at| linking.is_done[at] = true);
-            if !self.has_unjudged_pairs() {
-                save(&linking.state())?;
+/// In rounds, each of which tries one candidate of every image. `report` is told how many are finished.
+fn try_all(
+    collection: &dyn Collection,
+    linking: &mut Linking,
+    mut queues: Vec<Queue>,
+    report: impl Fn(usize),
+) -> Result<()> {
+    // Most candidates in a large index are strangers, whose verdicts would only take room.
+    let is_kept = |relation: &Relation| relation.likeness.verdict.is_copy() || relation.likeness.is_lookalike();
+    let count = queues.len();
+    while !queues.is_empty() {
+        report(count - queues.len());
+        let mut round: Vec<_> =
+            queues.into_iter().filter_map(|mut queue| Some((linking.next(&mut queue)?, queue))).collect();
+        for batch in round.chunks_mut(BATCH * 16) {
+            let pairs: Vec<_> = batch.iter().map(|(b, queue)| (linking.images[queue.0], linking.images[*b])).collect();
+            let relations = collection.confirm(&pairs, collection.catalogue().judge(&pairs, is_kept)?)?;
+            for ((b, queue), relation) in batch.iter_mut().zip(relations) {
+                linking.record(queue, *b, &relation);
             }
         }
-        Ok(linking.state())
+        queues = round.into_iter().map(|(_, queue)| queue).collect();
     }
+    Ok(())
+}
+
+/// Goes on from `before` with these distinct `images`, of which the `changed` ones have a new fingerprint.
+/// `save` is given the state whenever that is worth keeping. Progress is counted on from `steps_before`.
+pub(super) fn link(
+    collection: &dyn Collection,
+    images: &[ImageId],
+    (before, changed): (&Linked, &HashSet<ImageId>),
+    steps_before: usize,
+    save: impl Fn(&Linked) -> Result<()>,
+) -> Result<Linked> {
+    let (catalogue, mut linking) = (collection.catalogue(), Linking::resume(images, before, changed));
+    let open: Vec<_> = (0..images.len()).filter(|&at| !linking.is_done[at]).collect();
+    for (some, done) in open.chunks(LINKED_AT_ONCE).zip((steps_before..).step_by(LINKED_AT_ONCE)) {
+        let queues = some.chunks(LOOKED_UP_AT_ONCE).map(|places| catalogue.queues(&linking, places));
+        let queues = queues.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let total = (steps_before + open.len()) as u64;
+        let report = |more| catalogue.engine.observer.progress((done + more) as u64, total, "Verifying matches");
+        try_all(collection, &mut linking, queues, report)?;
+        some.iter().for_each(|&at| linking.is_done[at] = true);
+        if !catalogue.has_unjudged_pairs() {
+            save(&linking.state())?;
+        }
+    }
+    Ok(linking.state())
 }

@@ -1,17 +1,15 @@
 //! Pictures that are kept outside the index, by a job that runs on many machines.
 
-use super::catalogue::Pair;
 use super::copies::distinct;
 use super::database::{Database, NewImage};
-use super::linking::Linked;
+use super::linking::{Linked, link};
 use super::recovery::failed;
-use super::{Catalogue, File, Image, Listed};
+use super::{Catalogue, Collection, File, Image, ImageId, Links, Listed};
 use crate::engine::error::{Error, Result};
-use crate::engine::fingerprint::History;
 use crate::{Engine, Input, PartKind};
 use cap_std::time::SystemTime;
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
@@ -73,16 +71,18 @@ fn found_at(path: &Path, length: u64) -> Option<Metadata> {
     path.metadata().ok().filter(|own| own.is_file() && own.len() == length)
 }
 
-impl<'a> Catalogue<'a> {
-    /// None if the record's file is not on this machine.
-    pub fn history_of_record(&self, file: &File) -> Result<Option<History>> {
-        let Listed { path, length, .. } = &file.0;
-        found_at(path, *length).map_or(Ok(None), |_| self.history(file, || Input::open(path)))
-    }
+/// A passing index of some records.
+pub struct Records<'a> {
+    catalogue: Catalogue<'a>,
+    /// In the order of their paths.
+    files: Vec<File>,
+    /// For each image, the place of one of its files.
+    places: HashMap<ImageId, usize>,
+}
 
-    /// A passing index of these pictures, with their files and the links between them.
-    pub fn of_records(engine: &'a Engine, records: Vec<(PathBuf, Record)>) -> Result<(Self, Vec<File>, Vec<Pair>)> {
-        let (catalogue, mut files) = (Self::new(engine, Database::temporary().map_err(failed)?), Vec::new());
+impl<'a> Records<'a> {
+    pub fn new(engine: &'a Engine, records: Vec<(PathBuf, Record)>) -> Result<Self> {
+        let (catalogue, mut files) = (Catalogue::new(engine, Database::temporary().map_err(failed)?), Vec::new());
         for (path, Record { particulars, fingerprint: print }) in records {
             let Particulars { image, sha256, part, file_length: length } =
                 postcard::from_bytes(&particulars).map_err(|_| Error::invalid("This is no record of this release."))?;
@@ -92,8 +92,36 @@ impl<'a> Catalogue<'a> {
             files.push((file, catalogue.change(|database| database.add_image(&new, &[]))?));
         }
         files.sort_by(|a, b| a.0.place().cmp(&b.0.place()));
-        let (images, _) = distinct(files.iter().map(|file| file.1.id).collect());
-        let links = catalogue.link(&images, (&Linked::default(), &HashSet::new()), 0, |_| Ok(()))?.pairs();
-        Ok((catalogue, files, links))
+        let places = files.iter().enumerate().map(|(at, (_, image))| (image.id, at)).collect();
+        Ok(Self { catalogue, files, places })
+    }
+
+    pub fn links(&self) -> Result<Links> {
+        let (images, _) = distinct(self.files.iter().map(|file| file.1.id).collect());
+        let linked = link(self, &images, (&Linked::default(), &HashSet::new()), 0, |_| Ok(()))?;
+        Ok(Links { copies: linked.pairs(), scenes: linked.scenes, files: self.files.clone() })
+    }
+}
+
+impl Collection for Records<'_> {
+    fn catalogue(&self) -> &Catalogue<'_> {
+        &self.catalogue
+    }
+
+    fn folder(&self) -> &Path {
+        Path::new("")
+    }
+
+    fn open_whole(&self, file: &Listed) -> Result<Option<Input>> {
+        found_at(&file.path, file.length).map(|_| Input::open(&file.path)).transpose()
+    }
+
+    fn file_with(&self, image: ImageId) -> Result<Option<File>> {
+        Ok(self.places.get(&image).map(|&at| self.files[at].clone()))
+    }
+
+    fn pictures_in(&self, file: &Listed) -> Result<Vec<File>> {
+        let first = self.files.partition_point(|(other, _)| other.path < file.path);
+        Ok(self.files[first..].iter().take_while(|(other, _)| other.path == file.path).cloned().collect())
     }
 }

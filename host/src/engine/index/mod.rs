@@ -2,6 +2,7 @@
 
 mod candidates;
 mod catalogue;
+mod collection;
 mod copies;
 mod database;
 mod folder;
@@ -17,19 +18,19 @@ mod upkeep;
 mod walk;
 
 pub use catalogue::{Catalogue, Pair};
-pub use copies::Wanted;
+pub use collection::Collection;
+pub use copies::{Links, Wanted};
 pub use database::{Image, ImageId};
 pub use folder::{Folder, ScanCounts, Skipped, SkippedKind, compile_glob, open_file, unopened};
-pub use loose::{Keyed, Record};
+pub use loose::{Keyed, Record, Records};
 pub use recovery::Fault;
 pub use results::Topic;
 pub use sets::Sets;
 #[cfg(feature = "app")]
 pub use walk::stamp_of;
-pub use walk::{Listed, Listing};
+pub use walk::{Listed, Listing, Place};
 
 use super::error::{Error, Result};
-use super::fingerprint::History;
 use super::sandbox;
 use super::{Engine, input::Input};
 use database::Entry;
@@ -122,10 +123,6 @@ impl<'a> Scan<'a> {
         Input::file(open_file(&self.folder.dir, &file.path).map_err(unopened)?)
     }
 
-    pub fn history(&self, file: &File) -> Result<Option<History>> {
-        self.catalogue.history(file, || self.open(&file.0))
-    }
-
     fn add(&mut self, file: Listed, entries: Vec<Entry>) {
         for Entry { part, found } in entries {
             match found {
@@ -212,5 +209,38 @@ impl<'a> Scan<'a> {
             digest.update(image.id.to_le_bytes());
         }
         hex::encode(digest.finalize())
+    }
+}
+
+impl Collection for Scan<'_> {
+    fn catalogue(&self) -> &Catalogue<'_> {
+        &self.catalogue
+    }
+
+    fn folder(&self) -> &Path {
+        &self.folder.given
+    }
+
+    fn open_whole(&self, file: &Listed) -> Result<Option<Input>> {
+        self.open(file).map(Some)
+    }
+
+    fn file_with(&self, image: ImageId) -> Result<Option<File>> {
+        // A file of its own is quicker to open than a part.
+        Ok(self.files_of(&HashSet::from([image]))?.into_iter().min_by_key(|(file, _)| file.part.is_some()))
+    }
+
+    fn pictures_in(&self, file: &Listed) -> Result<Vec<File>> {
+        let stored = self.catalogue.with(|database| database.pictures_at(&self.key_of(&file.path)))?;
+        Ok(stored.into_iter().map(|(part, image)| (Listed { part, ..file.clone() }, image)).collect())
+    }
+
+    fn sent(&self, file: &Listed) -> Result<Option<i64>> {
+        let topic = Topic { kind: "sent", state: sandbox::DOCUMENTS.digest.into() };
+        if let Some(known) = self.recall(file, &topic)? {
+            return Ok(known);
+        }
+        let sent = collection::read_sent(self, file)?;
+        self.keep(file, &topic, &sent).map(|()| sent)
     }
 }

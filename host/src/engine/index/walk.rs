@@ -10,6 +10,9 @@ use std::path::{Path, PathBuf};
 
 const MAX_DEPTH: usize = 64;
 
+/// Names a picture, and sorts it: its file's path, then the length and the text of its part's id.
+pub type Place<'a> = (&'a Path, Option<(usize, &'a str)>);
+
 /// A file, or one picture inside it.
 #[derive(Clone)]
 pub struct Listed {
@@ -41,7 +44,7 @@ impl Listed {
     }
 
     /// Orders files by their paths, and a file's parts with `k2` before `k10`.
-    pub fn place(&self) -> (&Path, Option<(usize, &str)>) {
+    pub fn place(&self) -> Place<'_> {
         (&self.path, self.part_id().map(|id| (id.len(), id)))
     }
 }

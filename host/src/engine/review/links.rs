@@ -1,7 +1,10 @@
-//! What ties the claims of a folder to each other and to an archive: the same picture, and the same camera.
+//! What ties the claims of a folder to each other and to an archive: the same picture, scene or camera.
 
 use super::{CopyPlace, Flag, ReviewedFile, SharedCamera};
-use crate::{FoundFile, Group, Size, Verdict, Weight};
+use crate::engine::duplicates::found_file;
+use crate::engine::error::Result;
+use crate::engine::index::{Pair, Scan};
+use crate::{FoundFile, Group, Match, Size, Verdict, Weight};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -47,16 +50,37 @@ impl ReviewedFile {
         self.flags.iter().any(|flag| flag.check == "reused")
     }
 
-    pub(super) fn add_archived(&mut self, copies: &[FoundFile]) {
-        self.add_copies(copies.len(), copies.iter().map(|copy| place(copy, Some((copy, false)), true)));
-        self.flags.extend((!copies.is_empty()).then(|| reused("The archive holds a copy of it.")));
+    /// `matches` are the archive's copies of the picture, and its other exposures of the same scene.
+    pub(super) fn add_archived(&mut self, matches: &[FoundFile]) {
+        let places = matches.iter().map(|other| place(other, Some((other, false)), true));
+        let (copies, scenes): (Vec<_>, Vec<_>) = places.partition(|other| other.verdict.is_some_and(Verdict::is_copy));
+        if !copies.is_empty() {
+            self.flags.push(reused("The archive holds a copy of it."));
+        }
+        self.add_copies(copies.len(), copies.into_iter());
+        self.same_scene.extend(scenes.into_iter().take(MAX_COPIES));
     }
 }
 
-fn group_flag(group: &Group) -> Flag {
-    match group.has_evidence {
-        true => reused("A likelier original lies in another subfolder."),
-        false => reused("Another subfolder holds the same picture, and nothing tells which came first."),
+/// How another file of a group relates to this one. Only matches to the best copy were measured.
+fn place_in_group(file: &FoundFile, other: &FoundFile, best: &FoundFile) -> CopyPlace {
+    if file.image == other.image {
+        CopyPlace { verdict: Some(Verdict::Identical), ..place(other, None, false) }
+    } else if other.image == best.image {
+        place(other, Some((file, true)), false)
+    } else {
+        place(other, (file.image == best.image).then_some((other, false)), false)
+    }
+}
+
+/// `firsts` are the claims that hold a file which may have come first. A tie flags all of them alike.
+fn group_flag(file: &FoundFile, own_claim: &OsStr, firsts: &BTreeSet<&OsStr>) -> Option<Flag> {
+    if firsts.iter().all(|&first| first == own_claim) {
+        None
+    } else if file.may_be_first {
+        Some(reused("Another subfolder holds the same picture, and nothing tells which came first."))
+    } else {
+        Some(reused("A likelier original lies in another subfolder."))
     }
 }
 
@@ -66,7 +90,8 @@ pub fn add_groups(rows: &mut [ReviewedFile], groups: &[Group], folder: &Path) {
     // A file that lies in no subfolder stands alone.
     let home = |file: &FoundFile| claim(folder, &file.path).map_or(file.path.clone(), PathBuf::from);
     for group in groups {
-        let (best, mut by_home) = (&group.files[0], HashMap::<_, Vec<&FoundFile>>::new());
+        let firsts = group.files.iter().filter(|file| file.may_be_first).filter_map(|file| claim(folder, &file.path));
+        let (firsts, mut by_home) = (firsts.collect(), HashMap::<_, Vec<&FoundFile>>::new());
         group.files.iter().for_each(|file| by_home.entry(home(file)).or_default().push(file));
         for (own_home, files) in &by_home {
             let others: Vec<_> = group.files.iter().filter(|file| home(file) != *own_home).take(MAX_COPIES).collect();
@@ -74,18 +99,48 @@ pub fn add_groups(rows: &mut [ReviewedFile], groups: &[Group], folder: &Path) {
                 let Some(row) = places.get(&(file.path.clone(), file.part.clone())).map(|&at| &mut rows[at]) else {
                     continue;
                 };
-                let copies = others.iter().map(|&copy| match () {
-                    () if std::ptr::eq(copy, best) => place(copy, Some((file, true)), false),
-                    () => place(copy, std::ptr::eq(file, best).then_some((copy, false)), false),
-                });
+                let copies = others.iter().map(|other| place_in_group(file, other, &group.files[0]));
                 row.add_copies(group.files.len() - files.len(), copies);
-                let claims = claim(folder, &file.path).zip(claim(folder, &best.path));
-                if claims.is_some_and(|(own, other)| own != other) && !row.is_reused() {
-                    row.flags.insert(0, group_flag(group));
+                let flag = claim(folder, &file.path).and_then(|own_claim| group_flag(file, own_claim, &firsts));
+                if let Some(flag) = flag.filter(|_| !row.is_reused()) {
+                    row.flags.insert(0, flag);
                 }
             }
         }
     }
+}
+
+fn same_scene_flag() -> Flag {
+    let summary = "Another claim shows the same place or thing in a different exposure.";
+    let innocent = "A garage's yard, a gate camera or an assessor's table recurs in honest claims.";
+    Flag {
+        other_explanations: vec![innocent.into()],
+        ..Flag::new("same_scene", "Same scene", Weight::Weak, summary.into())
+    }
+}
+
+/// Notes the pairs that lie in two claims, and flags each row that has one there or in the archive. The rows are
+/// those of the scan's pictures, in their order.
+pub fn add_scenes(rows: &mut [ReviewedFile], scan: &Scan, scenes: &[Pair]) -> Result<()> {
+    let mut by_image = HashMap::<_, Vec<usize>>::new();
+    scan.files.iter().enumerate().for_each(|(at, (_, image))| by_image.entry(image.id).or_default().push(at));
+    let claim_at = |at: usize| claim(Path::new(""), &scan.files[at].0.path);
+    for (image, other_image) in scenes.iter().flat_map(|&(a, b)| [(a, b), (b, a)]) {
+        let Some((places, others)) = by_image.get(&image).zip(by_image.get(&other_image)) else { continue };
+        for &at in places.iter().filter(|&&at| claim_at(at).is_some()) {
+            let elsewhere = others.iter().find(|&&other| claim_at(other).is_some() && claim_at(other) != claim_at(at));
+            let Some(&other) = elsewhere.filter(|_| rows[at].same_scene.len() < MAX_COPIES) else { continue };
+            let other = found_file(scan, &scan.files[other], Match::unmeasured(Verdict::Different))?;
+            if !other.is_furniture() {
+                rows[at].same_scene.push(place(&other, Some((&other, false)), false));
+            }
+        }
+    }
+    // A picture that is re-used brings its scene along, which says nothing more.
+    for row in rows.iter_mut().filter(|row| !row.same_scene.is_empty() && !row.is_reused()) {
+        row.flags.push(same_scene_flag());
+    }
+    Ok(())
 }
 
 /// The camera and its serial number. A re-used picture brings them along, which says nothing more.

@@ -57,7 +57,7 @@ impl From<Capture> for CaptureFacts {
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Flag {
-    /// One of an inspection's, or `reused`, `outside_dates`, `far_from_place` or `shared_camera`.
+    /// One of an inspection's, or `reused`, `same_scene`, `outside_dates`, `far_from_place` or `shared_camera`.
     pub check: String,
     /// Strong or weak.
     pub weight: Weight,
@@ -81,7 +81,7 @@ impl Flag {
     }
 }
 
-/// Another place that shows the picture.
+/// Another place that shows the picture, or its scene.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -122,6 +122,9 @@ pub struct ReviewedFile {
     pub copies: Vec<CopyPlace>,
     /// Before that list was cut.
     pub copy_count: usize,
+    /// Other exposures of the same place or thing, in other subfolders and in the archive. At most five.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub same_scene: Vec<CopyPlace>,
     /// What the file says of how it was made.
     pub capture: CaptureFacts,
     /// What could not be checked, and why.
@@ -225,6 +228,7 @@ impl Engine {
                 flags,
                 copies: Vec::new(),
                 copy_count: 0,
+                same_scene: Vec::new(),
                 capture: found.capture,
                 problem: found.problem,
                 size: Size { width: image.width, height: image.height },
@@ -267,12 +271,14 @@ impl Engine {
     fn review_files(&self, folder: &Folder, options: &ReviewOptions) -> Result<Review> {
         let ReviewOptions { depth, archive, ref incident } = *options;
         let scan = Scan::of(self, folder)?;
-        let (copies, examiner) = (self.duplicates_in(&scan)?, Examiner::new(self, &scan, depth));
+        let ties = scan.links()?;
+        let (copies, examiner) = (self.duplicates_in(&scan, &ties)?, Examiner::new(self, &scan, depth));
         let digests =
             self.for_all("Hashing", &scan.listed, |file| Ok((folder.given.join(&file.path), examiner.sha256(file)?)))?;
         let (mut files, mut warnings) = (self.rows(&scan, &examiner, incident, &digests)?, copies.warnings);
         let archive_scanned = archive.map(|own| self.add_archive(&mut files, &scan, own, &mut warnings)).transpose()?;
         links::add_groups(&mut files, &copies.groups, &folder.given);
+        links::add_scenes(&mut files, &scan, &ties.scenes)?;
         let shared_cameras = links::add_cameras(&mut files, &folder.given);
         thin_clip_flags(&mut files, &scan);
         files.iter_mut().for_each(|row| row.flags.sort_by_key(|flag| flag.weight));

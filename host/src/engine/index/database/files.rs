@@ -141,6 +141,16 @@ impl Database {
         self.0.prepare_cached(sql)?.query_map(params![image, folder, end_of(folder)], file)?.collect()
     }
 
+    /// The pictures of one file, each with its part unless it is the file itself.
+    pub fn pictures_at(&self, path: &[u8]) -> Result<Vec<(Option<(String, PartKind)>, Image)>> {
+        let sql = format!("SELECT {COLUMNS}, part, kind FROM files JOIN images ON image = id WHERE path = ?");
+        let picture = |row: &rusqlite::Row| {
+            let part = Some(row.get(6)?).zip(decoded(row, 7).flatten());
+            Ok(Image::of(row)?.map(|image| (part, image)))
+        };
+        self.0.prepare_cached(&sql)?.query_map([path], picture)?.filter_map(Result::transpose).collect()
+    }
+
     pub fn knows_file(&self, path: &[u8], part: &str) -> Result<bool> {
         self.0.prepare_cached("SELECT 1 FROM files WHERE path = ? AND part = ?")?.exists(params![path, part])
     }
