@@ -58,6 +58,20 @@ fn cars_at_one_gate_are_one_scene_and_no_copies() {
 }
 
 #[test]
+fn a_small_thing_is_a_second_exposure_or_a_retouch_by_the_grain_around_it() {
+    let (scratch, far_car) = (Scratch::new(), imageops::crop_imm(&scene(2), 100, 100, 84, 64).to_image());
+    let with_far_car = |mut image: RgbImage| {
+        imageops::replace(&mut image, &far_car, 300, 200);
+        image
+    };
+    let empty = scratch.file("empty.jpg", jpeg(&exposed(yard(), 1), 90));
+    let later = scratch.file("later.jpg", jpeg(&exposed(with_far_car(yard()), 2), 90));
+    let retouched = scratch.file("retouched.jpg", jpeg(&with_far_car(image::open(&empty).unwrap().to_rgb8()), 80));
+    assert_has(&compared(&scratch, &empty, &later), json!({ "verdict": "different", "same_scene": true }));
+    assert_has(&compared(&scratch, &empty, &retouched), json!({ "verdict": "same_picture" }));
+}
+
+#[test]
 fn a_scene_in_the_archive_is_a_weak_flag_and_no_match_of_a_search() {
     let scratch = Scratch::new();
     let new = scratch.file("new/claim/a.jpg", jpeg(&exposed(with_car(yard(), 2, [200, 200]), 1), 85));

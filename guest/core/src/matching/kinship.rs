@@ -102,6 +102,17 @@ impl Placed<'_> {
             && (!closeup.fits_exactly() || closeup.grain_correlation().is_some_and(|grain| grain < SAME_GRAIN))
     }
 
+    /// Whether a fixed camera saw something small come or go. A retouch is as small, so the grain must be clearly other.
+    fn has_passer_by(&self, closeup: &Closeup) -> bool {
+        /// A retouched copy that is saved at quality 35 still gives 0.63.
+        const OTHER_GRAIN: f32 = 0.55;
+        /// Of the overlap. A heavy filter changes the grain too, and leaves specks of half this size.
+        const MIN_THING: f32 = 0.01;
+        self.may_be_one_camera()
+            && closeup.things.share >= MIN_THING
+            && closeup.grain_correlation().is_some_and(|grain| grain < OTHER_GRAIN)
+    }
+
     /// Whether the fingerprints show a copy beyond doubt: a photograph in which nothing differs, and that was only
     /// resized, cropped or turned by right angles, as no hand could hold a camera twice.
     fn is_plain_copy(&self) -> bool {
@@ -225,10 +236,10 @@ impl Placed<'_> {
         let is_second_shot = |closeup: &Closeup| {
             // Where much differs, the rest must be seen to fit exactly.
             let is_loose = self.placement.common == Common::Much && !closeup.fits_widely();
-            is_loose || closeup.has_camera_moved() || self.is_burst(closeup)
+            is_loose || closeup.has_camera_moved() || self.is_burst(closeup) || self.has_passer_by(closeup)
         };
-        let has_moved = is_photograph && closeup.is_some_and(is_second_shot);
-        if has_moved || things.are_subject() && !self.is_montage(things, closeup) {
+        let are_two_shots = is_photograph && closeup.is_some_and(is_second_shot);
+        if are_two_shots || things.are_subject() && !self.is_montage(things, closeup) {
             return decision(self.lookalike(writing, true));
         }
         let fine = closeup.and_then(|closeup| self.fine_writing(closeup));

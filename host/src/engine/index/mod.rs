@@ -232,7 +232,7 @@ impl Collection for Scan<'_> {
 
     fn pictures_in(&self, file: &Listed) -> Result<Vec<File>> {
         let stored = self.catalogue.with(|database| database.pictures_at(&self.key_of(&file.path)))?;
-        Ok(stored.into_iter().map(|(part, image)| (Listed { part, ..file.clone() }, image)).collect())
+        Ok(stored.into_iter().map(|picture| (Listed { part: picture.part, ..file.clone() }, picture.image)).collect())
     }
 
     fn sent(&self, file: &Listed) -> Result<Option<i64>> {

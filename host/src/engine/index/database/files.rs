@@ -31,6 +31,13 @@ pub struct StoredFile {
     pub stamp: String,
 }
 
+/// One picture of a file.
+pub struct StoredPicture {
+    /// None for the file itself.
+    pub part: Option<(String, PartKind)>,
+    pub image: Image,
+}
+
 /// A part's id and kind, or none for the whole file.
 pub type Which<'a> = Option<(&'a str, Option<PartKind>)>;
 
@@ -141,12 +148,12 @@ impl Database {
         self.0.prepare_cached(sql)?.query_map(params![image, folder, end_of(folder)], file)?.collect()
     }
 
-    /// The pictures of one file, each with its part unless it is the file itself.
-    pub fn pictures_at(&self, path: &[u8]) -> Result<Vec<(Option<(String, PartKind)>, Image)>> {
+    /// The pictures of one file.
+    pub fn pictures_at(&self, path: &[u8]) -> Result<Vec<StoredPicture>> {
         let sql = format!("SELECT {COLUMNS}, part, kind FROM files JOIN images ON image = id WHERE path = ?");
         let picture = |row: &rusqlite::Row| {
             let part = Some(row.get(6)?).zip(decoded(row, 7).flatten());
-            Ok(Image::of(row)?.map(|image| (part, image)))
+            Ok(Image::of(row)?.map(|image| StoredPicture { part, image }))
         };
         self.0.prepare_cached(&sql)?.query_map([path], picture)?.filter_map(Result::transpose).collect()
     }
