@@ -5,7 +5,7 @@ WORKDIR /source
 COPY . .
 RUN cargo build --release --locked --package image-forensics \
     && apt-get update && apt-get install --yes --no-install-recommends python3 \
-    && python3 packaging/notices.py > THIRD-PARTY-NOTICES.txt
+    && python3 host/packaging/notices.py > THIRD-PARTY-NOTICES.txt
 
 FROM debian:bookworm-slim
 RUN useradd --system --home-dir /data --create-home forensics && mkdir /images

@@ -6,13 +6,23 @@ use std::process::{Command, exit};
 use std::{env, fs};
 
 const TARGET: &str = "wasm32-wasip2";
-const COMPONENTS: [&str; 4] = ["analysis", "documents", "extended", "provenance"];
-const SOURCES: [&str; 4] = ["guest", "wit", "Cargo.toml", "Cargo.lock"];
+const SOURCES: [&str; 5] =
+    ["guest", "examples/component", "host/src/engine/base/hidden.rs", "Cargo.toml", "Cargo.lock"];
+/// This example is built for a test, and is not embedded.
+const TOY: &str = "toy";
 /// Names a folder that `component export` wrote, so that all platforms of a release embed the same bytes.
 const READY_BUILT: &str = "BUILD_WITH_COMPONENTS";
 /// `c2pa` checks since 0.91 that an excluded range holds only the manifest. Those versions declare Rust 1.96, yet
 /// build on our 1.95. Only the guest's build gets this flag; drop it, here and in `.ci/lint`, when the toolchain moves.
 const IGNORE_RUST_VERSION: &str = "--ignore-rust-version";
+
+macro_rules! components {
+    ($($constant:ident = $name:literal $row:tt)*) => {
+        const COMPONENTS: &[&str] = &[$($name),*];
+    };
+}
+
+include!("src/engine/sandbox/table.rs");
 
 fn variable(name: &str) -> PathBuf {
     env::var_os(name).unwrap_or_else(|| panic!("cargo sets {name}")).into()
@@ -44,27 +54,48 @@ fn build(root: &Path, out: &Path) -> PathBuf {
     let target = target_folder(out).join("guest");
     let mut cargo = Command::new(variable("CARGO"));
     cargo.current_dir(root).args(["build", "--profile", "guest", "--target", TARGET, "--target-dir"]).arg(&target);
-    cargo.arg(IGNORE_RUST_VERSION).args(COMPONENTS.map(|name| format!("--package=image-forensics-{name}")));
+    cargo
+        .arg(IGNORE_RUST_VERSION)
+        .args(COMPONENTS.iter().chain([&TOY]).map(|name| format!("--package=image-forensics-{name}")));
     cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128");
     for outer in ["RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS", "CARGO_BUILD_BUILD_DIR"] {
         cargo.env_remove(outer);
     }
     assert!(cargo.status().expect("cargo runs").success(), "the components did not build");
-    target.join(TARGET).join("guest")
+    let folder = target.join(TARGET).join("guest");
+    println!("cargo::rustc-env=TOY_COMPONENT={}", folder.join(format!("image_forensics_{TOY}.wasm")).display());
+    folder
+}
+
+/// Writes the list of the WIT files that `component export` gives out.
+fn list_wit_files(root: &Path, out: &Path) {
+    let entries = root.join("wit").read_dir().expect("the package has its WIT");
+    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "wit"));
+    paths.sort();
+    let row = |path: &PathBuf| format!("({:?}, include_bytes!({path:?})),", path.file_name().unwrap_or_default());
+    fs::write(out.join("wit_files.rs"), format!("[{}]", paths.iter().map(row).collect::<String>()))
+        .expect("OUT_DIR is writable");
+    println!("cargo::rerun-if-changed=wit");
 }
 
 fn main() {
     let (root, out) = (variable("CARGO_MANIFEST_DIR"), variable("OUT_DIR"));
     println!("cargo::rerun-if-env-changed={READY_BUILT}");
+    list_wit_files(&root, &out);
     // A packaged crate has no guest sources, and carries the built components instead.
     let packaged = (!root.join("guest").is_dir()).then(|| "host/components".into());
     let (folder, prefix, sources) = match env::var(READY_BUILT).ok().or(packaged) {
         Some(folder) => (root.join(&folder), "", vec![folder]),
         None => (build(&root, &out), "image_forensics_", SOURCES.map(String::from).into()),
     };
-    sources.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
+    for source in sources {
+        println!("cargo::rerun-if-changed={source}");
+    }
     for name in COMPONENTS {
-        let Ok(bytes) = fs::read(folder.join(format!("{prefix}{name}.wasm"))) else {
+        // Cargo writes a hyphen in a package's name as an underscore in its file's.
+        let stem = if prefix.is_empty() { name.to_string() } else { format!("{prefix}{}", name.replace('-', "_")) };
+        let Ok(bytes) = fs::read(folder.join(format!("{stem}.wasm"))) else {
             fail("This package has no components. Make it with: cargo make package");
         };
         println!("cargo::rustc-env={name}_digest={}", hex::encode(&Sha256::digest(&bytes)[..12]));

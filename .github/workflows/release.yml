@@ -48,8 +48,8 @@ jobs:
           path: target/ready-built
       - run: rustup toolchain install
       - run: npm ci
-      - run: pip install --requirement packaging/requirements.txt
-      - run: python packaging/package.py ${{ matrix.further }}
+      - run: pip install --requirement host/packaging/requirements.txt
+      - run: python host/packaging/package.py ${{ matrix.further }}
         env:
           BUILD_WITH_COMPONENTS: target/ready-built
       - name: Keep one copy of what all platforms share
@@ -83,7 +83,7 @@ jobs:
           merge-multiple: true
           path: target/packages
       - run: pip install uv pytest
-      - run: python packaging/try_packages.py
+      - run: python host/packaging/try_packages.py
       - name: Test the Python package against the archive's binary
         run: |
           platform=$(node --print 'process.platform + "-" + process.arch')

@@ -2,7 +2,7 @@
 import { cpSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import "../../js/build.js";
+import "../../host/js/build.js";
 import { DIST, serve } from "./serve.js";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));

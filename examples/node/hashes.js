@@ -1,4 +1,4 @@
-// node examples/node/hashes.js IMAGE...: one JSON line for each image. Run js/build.js first.
+// node examples/node/hashes.js IMAGE...: one JSON line for each image. Run host/js/build.js first.
 import { readFile } from "node:fs/promises";
 import { setFlagsFromString } from "node:v8";
 import { Sandbox } from "../../target/js/image-forensics-wasm/node.js";

@@ -29,4 +29,19 @@ mod engine;
 
 #[cfg(feature = "app")]
 pub use app::cli::{main, main_with};
-pub use engine::public::*;
+pub use engine::base::{Code, Config, Details, Error, Input, Number, Observer, Region, Result, Size};
+pub use engine::contents::{Container, Folder, Part, PartKind, Parts, ScanCounts, Skipped, SkippedKind, Unreadable};
+pub use engine::file::{
+    Action, Algorithm, Capture, CaptureSource, ChangedRegion, Comparison, Credentials, CredentialsFault,
+    CredentialsState, Depth, DiffOptions, Difference, DocumentFacts, Evidence, EvidenceValue, Exif, Facts, Finding,
+    Fingerprint, Gps, Hashes, Ingredient, Inspection, Match, Measurements, Move, Offset, Outcome, Picture, Position,
+    Shift, ShiftKind, Signer, Tag, Tags, Transform, Verdict, View, ViewKind, ViewOptions, Weight,
+};
+pub use engine::jobs::{
+    CaptureFacts, CopyPlace, Duplicates, Flag, FolderDiff, FoundFile, Group, HashList, Incident, Link, ListMatch,
+    ListMatches, Masks, Moment, PairDiff, PairStatus, Repeated, Review, ReviewOptions, ReviewedFile, Search,
+    SharedCamera, Tolerance, Vicinity,
+};
+pub use engine::sandbox::Engine;
+#[doc(hidden)]
+pub use engine::store::{Keyed, Record};

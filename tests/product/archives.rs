@@ -104,18 +104,23 @@ fn with_index(format: u32) -> (Scratch, String) {
         let sql = "UPDATE files SET path = ?, stamp = ? WHERE path = ?";
         assert_eq!(index.execute(sql, (path.as_bytes(), stamp, before.as_bytes())).unwrap(), 1);
     }
+    if format == 3 {
+        let folder = scratch.path("photos/");
+        index.execute("UPDATE files SET folder_length = ?", [folder.len() as i64]).unwrap();
+        index.execute("UPDATE tallies SET folder = ?", [folder.as_bytes()]).unwrap();
+    }
     (scratch, earlier)
 }
 
 #[test]
 #[cfg(unix)]
-fn an_index_of_any_earlier_version_is_carried_over() {
-    for format in [1, 2] {
+fn an_index_of_any_released_version_opens() {
+    for format in [1, 3] {
         let (scratch, earlier) = with_index(format);
         let mut server = scratch.server();
         let found = find(&mut server, &scratch, "photos", json!({ "url": fixture("edited.jpg"), "rescan": false }));
         assert_eq!(names(&found["data"]["matches"]), ["photo.jpg", "repost.jpg"], "{format}");
-        assert!(!std::path::Path::new(&earlier).exists());
+        assert_eq!(std::path::Path::new(&earlier).exists(), format == 3);
 
         let (scratch, _) = with_index(format);
         let found = find(&mut scratch.server(), &scratch, "photos", json!({}));

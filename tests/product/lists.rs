@@ -86,3 +86,12 @@ fn a_picture_in_a_document_matches_and_a_bad_line_is_named() {
     let status = |name| scratch.run(&["match", "list", &fixture(name)]).0;
     assert_eq!(["parts/still.jpg", "other.jpg", "absent.jpg"].map(status), [1, 0, 2]);
 }
+
+#[test]
+fn a_list_of_digests_alone_reaches_the_video_of_a_motion_photo() {
+    let scratch = Scratch::new();
+    let mut server = scratch.server();
+    let list = scratch.file("list.txt", hash(&mut server, &fixture("parts/h264.mp4"), "md5"));
+    let motion = scratch.file("motion.jpg", [bytes("photo.jpg"), bytes("parts/h264.mp4")].concat());
+    assert_has(&matches(&mut server, &list, &motion), json!([{ "part": "v", "algorithm": "md5" }]));
+}

@@ -123,3 +123,14 @@ fn all_tags_are_named_like_exiftools_and_paged() {
         "cursor"
     );
 }
+
+#[test]
+fn characters_that_hide_words_are_spelled_out_and_joiners_stay() {
+    let scratch = Scratch::new();
+    let text = "GIMP a\u{200b}b\u{2028}c\u{e0100}d\u{200c}e";
+    let url = scratch.file("hidden.jpg", crate::files::jpeg_with_xmp(&format!("<t:Software>{text}</t:Software>")));
+    let (mut server, spelled) = (scratch.server(), "GIMP a\\u{200b}b\\u{2028}c\\u{e0100}d\u{200c}e");
+    let tags = server.call("extract_exif", json!({ "url": url, "all_tags": true }))["data"]["all_tags"].take();
+    assert!(tags.as_array().unwrap().iter().any(|tag| tag["value"] == spelled), "{tags}");
+    assert_eq!(server.finding(&url, "quick", "editing_software")["evidence"]["software"], spelled);
+}

@@ -148,10 +148,29 @@ fn a_long_list_is_paged() {
         parts += page["data"]["parts"].as_array().unwrap().len();
         containers += page["data"]["containers"].as_array().unwrap().len();
         cursor = page["meta"]["pagination"]["next_cursor"].clone();
+        // Further pages come from the first one's work, and so do not read the file.
+        std::fs::write(&url, "gone").unwrap();
         if cursor.is_null() {
             break assert_eq!((parts, containers), (1, 300));
         }
     }
+}
+
+#[test]
+fn a_cursor_serves_only_its_own_call_and_outlives_the_server() {
+    let scratch = Scratch::new();
+    let letter = String::from_utf8(bytes("parts/letter.eml")).unwrap();
+    let [url, other] =
+        [300, 299].map(|count| scratch.file(&format!("{count}.mbox"), format!("From a\n{letter}\n").repeat(count)));
+    let mut server = scratch.server();
+    let cursor = server.on("list_parts", &url)["meta"]["pagination"]["next_cursor"].take();
+    let second = server.call("list_parts", json!({ "url": url, "cursor": cursor }));
+    assert_ne!(second["data"]["containers"][0]["part"], "m1");
+    assert_eq!(scratch.server().call("list_parts", json!({ "url": url, "cursor": cursor }))["data"], second["data"]);
+    assert_eq!(
+        server.call("list_parts", json!({ "url": other, "cursor": cursor }))["error"]["details"]["field"],
+        "cursor"
+    );
 }
 
 #[test]

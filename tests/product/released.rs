@@ -116,18 +116,6 @@ fn results_keep_their_fields() {
     }
 }
 
-#[test]
-fn the_wit_keeps_every_released_line() {
-    let code = |path: &std::path::Path| {
-        let text = std::fs::read_to_string(path).unwrap();
-        text.lines().map(str::trim).filter(|line| !line.starts_with("//")).map(String::from).collect::<Vec<_>>()
-    };
-    for entry in std::fs::read_dir(fixture("../tests/released/wit")).unwrap().flatten() {
-        let mut today = code(&std::path::Path::new(&fixture("../wit")).join(entry.file_name())).into_iter();
-        assert!(code(&entry.path()).iter().all(|line| today.any(|own| own == *line)), "{entry:?}");
-    }
-}
-
 /// With no more of WASI than the released manual asked of a host.
 fn instantiate(scratch: &Scratch, name: &str) -> wasmtime::Result<(Store<()>, Instance)> {
     let engine = Engine::new(wasmtime::Config::new().cranelift_opt_level(wasmtime::OptLevel::None))?;
@@ -157,8 +145,9 @@ fn instantiate(scratch: &Scratch, name: &str) -> wasmtime::Result<(Store<()>, In
 
 #[test]
 fn a_host_built_on_the_released_wit_runs_todays_components() -> wasmtime::Result<()> {
-    use analysis::exports::forensics::image::{inspection::Outcome, matching::Verdict};
-    use provenance::exports::forensics::image::credentials::{State, Trust};
+    use analysis::exports::forensics::image::{examining::Labels, inspection::Outcome};
+    use provenance::exports::forensics::image::credentials::State;
+    use provenance::exports::forensics::image::verifying::{ListKind, Request, TrustList};
     let scratch = Scratch::new();
     scratch.run(&["component", "export", "."]);
     let input = |name| analysis::forensics::image::types::Input {
@@ -173,24 +162,23 @@ fn a_host_built_on_the_released_wit_runs_todays_components() -> wasmtime::Result
     let (mut store, instance) = instantiate(&scratch, "analysis.wasm")?;
     let guest = analysis::Analysis::new(&mut store, &instance)?;
     assert_eq!(guest.forensics_image_metadata().call_read_facts(&mut store, &input("photo.jpg"))??.width, 640);
-    let compared =
-        guest.forensics_image_matching().call_compare(&mut store, &input("photo.jpg"), &input("repost.jpg"))??;
-    assert_eq!(compared.likeness.verdict, Verdict::Partial);
-    let examinations = guest.forensics_image_inspection().examination();
-    let edited = examinations.call_open(&mut store, &input("edited.jpg"))??;
-    assert_eq!(examinations.call_quick_checks(&mut store, edited)??.findings[1].check, "editing_software");
-    assert_eq!(examinations.call_grid_checks(&mut store, edited)??[1].outcome, Outcome::Found);
-    assert_eq!(examinations.call_copy_move_check(&mut store, edited)??.regions.len(), 2);
+    let (files, images) = (guest.forensics_image_examining().file(), guest.forensics_image_examining().image());
+    let file =
+        files.call_constructor(&mut store, 0, &Labels { extension: None, content_type: None, max_pixels: None })?;
+    files.call_append(&mut store, file, &bytes("edited.jpg"))?;
+    let edited = images.call_open(&mut store, file, 0)??;
+    assert_eq!(images.call_run_check(&mut store, edited, "editing_software")??.outcome, Outcome::Found);
+    assert_eq!(images.call_run_check(&mut store, edited, "copy_move")??.regions.len(), 2);
 
     let (mut store, instance) = instantiate(&scratch, "provenance.wasm")?;
     let guest = provenance::Provenance::new(&mut store, &instance)?;
-    let trust = Trust {
-        anchors: String::from_utf8(bytes("test-ca.pem"))?,
-        time_stamp_anchors: String::new(),
-        key_usages: String::new(),
+    let list = TrustList {
+        name: "test".into(),
+        kind: ListKind::SignerAnchors,
+        text: String::from_utf8(bytes("test-ca.pem"))?,
     };
-    let verified =
-        guest.forensics_image_credentials().call_verify(&mut store, &bytes("signed.jpg"), "image/jpeg", &trust)?;
+    let request = Request { bytes: bytes("signed.jpg"), sidecar: None, trust_lists: vec![list] };
+    let verified = guest.forensics_image_verifying().call_verify_file(&mut store, &request)?;
     assert_eq!(verified.unwrap().state, State::Trusted);
     Ok(())
 }

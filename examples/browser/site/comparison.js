@@ -74,7 +74,7 @@ function sharedParts(both, { verdict, regionA, regionB }) {
 }
 
 /** @param {Description[]} both @param {Comparison} comparison */
-export function compared(both, { relation: { likeness, sameLayout, homography }, sameScene, changes }) {
+export function compared(both, { relation: { likeness, sameLayout, sameScene, homography }, changes }) {
   const { transform } = likeness;
   const notes = [
     sameLayout && "They share a template, but their text differs.",

@@ -13,7 +13,7 @@ pub struct Avif;
 /// The number of samples in the first track.
 fn frames(bytes: &[u8]) -> Option<usize> {
     let path = [b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsz"];
-    be32(path.iter().try_fold(bytes, |within, kind| Some(heif::boxes(within).find(|found| found.0 == **kind)?.1))?, 8)
+    be32(path.iter().try_fold(bytes, |within, kind| Some(heif::boxes(within).find(|child| child.0 == **kind)?.1))?, 8)
 }
 
 impl Codec for Avif {

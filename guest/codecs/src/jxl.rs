@@ -31,7 +31,9 @@ fn raster(image: &JxlImage, render: &Render) -> Raster {
     if !is_cmyk {
         return raster;
     }
-    raster.data.iter_mut().for_each(|v| *v = !*v);
+    for v in &mut raster.data {
+        *v = !*v;
+    }
     raster.cmyk_to_rgb()
 }
 
@@ -50,7 +52,9 @@ impl Codec for JpegXl {
     fn decode(&self, bytes: &[u8], _: Want, warnings: &mut Vec<String>) -> Result<Raster> {
         let mut image = open_in_srgb(bytes)?;
         let is_whole = image.num_loaded_keyframes() > 0;
-        warnings.extend((!is_whole).then(|| DAMAGED.into()));
+        if !is_whole {
+            warnings.push(DAMAGED.into());
+        }
         let render = if is_whole { image.render_frame(0) } else { image.render_loading_frame() }.map_err(malformed)?;
         Ok(raster(&image, &render))
     }

@@ -34,7 +34,7 @@ impl Size {
         u64::from(self.width) * u64::from(self.height)
     }
 
-    /// Whether an image of this size may be decoded.
+    /// Says whether an image of this size may be decoded.
     pub fn is_within(self, max_pixels: u64) -> bool {
         self.pixels() <= max_pixels && self.width.max(self.height) <= MAX_SIDE
     }
@@ -45,7 +45,7 @@ impl Size {
 }
 
 impl Region {
-    /// From its edges; `right` and `bottom` are exclusive.
+    /// Makes one from its edges; `right` and `bottom` are exclusive.
     pub fn between(left: usize, top: usize, right: usize, bottom: usize) -> Self {
         Self { x: left as u32, y: top as u32, width: (right - left) as u32, height: (bottom - top) as u32 }
     }
@@ -59,7 +59,7 @@ impl Region {
         u64::from(self.width) * u64::from(self.height)
     }
 
-    /// Its pixels, row by row.
+    /// Gives its pixels, row by row.
     pub fn places(self) -> impl Iterator<Item = (usize, usize)> {
         let [left, top, right, bottom] = self.edges();
         (top..bottom).flat_map(move |y| (left..right).map(move |x| (x, y)))
@@ -90,7 +90,7 @@ impl Region {
         Self::between(a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3]))
     }
 
-    /// With a margin all round, as far as `within` allows.
+    /// Adds a margin all round, as far as `within` allows.
     pub fn grown(self, margin: usize, within: Size) -> Self {
         let [left, top, right, bottom] = self.edges();
         let (right, bottom) =

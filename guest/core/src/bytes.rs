@@ -25,7 +25,7 @@ pub fn slice(bytes: &[u8], at: usize, len: usize) -> Option<&[u8]> {
     bytes.get(at..)?.get(..len)
 }
 
-/// What there is of `len` bytes from `at`.
+/// Gives what there is of `len` bytes from `at`.
 pub fn up_to(bytes: &[u8], at: usize, len: usize) -> &[u8] {
     let rest = bytes.get(at..).unwrap_or_default();
     &rest[..len.min(rest.len())]

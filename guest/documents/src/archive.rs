@@ -75,9 +75,10 @@ impl Archive {
         let declared = member.size();
         // The one byte more makes the reader reach its end, where it checks the CRC.
         let bytes = self.budget.unpack(member.take(most.min(declared + 1)), declared.min(most))?;
-        match bytes.len() as u64 > declared {
-            true => Err(damaged("member of a ZIP archive", "it unpacks to more than it declares")),
-            false => Ok(bytes),
+        if bytes.len() as u64 > declared {
+            Err(damaged("member of a ZIP archive", "it unpacks to more than it declares"))
+        } else {
+            Ok(bytes)
         }
     }
 }

@@ -32,13 +32,13 @@ impl Bytes {
         Self { store: Rc::new(store), start: 0, length }
     }
 
-    /// What there is of `length` bytes from `offset`.
+    /// Gives what there is of `length` bytes from `offset`.
     pub fn slice(&self, offset: u64, length: u64) -> Self {
         let offset = offset.min(self.length);
         Self { store: self.store.clone(), start: self.start + offset, length: length.min(self.length - offset) }
     }
 
-    /// The same, copied. A length that a file gives goes through `Budget::load` instead.
+    /// Gives the same, copied. A length that a file gives goes through `Budget::load` instead.
     pub fn read(&self, offset: u64, length: usize) -> Vec<u8> {
         let wanted = self.slice(offset, length as u64);
         let mut out = Vec::with_capacity(wanted.length as usize);

@@ -16,12 +16,12 @@ pub enum Taken {
     Stored(Bytes, Option<String>),
     /// One frame of this file.
     Frame(Bytes, u32),
-    /// With what a reader should know about the decoding.
+    /// It comes with what a reader should know about the decoding.
     Decoded(Raster, &'static str),
     VideoFrame(Raster),
 }
 
-/// As much of a member as tells what it is.
+/// This is as much of a member as tells what it is.
 pub enum Glimpse {
     /// The start of its bytes.
     Head(Vec<u8>),
@@ -85,9 +85,10 @@ pub fn place(id: &str, prefix: &str, count: usize) -> Result<usize> {
 fn refuse_compound(bytes: &Bytes) -> crate::api::Problem {
     const NEAR: usize = 1 << 20;
     let name: Vec<u8> = "EncryptedPackage".bytes().flat_map(|letter| [letter, 0]).collect();
-    match [0, bytes.length.saturating_sub(NEAR as u64)].iter().any(|&at| contains(&bytes.read(at, NEAR), &name)) {
-        true => encrypted("Office document"),
-        false => unsupported("an older Office or Outlook file (DOC, XLS, PPT or MSG)"),
+    if [0, bytes.length.saturating_sub(NEAR as u64)].iter().any(|&at| contains(&bytes.read(at, NEAR), &name)) {
+        encrypted("Office document")
+    } else {
+        unsupported("an older Office or Outlook file (DOC, XLS, PPT or MSG)")
     }
 }
 

@@ -38,7 +38,7 @@ impl<'a> Entries<'a> {
 
     fn time(&self, names: &[&str]) -> Option<(Stamp, &'a Entry)> {
         self.all(names)
-            .find_map(|entry| Some((Stamp::parse(entry.value.trim()).filter(|own| own.clock.is_some())?, entry)))
+            .find_map(|entry| Some((Stamp::parse(entry.value.trim()).filter(|stamp| stamp.clock.is_some())?, entry)))
     }
 }
 
@@ -61,7 +61,7 @@ fn position(text: &str) -> Option<Gps> {
     let starts: Vec<_> = text.match_indices(['+', '-']).map(|(at, _)| at).chain([text.len()]).collect();
     let mut numbers = starts.windows(2).map(|ends| &text[ends[0]..ends[1]]);
     let (latitude, longitude) = (angle(numbers.next()?, 2, 90.0)?, angle(numbers.next()?, 3, 180.0)?);
-    let altitude_meters = numbers.next().and_then(|own| own.parse().ok()).filter(|own: &f64| own.is_finite());
+    let altitude_meters = numbers.next().and_then(|text| text.parse().ok()).filter(|metres: &f64| metres.is_finite());
     Some(Gps { latitude: Some(latitude), longitude: Some(longitude), altitude_meters })
 }
 
@@ -116,7 +116,7 @@ fn exif(entries: &Entries, known: Option<Exif>, creation: Option<Creation>, mut 
         }
     }
     let gps = entries.all(&["GPSCoordinates"]).find_map(|entry| position(&entry.value));
-    if gps.is_some_and(|own| (own.latitude, own.longitude) == (Some(0.0), Some(0.0))) {
+    if gps.is_some_and(|position| (position.latitude, position.longitude) == (Some(0.0), Some(0.0))) {
         warnings.push(named::NO_FIX.into());
     }
     Exif {
@@ -149,8 +149,8 @@ pub fn of(format: &str, Metadata { entries: all, exif: known, warnings }: Metada
         pages: entries.text(&["PageCount", "Pages"]).and_then(|count| count.parse().ok()),
         duration_seconds: entries
             .text(&["Duration"])
-            .and_then(|own| own.parse().ok())
-            .filter(|own: &f64| own.is_finite()),
+            .and_then(|text| text.parse().ok())
+            .filter(|seconds: &f64| seconds.is_finite()),
     };
     let mut exif = exif(&entries, known, creation, warnings);
     let listed = Listing { entries: all, warnings: Vec::new() }.into_tags();

@@ -39,7 +39,7 @@ impl Budget {
         }
     }
 
-    /// Whether so much more could be unpacked.
+    /// Says whether so much more could be unpacked.
     pub fn allow_unpacking(&self, length: u64) -> Result<()> {
         at_most(Limit::UnpackedBytes, self.unpacked.get().saturating_add(length), self.limits.max_unpacked_bytes)
     }

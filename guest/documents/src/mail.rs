@@ -15,9 +15,11 @@ pub struct Mail {
 
 /// A message that is only signed has the same S/MIME type, and says so.
 fn is_encrypted(message: &Message) -> bool {
-    message.content_type().is_some_and(|own| match own.subtype().unwrap_or_default() {
+    message.content_type().is_some_and(|content_type| match content_type.subtype().unwrap_or_default() {
         "encrypted" => true,
-        "pkcs7-mime" | "x-pkcs7-mime" => own.attribute("smime-type").is_none_or(|kind| kind.contains("enveloped")),
+        "pkcs7-mime" | "x-pkcs7-mime" => {
+            content_type.attribute("smime-type").is_none_or(|kind| kind.contains("enveloped"))
+        }
         _ => false,
     })
 }
@@ -31,7 +33,7 @@ fn pasted(html: &str) -> impl Iterator<Item = Vec<u8>> {
 }
 
 fn contents(part: &MessagePart) -> Vec<(Kind, Option<String>, Bytes)> {
-    let is_attached = part.content_disposition().is_some_and(|own| own.is_attachment());
+    let is_attached = part.content_disposition().is_some_and(|disposition| disposition.is_attachment());
     let kind = if part.content_id().is_some() && !is_attached { Kind::Embedded } else { Kind::Attachment };
     let file = |bytes: &[u8]| vec![(kind, part.attachment_name().map(String::from), bytes.to_vec().into())];
     match &part.body {
@@ -44,7 +46,7 @@ fn contents(part: &MessagePart) -> Vec<(Kind, Option<String>, Bytes)> {
 }
 
 fn headers(message: &Message) -> Vec<(&'static str, String)> {
-    let sender = message.from().and_then(|from| from.first()).map(|own| match (own.name(), own.address()) {
+    let sender = message.from().and_then(|from| from.first()).map(|from| match (from.name(), from.address()) {
         (Some(name), Some(address)) => format!("{name} <{address}>"),
         (name, address) => name.or(address).unwrap_or_default().into(),
     });
@@ -107,7 +109,7 @@ impl Mailbox {
         let mut starts = vec![0];
         for at in (0..bytes.length).step_by(PIECE) {
             let piece = bytes.read(at, PIECE + SEPARATOR.len() - 1);
-            starts.extend(memchr::memmem::find_iter(&piece, SEPARATOR).map(|found| at + found as u64 + 1));
+            starts.extend(memchr::memmem::find_iter(&piece, SEPARATOR).map(|offset| at + offset as u64 + 1));
             budget.allow_members(starts.len())?;
         }
         starts.push(bytes.length);

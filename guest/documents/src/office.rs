@@ -9,16 +9,19 @@ pub const DESCRIPTIONS: [&str; 3] = ["docProps/core.xml", "docProps/app.xml", "m
 
 /// `mimetype` is the content of the member of that name.
 pub fn format(names: &[String], mimetype: Option<&[u8]>) -> Option<&'static str> {
-    if let Some(kind) = mimetype.and_then(|own| own.strip_prefix(b"application/vnd.oasis.opendocument.")) {
+    if let Some(kind) = mimetype.and_then(|media_type| media_type.strip_prefix(b"application/vnd.oasis.opendocument."))
+    {
         let kinds = [("text", "ODT"), ("spreadsheet", "ODS"), ("presentation", "ODP"), ("graphics", "ODG")];
-        return Some(kinds.iter().find(|own| kind.starts_with(own.0.as_bytes())).map_or("ODF", |own| own.1));
+        return Some(
+            kinds.iter().find(|(name, _)| kind.starts_with(name.as_bytes())).map_or("ODF", |&(_, format)| format),
+        );
     }
     let has = |start: &str| names.iter().any(|name| name.starts_with(start));
     let folders = [("word/", "DOCX"), ("ppt/", "PPTX"), ("xl/", "XLSX")];
-    folders.iter().find(|(folder, _)| has("[Content_Types].xml") && has(folder)).map(|own| own.1)
+    folders.iter().find(|(folder, _)| has("[Content_Types].xml") && has(folder)).map(|&(_, format)| format)
 }
 
-/// None for the document's own markup, of which a large spreadsheet has more than any one part may be.
+/// Gives None for the document's own markup, of which a large spreadsheet has more than any one part may be.
 pub fn kind_of(name: &str) -> Option<Kind> {
     match name {
         _ if name.ends_with(".xml") || name.ends_with(".rels") => None,
@@ -45,7 +48,7 @@ fn entry(node: Node) -> Option<Entry> {
         "revision" | "editing-cycles" => "RevisionNumber",
         "Application" | "generator" => "Producer",
         "Pages" | "Slides" => "Pages",
-        own @ ("AppVersion" | "Company" | "Template" | "TotalTime") => own,
+        kept @ ("AppVersion" | "Company" | "Template" | "TotalTime") => kept,
         _ => return None,
     };
     Some(Entry::new("XML", name, node.text()?))

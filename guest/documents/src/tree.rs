@@ -35,7 +35,7 @@ impl Tree {
         self.budget.allow_depth(steps.len())?;
         let mut open = self.open.borrow_mut();
         for (depth, &step) in steps.iter().enumerate() {
-            if open.get(depth).is_some_and(|(own, _)| own == step) {
+            if open.get(depth).is_some_and(|(opened, _)| opened == step) {
                 continue;
             }
             open.truncate(depth);
@@ -51,8 +51,8 @@ impl Tree {
 
     /// The container that holds it, and its id there.
     fn locate<'a>(&self, id: &'a str) -> Result<(Rc<dyn Container>, &'a str)> {
-        let (outer, own) = id.rsplit_once('/').filter(|(outer, _)| !outer.is_empty()).unwrap_or(("", id));
-        Ok((self.container(outer)?, own))
+        let (outer, inner) = id.rsplit_once('/').filter(|(outer, _)| !outer.is_empty()).unwrap_or(("", id));
+        Ok((self.container(outer)?, inner))
     }
 
     pub fn members(&self, id: &str) -> Result<Listing> {
@@ -106,7 +106,7 @@ impl Tree {
         })
     }
 
-    /// Upright.
+    /// Gives a part's upright pixels.
     pub fn pixels(&self, id: &str) -> Result<Raster> {
         let (container, id) = self.locate(id)?;
         match container.take_alone(id)? {

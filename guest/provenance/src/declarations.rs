@@ -78,7 +78,7 @@ pub fn actions(manifest: &Manifest) -> impl Iterator<Item = Action> {
     })
 }
 
-/// Those that are a plain text or number.
+/// Gives the properties that are a plain text or number.
 pub fn properties(manifest: &Manifest) -> impl Iterator<Item = Property> {
     let property = |(name, value): (&String, &Value)| {
         let value = value.as_str().map(clean).or_else(|| value.as_number().map(ToString::to_string))?;

@@ -24,29 +24,33 @@ impl Walk<'_> {
                 && ingredient.label().is_some_and(|label| uri.ends_with(label))
         };
         let deltas = self.reader.validation_results().and_then(|results| results.ingredient_deltas());
-        let own = deltas.into_iter().flatten().filter(|delta| is_about_it(delta.ingredient_assertion_uri()));
-        own.flat_map(|delta| delta.validation_deltas().failure()).map(ValidationStatus::code).collect()
+        let relevant = deltas.into_iter().flatten().filter(|delta| is_about_it(delta.ingredient_assertion_uri()));
+        relevant.flat_map(|delta| delta.validation_deltas().failure()).map(ValidationStatus::code).collect()
     }
 
     fn describe(&self, importer: &Manifest, ingredient: &c2pa::Ingredient, depth: u32) -> Ingredient {
-        let own = self.manifest_of(ingredient);
+        let signed = self.manifest_of(ingredient);
         let results = ingredient.validation_results().and_then(|results| results.active_manifest());
         let older_form = ingredient.validation_status().into_iter().flatten().filter(|status| !status.passed());
-        let recorded: Vec<_> =
-            results.into_iter().flat_map(|codes| codes.failure()).chain(older_form).map(|own| own.code()).collect();
+        let recorded: Vec<_> = results
+            .into_iter()
+            .flat_map(|codes| codes.failure())
+            .chain(older_form)
+            .map(|status| status.code())
+            .collect();
         let since = self.found_since(importer, ingredient);
         // As for version 2 claims, a certificate that has lapsed since the import does not fail the importer's file.
-        let lapsed = own.and_then(|own| time_stamp::hidden_failure(own, self.store, self.trust));
+        let lapsed = signed.and_then(|inner| time_stamp::hidden_failure(inner, self.store, self.trust));
         let relationship = serde_json::to_value(ingredient.relationship()).unwrap_or_default();
         Ingredient {
             depth,
             title: ingredient.title().map(clean),
             relationship: relationship.as_str().map(clean),
             has_credentials: ingredient.active_manifest().is_some(),
-            signer: own.and_then(Manifest::issuer).map(clean),
-            signer_common_name: own.and_then(Manifest::common_name).map(clean),
-            claim_generator: own.and_then(declarations::generator),
-            ai_declared: own.is_some_and(declarations::declares_ai),
+            signer: signed.and_then(Manifest::issuer).map(clean),
+            signer_common_name: signed.and_then(Manifest::common_name).map(clean),
+            claim_generator: signed.and_then(declarations::generator),
+            ai_declared: signed.is_some_and(declarations::declares_ai),
             fails_now: since.iter().any(|&code| code != SIGNING_CREDENTIAL_UNTRUSTED),
             failure_codes: distinct(recorded.into_iter().chain(since).chain(lapsed)),
         }
@@ -57,14 +61,14 @@ impl Walk<'_> {
     }
 
     /// Adds the ingredients of `manifest`, depth first, until there is one too many.
-    pub fn collect(&self, manifest: &Manifest, depth: u32, found: &mut Vec<Ingredient>) {
+    pub fn collect(&self, manifest: &Manifest, depth: u32, listed: &mut Vec<Ingredient>) {
         for ingredient in manifest.ingredients() {
-            if found.len() > MAX_LISTED {
+            if listed.len() > MAX_LISTED {
                 return;
             }
-            found.push(self.describe(manifest, ingredient, depth));
-            if let Some(own) = self.manifest_of(ingredient) {
-                self.collect(own, depth + 1, found);
+            listed.push(self.describe(manifest, ingredient, depth));
+            if let Some(inner) = self.manifest_of(ingredient) {
+                self.collect(inner, depth + 1, listed);
             }
         }
     }

@@ -3,12 +3,13 @@
 //! The `c2pa` crate validates. Where it is more lenient than we may be, `coverage` and `time_stamp` add to it.
 #![cfg(target_family = "wasm")]
 
+mod checking;
 mod coverage;
 mod declarations;
 mod ingredients;
 mod media_type;
-mod released;
 mod store;
+mod summary;
 mod time_stamp;
 mod trust;
 mod verdict;
@@ -21,7 +22,7 @@ mod bindings {
     export!(Provenance);
 }
 
-use bindings::exports::forensics::image::credentials::State;
+use bindings::exports::forensics::image::credentials::{self, State};
 use bindings::exports::forensics::image::verifying::{self as api, Report, Request};
 use c2pa::{Error, Reader};
 use std::io::Cursor;
@@ -43,6 +44,7 @@ impl Report {
         Self {
             media_type: None,
             state,
+
             fault: None,
             from_sidecar: false,
             failure_codes: Vec::new(),
@@ -58,6 +60,11 @@ impl Report {
             problem: None,
             warnings: Vec::new(),
         }
+    }
+
+    /// Says whether the credentials were malformed from the start, and nothing has changed since.
+    fn is_signers_slip(&self) -> bool {
+        self.fault == Some(api::Fault::Malformed) && self.problem.is_some()
     }
 
     fn of_error(error: Error) -> Self {
@@ -95,21 +102,39 @@ fn detached(bytes: &[u8], sidecar: &[u8], media_type: &str, trust: &Trust) -> Re
     Ok(Report { from_sidecar: true, fault, ..report })
 }
 
+fn verify(request: &Request) -> Result<Report, String> {
+    let trust = Trust::new(&request.trust_lists)?;
+    let media_type = media_type::of(&request.bytes);
+    let mut report = match media_type {
+        Some(media_type) => embedded(&request.bytes, media_type, &trust)?,
+        None => Report::empty(State::Absent),
+    };
+    if report.fault == Some(api::Fault::ContentChanged) && media_type::is_stream_start(&request.bytes) {
+        let problem = "the file only starts a stream, whose signed fragments are other files";
+        report = Report { problem: Some(problem.into()), ..Report::empty(State::Unreadable) };
+    }
+    if let (State::Absent | State::Remote, Some(sidecar)) = (report.state, &request.sidecar) {
+        report = detached(&request.bytes, sidecar, media_type.unwrap_or("application/octet-stream"), &trust)?;
+    }
+    Ok(Report { media_type: media_type.map(Into::into), ..report })
+}
+
 impl api::Guest for Provenance {
     fn verify_file(request: Request) -> Result<Report, String> {
-        let trust = Trust::new(&request.trust_lists)?;
-        let media_type = media_type::of(&request.bytes);
-        let mut report = match media_type {
-            Some(media_type) => embedded(&request.bytes, media_type, &trust)?,
-            None => Report::empty(State::Absent),
-        };
-        if report.fault == Some(api::Fault::ContentChanged) && media_type::is_stream_start(&request.bytes) {
-            let problem = "the file only starts a stream, whose signed fragments are other files";
-            report = Report { problem: Some(problem.into()), ..Report::empty(State::Unreadable) };
-        }
-        if let (State::Absent | State::Remote, Some(sidecar)) = (report.state, &request.sidecar) {
-            report = detached(&request.bytes, sidecar, media_type.unwrap_or("application/octet-stream"), &trust)?;
-        }
-        Ok(Report { media_type: media_type.map(Into::into), ..report })
+        verify(&request)
+    }
+
+    fn summarise(report: Report) -> String {
+        summary::summary(&report)
+    }
+
+    fn report_of(checker: api::CheckerBorrow) -> Report {
+        checker.get::<checking::Checker>().report.clone()
+    }
+}
+
+impl credentials::Guest for Provenance {
+    fn count_anchors(pem: String) -> Result<u32, String> {
+        trust::count_certificates(&pem)
     }
 }

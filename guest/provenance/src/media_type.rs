@@ -5,14 +5,14 @@ pub const TIFF: &str = "image/tiff";
 
 /// PDF allows 1,024 bytes before its signature, and editors put a comment and a document type before an SVG's root.
 fn has_early(bytes: &[u8], mark: &[u8]) -> bool {
-    bytes.windows(mark.len()).take(if is_markup(bytes) { 8192 } else { 1024 }).any(|own| own == mark)
+    bytes.windows(mark.len()).take(if is_markup(bytes) { 8192 } else { 1024 }).any(|window| window == mark)
 }
 
 fn is_markup(bytes: &[u8]) -> bool {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start().starts_with(b"<")
 }
 
-/// None for a type that has no place for credentials, such as BMP or a bare JPEG XL stream.
+/// Gives None for a type that has no place for credentials, such as BMP or a bare JPEG XL stream.
 pub fn of(bytes: &[u8]) -> Option<&'static str> {
     Some(match bytes {
         [0xff, 0xd8, 0xff, ..] => JPEG,
@@ -34,8 +34,9 @@ pub fn of(bytes: &[u8]) -> Option<&'static str> {
     })
 }
 
-/// Whether an MP4 announces fragments and holds no media at all, as the first segment of a DASH or HLS stream does.
+/// Says whether an MP4 announces fragments and holds no media at all, as the first segment of a DASH or HLS stream
+/// does.
 pub fn is_stream_start(bytes: &[u8]) -> bool {
-    let has = |name: &[u8]| bytes.windows(4).any(|own| own == name);
+    let has = |name: &[u8]| bytes.windows(4).any(|window| window == name);
     of(bytes) == Some("video/mp4") && has(b"mvex") && !has(b"moof") && !has(b"mdat")
 }

@@ -25,7 +25,7 @@ fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
 }
 
 impl<'a> Store<'a> {
-    /// None for a compressed manifest too.
+    /// Gives None for a compressed manifest too.
     pub fn manifest(self, label: &str) -> Option<Superbox<'a>> {
         Superbox(boxes(self.0, b"jumb").next()?).child(label)
     }

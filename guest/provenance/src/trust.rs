@@ -1,7 +1,7 @@
 //! The trust lists, sorted by what each certificate may vouch for.
 
-use crate::api::{ListKind, TrustList};
 use crate::clean;
+use crate::credentials::{ListKind, TrustList};
 use c2pa::Context;
 use c2pa::crypto::cose::{CertificateTrustPolicy, TrustAnchorType};
 use serde_json::{Value, json};
@@ -60,15 +60,21 @@ impl<'a> Trust<'a> {
                 ListKind::KeyUsages => key_usages.extend([&list.text, "\n"]),
                 ListKind::Signers => {
                     entries.push(entry("manifest", ""));
-                    entries.last_mut().into_iter().for_each(|entry| entry["allowed_list"] = list.text.as_str().into());
+                    if let Some(entry) = entries.last_mut() {
+                        entry["allowed_list"] = list.text.as_str().into();
+                    }
                 }
                 ListKind::SignerAnchors | ListKind::TimeStampAnchors => {
                     if pem_blocks(&list.text).next().is_none() {
                         return Err(unusable("it holds no PEM certificate".into()));
                     }
                     let (for_signers, for_times) = anchors(list);
-                    entries.extend((!for_signers.is_empty()).then(|| entry("manifest", &for_signers)));
-                    entries.extend((!for_times.is_empty()).then(|| entry("tsa", &for_times)));
+                    if !for_signers.is_empty() {
+                        entries.push(entry("manifest", &for_signers));
+                    }
+                    if !for_times.is_empty() {
+                        entries.push(entry("tsa", &for_times));
+                    }
                     time_stamps
                         .add_trust_anchors(for_times.as_bytes(), &list.name, TrustAnchorType::TSA, None)
                         .map_err(|error| unusable(error.to_string()))?;
@@ -88,7 +94,7 @@ impl<'a> Trust<'a> {
         Context::new().with_settings(self.settings.clone()).map_err(|error| clean(error.to_string()))
     }
 
-    /// Whether nobody at all can be trusted.
+    /// Says whether nobody at all can be trusted.
     pub fn is_empty(&self) -> bool {
         self.lists.iter().all(|list| list.kind == ListKind::KeyUsages || list.text.trim().is_empty())
     }

@@ -1,7 +1,9 @@
 //! The program: everything that has authority, around the engine.
 
 pub mod cli;
+mod copy_result;
 mod mcp;
+mod meta;
 mod net;
 mod neuroverify;
 mod pages;
@@ -13,6 +15,7 @@ mod table;
 mod terminal;
 mod tools;
 mod trust_update;
+mod words;
 
 use crate::Engine;
 use settings::Settings;
@@ -23,7 +26,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use tokio::runtime::Runtime;
 
-/// What all calls share.
+/// This is what all calls share.
 pub struct App {
     settings: Settings,
     engine: Engine,
@@ -32,7 +35,7 @@ pub struct App {
     /// None unless NeuroVerify is set up and may be offered.
     uploads: Option<neuroverify::Client>,
     trust_failure: trust_update::LastFailure,
-    shelf: tools::Shelf,
+    pages: tools::PageCache,
     hash_list: tools::match_hashes::LastList,
 }
 
@@ -45,14 +48,14 @@ impl App {
             outputs: Outputs { folder: settings.output_dir.clone(), upload_dirs },
             uploads: None,
             trust_failure: Default::default(),
-            shelf: Default::default(),
+            pages: Default::default(),
             hash_list: Default::default(),
             settings,
         }
     }
 }
 
-/// For the network and for MCP. A command on local files never starts it.
+/// Gives the runtime for the network and for MCP. A command on local files never starts it.
 fn runtime() -> &'static Runtime {
     /// Every admitted call may hold a thread, and needs others for its reads and look-ups.
     const BLOCKING_THREADS: usize = 2048;

@@ -42,7 +42,7 @@ pub fn client() -> Result<ClientBuilder> {
 }
 
 pub enum BodyError {
-    /// The bytes seen, or declared, so far.
+    /// So many bytes were seen, or declared, so far.
     TooLarge(u64),
     Broken(reqwest::Error),
 }
@@ -63,7 +63,7 @@ pub async fn receive(mut response: Response, limit: u64, mut take: impl FnMut(&[
     Ok(())
 }
 
-/// A small one, whole. `alive` is called for each piece.
+/// Receives a small body whole. `alive` is called for each piece.
 pub async fn body(response: Response, limit: u64, alive: impl Fn()) -> Result<Vec<u8>, BodyError> {
     let mut bytes = Vec::new();
     let take = |piece: &[u8]| {
@@ -73,7 +73,7 @@ pub async fn body(response: Response, limit: u64, alive: impl Fn()) -> Result<Ve
     receive(response, limit, take).await.map(|()| bytes)
 }
 
-/// The seconds that a `Retry-After` header asks for, from 0 to an hour.
+/// Gives the seconds that a `Retry-After` header asks for, from 0 to an hour.
 pub fn retry_after(response: &Response, now: std::time::SystemTime) -> Option<f64> {
     let text = response.headers().get(reqwest::header::RETRY_AFTER)?.to_str().ok()?.trim();
     let from_date =

@@ -2,7 +2,7 @@
 
 use crate::app::source::address::PrivateHosts;
 use crate::app::spelling;
-use crate::engine::text::printable;
+use crate::engine::base::text::printable;
 use crate::{Config, engine};
 use anyhow::{Context, Result, anyhow, bail};
 use secrecy::SecretString;
@@ -14,7 +14,7 @@ use std::time::Duration;
 const GIB: u64 = 1 << 30;
 const TOKEN: &str = "IMAGE_FORENSICS_TOKEN";
 
-/// What the user typed. An empty value is the same as none.
+/// This is what the user typed. An empty value is the same as none.
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Settings")]
 pub struct Flags {
@@ -89,7 +89,7 @@ pub fn load_env_file(path: &Path) -> Result<()> {
             let text = std::fs::read_to_string(path).unwrap_or_default();
             let number = text
                 .lines()
-                .position(|own| own.contains(line.lines().next().unwrap_or_default()))
+                .position(|candidate| candidate.contains(line.lines().next().unwrap_or_default()))
                 .map_or(0, |at| at + 1);
             anyhow!("line {number} is not NAME=value; put single quotes around a value with spaces or backslashes")
         }
@@ -218,7 +218,7 @@ impl Settings {
             is_server,
             |name| if name == TOKEN { token.is_some() } else { policy.is_some() },
         )?;
-        let (data, cache) = engine::user_folders().unzip();
+        let (data, cache) = engine::base::user_folders().unzip();
         let trust_dir = folder("IMAGE_FORENSICS_TRUST_DIR", flags.trust_dir.take(), data.clone(), "trust")?;
         let (engine, hosts) = (flags.engine(is_server, &trust_dir, cache)?, flags.private_hosts.unwrap_or_default());
         let allowed_dirs = flags.allowed_dirs.iter().flat_map(std::env::split_paths);
@@ -247,7 +247,7 @@ impl Settings {
 }
 
 impl Config {
-    /// With the folders and limits that the command line would take from this process's environment variables.
+    /// Takes the folders and limits that the command line would take from this process's environment variables.
     pub fn from_env() -> crate::Result<Self> {
         let read = || {
             let given = <Flags as clap::Args>::augment_args(clap::Command::new("")).try_get_matches_from([""])?;

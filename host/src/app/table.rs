@@ -1,7 +1,7 @@
 //! Results as CSV, in which a stranger's text stays text in a spreadsheet.
 
 use crate::Skipped;
-use crate::engine::text::{printable, shown_path};
+use crate::engine::base::text::{printable, shown_path};
 use std::fmt::Display;
 
 const MAX_TEXT: usize = 8000;
@@ -14,9 +14,8 @@ pub struct Record(Vec<(&'static str, String)>);
 
 /// Where a spreadsheet splits at semicolons, one within a cell starts another.
 fn defused(text: &str) -> String {
-    let piece = |piece: &str| match piece.trim_start_matches([' ', '"']).starts_with(FORMULA_SIGNS) {
-        true => format!("'{piece}"),
-        false => piece.into(),
+    let piece = |piece: &str| {
+        if piece.trim_start_matches([' ', '"']).starts_with(FORMULA_SIGNS) { format!("'{piece}") } else { piece.into() }
     };
     printable(text, MAX_TEXT).split(';').map(piece).collect::<Vec<_>>().join(";")
 }
@@ -49,7 +48,7 @@ impl Record {
     }
 
     fn cell(&self, column: &str) -> &str {
-        self.0.iter().find(|own| own.0 == column).map_or("", |own| &own.1)
+        self.0.iter().find(|(name, _)| *name == column).map_or("", |(_, text)| text)
     }
 }
 
@@ -57,18 +56,21 @@ impl Record {
 pub fn csv(records: &[Record], last: &'static str) -> Vec<u8> {
     let mut columns = vec!["path"];
     for &(name, _) in records.iter().flat_map(|record| &record.0) {
-        columns.extend((!columns.contains(&name) && name != last).then_some(name));
+        if !columns.contains(&name) && name != last {
+            columns.push(name);
+        }
     }
     columns.push(last);
     let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
     let rows = records.iter().map(|record| columns.iter().map(|column| record.cell(column)).collect());
-    std::iter::once(columns.clone())
-        .chain(rows)
-        .for_each(|row: Vec<_>| writer.write_record(row).expect("it is in memory"));
+    for row in std::iter::once(columns.clone()).chain(rows) {
+        writer.write_record(row).expect("it is in memory");
+    }
     writer.into_inner().expect("it is in memory")
 }
 
-/// The same for a file. Its last column is for the stamp, and a byte-order mark tells Excel that it is UTF-8.
+/// Writes the same table for a file. Its last column is for the stamp, and a byte-order mark tells Excel that it is
+/// UTF-8.
 pub fn csv_file(records: &[Record]) -> Vec<u8> {
     let table = csv(records, "written_by");
     [if table.is_ascii() { "" } else { "\u{feff}" }.as_bytes(), &table].concat()

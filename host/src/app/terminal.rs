@@ -2,7 +2,8 @@
 
 use super::table::Record;
 use crate::ScanCounts;
-use crate::engine::text::{count, is_hidden, printable};
+use crate::engine::base::is_hidden;
+use crate::engine::base::text::{count, printable};
 use std::fmt::Display;
 
 const RESET: &str = "\x1b[0m";
@@ -20,7 +21,7 @@ pub trait Printable {
         Vec::new()
     }
 
-    /// Whether the exit status is 1.
+    /// Says whether the exit status is 1.
     fn needs_attention(&self) -> bool {
         false
     }
@@ -39,16 +40,19 @@ pub fn styled(tone: Tone, text: &str) -> String {
     format!("\x1b[{code}m{}{RESET}", printable(text, MAX_TEXT))
 }
 
-/// An enum's case as results spell it, with spaces: "same picture".
+/// Gives an enum's case as results spell it, with spaces: "same picture".
 pub fn in_words(case: impl serde::Serialize) -> String {
     serde_json::json!(case).as_str().unwrap_or_default().replace('_', " ")
 }
 
 /// JSON escapes the ASCII controls only, and terminals obey others too.
 pub fn json_line(value: &serde_json::Value) -> String {
-    let escape = |c: char| match is_hidden(c) {
-        true => c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
-        false => c.to_string(),
+    let escape = |c: char| {
+        if is_hidden(c) {
+            c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
+        } else {
+            c.to_string()
+        }
     };
     let text = value.to_string();
     if text.is_ascii() && !text.contains('\x7f') { text } else { text.chars().map(escape).collect() }
@@ -146,7 +150,7 @@ impl Page {
         self.end_table().push(format!("{}  {rest}", styled(tone, lead)).trim_end())
     }
 
-    /// A path with a note.
+    /// Prints a path with a note.
     pub fn entry(&mut self, path: &str, note: &str) -> &mut Self {
         self.end_table().push(&format!("{}  {}", printable(path, MAX_TEXT), styled(Tone::Dim, note)))
     }
@@ -159,7 +163,9 @@ impl Page {
     }
 
     pub fn wrote(&mut self, path: Option<&String>) -> &mut Self {
-        path.iter().for_each(|path| _ = self.line(&format!("Wrote {path}")));
+        if let Some(path) = &path {
+            self.line(&format!("Wrote {path}"));
+        }
         self
     }
 
@@ -169,7 +175,9 @@ impl Page {
         }
         for kind in &scan.skipped_summary {
             self.paragraph(&format!("{}: {}", count(kind.count, "file"), kind.reason)).indented(|page| {
-                scan.examples(kind).for_each(|place| _ = page.line(&place));
+                for place in scan.examples(kind) {
+                    page.line(&place);
+                }
             });
         }
         self

@@ -3,10 +3,10 @@
 use super::net::{self, BodyError};
 use super::terminal::{Page, Printable};
 use super::tools::{Call, Reply};
-use crate::engine::credentials::trust::{
+use crate::engine::base::text::{printable, shown_path};
+use crate::engine::file::trust::{
     INTERIM_ANCHORS, INTERIM_KEY_USAGES, INTERIM_SIGNERS, OFFICIAL_SIGNERS, OFFICIAL_TIME_STAMPS,
 };
-use crate::engine::text::{printable, shown_path};
 use anyhow::{Context, Result, bail};
 use std::io;
 use std::path::Path;
@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 const OFFICIAL: &str = "https://raw.githubusercontent.com/c2pa-org/conformance-public/refs/heads/main/trust-list/";
 const INTERIM: &str = "https://contentcredentials.org/trust/";
-/// Over ten times the largest list.
+/// This is over ten times the largest list.
 const MAX_LIST_BYTES: u64 = 4 << 20;
 /// Signers join the lists every few weeks.
 const REFRESH_AFTER: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -32,17 +32,19 @@ struct Download {
 
 #[derive(serde::Serialize)]
 pub struct Update {
-    /// Those that were replaced.
+    /// These were replaced.
     lists: Vec<Download>,
 }
 
 impl Printable for Update {
     fn print(&self, page: &mut Page) {
-        self.lists.iter().for_each(|list| _ = page.row(list.name, format!("{} entries", list.entries)));
+        for list in &self.lists {
+            page.row(list.name, format!("{} entries", list.entries));
+        }
     }
 }
 
-/// When an automatic update last failed, and why.
+/// This says when an automatic update last failed, and why.
 pub type LastFailure = std::sync::Mutex<Option<(Instant, String)>>;
 
 /// Puts the folder `new` in the place of `old`, which then is at `new` if it existed.
@@ -64,7 +66,7 @@ fn swap(new: &Path, old: &Path) -> io::Result<()> {
 
 /// All at once. Other files in the folder stay.
 fn install(folder: &Path, downloads: &[Download]) -> io::Result<()> {
-    crate::engine::sandbox::create_private_dir(folder)?;
+    crate::engine::base::create_private_dir(folder)?;
     let folder = folder.canonicalize()?;
     let fresh = tempfile::Builder::new().prefix(".trust").tempdir_in(folder.parent().unwrap_or(&folder))?;
     for entry in folder.read_dir()? {
@@ -72,7 +74,9 @@ fn install(folder: &Path, downloads: &[Download]) -> io::Result<()> {
         std::fs::copy(entry.path(), fresh.path().join(entry.file_name()))
             .map_err(|error| io::Error::other(format!("{}: {error}", entry.path().display())))?;
     }
-    downloads.iter().try_for_each(|list| std::fs::write(fresh.path().join(list.name), &list.text))?;
+    for list in downloads.iter() {
+        std::fs::write(fresh.path().join(list.name), &list.text)?;
+    }
     std::fs::set_permissions(fresh.path(), folder.metadata()?.permissions())?;
     swap(fresh.path(), &folder)
 }

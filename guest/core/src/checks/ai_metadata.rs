@@ -22,8 +22,8 @@ impl Signature {
 
 /// The first text under `key`, the shallowest first.
 fn text_under<'a>(value: &'a Value, key: &str) -> Option<&'a str> {
-    let own = value.get(key).and_then(Value::as_str).filter(|text| !text.trim().is_empty());
-    own.or_else(|| match value {
+    let direct = value.get(key).and_then(Value::as_str).filter(|text| !text.trim().is_empty());
+    direct.or_else(|| match value {
         Value::Object(fields) => fields.values().find_map(|inner| text_under(inner, key)),
         Value::Array(items) => items.iter().find_map(|inner| text_under(inner, key)),
         _ => None,

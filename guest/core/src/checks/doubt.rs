@@ -4,7 +4,7 @@
 
 use super::Finding;
 use crate::api::Region;
-use crate::api::examining::Weight;
+use crate::api::inspection::Weight;
 use crate::file::Image;
 use crate::pixels::Raster;
 use crate::traces::drawn;
@@ -56,7 +56,7 @@ fn is_in_margin(image: &Image, region: Region) -> bool {
     image.upright_region(region).is_some_and(|upright| !(STRIP..1.0 - STRIP).contains(&(upright.centre()[1] / height)))
 }
 
-/// What a check located, without what is in doubt unless all of it is.
+/// This is what a check located, without what is in doubt unless all of it is.
 pub struct Sifted<T> {
     pub kept: Vec<T>,
     /// That of the first, if all are in doubt.
@@ -77,8 +77,8 @@ impl<T> Sifted<T> {
     /// A finding that is strong, or else weak with the reason.
     pub fn finding(&self, summary: &str, innocent: &[&str]) -> Finding {
         match self.doubt {
-            None => Finding::found(Weight::Strong, summary, innocent),
-            Some(doubt) => Finding::found(Weight::Weak, format!("{summary} {}", doubt.sentence()), innocent),
+            None => Finding::with_weight(Weight::Strong, summary, innocent),
+            Some(doubt) => Finding::with_weight(Weight::Weak, format!("{summary} {}", doubt.sentence()), innocent),
         }
     }
 }

@@ -1,8 +1,7 @@
 //! Builds findings. Summaries are our own sentences; text from the file goes into evidence.
 
 use crate::api::Region;
-use crate::api::examining::{Finding, Weight};
-use crate::api::inspection::{Evidence, Outcome, Value};
+use crate::api::inspection::{Evidence, Finding, Outcome, Value, Weight};
 use crate::text::clean;
 
 const MAX_TEXT: usize = 1000;
@@ -26,24 +25,24 @@ impl Finding {
         }
     }
 
-    pub(crate) fn found(weight: Weight, summary: impl Into<String>, other_explanations: &[&str]) -> Self {
+    pub(crate) fn with_weight(weight: Weight, summary: impl Into<String>, other_explanations: &[&str]) -> Self {
         let other_explanations = other_explanations.iter().map(|&text| text.into()).collect();
         Self { weight: Some(weight), other_explanations, ..Self::new(Outcome::Found, summary) }
     }
 
     /// Under 1 in 100 honest files show it.
     pub(crate) fn strong(summary: impl Into<String>, other_explanations: &[&str]) -> Self {
-        Self::found(Weight::Strong, summary, other_explanations)
+        Self::with_weight(Weight::Strong, summary, other_explanations)
     }
 
     /// Honest files often show it.
     pub(crate) fn weak(summary: impl Into<String>, other_explanations: &[&str]) -> Self {
-        Self::found(Weight::Weak, summary, other_explanations)
+        Self::with_weight(Weight::Weak, summary, other_explanations)
     }
 
     /// A plain fact.
     pub(crate) fn neutral(summary: impl Into<String>, other_explanations: &[&str]) -> Self {
-        Self::found(Weight::Neutral, summary, other_explanations)
+        Self::with_weight(Weight::Neutral, summary, other_explanations)
     }
 
     pub(crate) fn not_found(summary: impl Into<String>) -> Self {

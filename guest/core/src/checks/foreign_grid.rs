@@ -25,8 +25,8 @@ pub fn check(image: &Image) -> Result<Finding> {
 }
 
 fn describe(image: &Image, sifted: &Sifted<&Patch>) -> Finding {
-    let found = &sifted.kept;
-    let Some(strongest) = found.first() else {
+    let foreign = &sifted.kept;
+    let Some(strongest) = foreign.first() else {
         return Finding::not_found(
             "No region has a JPEG grid of its own. A strong recompression or a resize erases that trace.",
         );
@@ -35,14 +35,14 @@ fn describe(image: &Image, sifted: &Sifted<&Patch>) -> Finding {
         "A collage, a screenshot holding a photo, or a pasted logo or caption has parts with their own grids.",
         "Very regular textures can imitate a grid.",
     ];
-    let summary: String = match found.len() {
+    let summary: String = match foreign.len() {
         1 => "One region has a JPEG grid that disagrees with the rest of the picture, as pasted content does.".into(),
         n => {
             format!("{n} regions have a JPEG grid that disagrees with the rest of the picture, as pasted content does.")
         }
     };
     let finding = sifted.finding(&summary, &innocent).number("log10_nfa", tenths(strongest.grid.log_nfa));
-    found.iter().take(MAX_REGIONS).zip(1..).fold(finding, |finding, (Patch { grid, region, area, .. }, n)| {
+    foreign.iter().take(MAX_REGIONS).zip(1..).fold(finding, |finding, (Patch { grid, region, area, .. }, n)| {
         finding
             .at(image.upright_region(*region))
             .covering(image.upright_area(&area.rectangles()))

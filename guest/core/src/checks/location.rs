@@ -12,9 +12,10 @@ pub fn check(image: &Image) -> Finding {
         Some((position, _)) => {
             let (latitude, longitude) = (position.latitude, position.longitude);
             let altitude = named::gps(image.exif(), &mut Vec::new()).and_then(|gps| gps.altitude_meters);
-            let summary = match position.is_no_fix() {
-                true => named::NO_FIX.into(),
-                false => format!("The metadata records the position {latitude:.5}, {longitude:.5}."),
+            let summary = if position.is_no_fix() {
+                named::NO_FIX.into()
+            } else {
+                format!("The metadata records the position {latitude:.5}, {longitude:.5}.")
             };
             Finding::neutral(summary, &innocent)
                 .number("latitude", (latitude * 1e7).round() / 1e7)

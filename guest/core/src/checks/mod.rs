@@ -2,6 +2,7 @@
 
 mod ai_metadata;
 mod compression_mismatch;
+mod content_credentials;
 mod copy_move;
 mod dimension_mismatch;
 mod double_compression;
@@ -21,15 +22,18 @@ mod truncation;
 mod watermark;
 
 use crate::api::Failure;
-use crate::api::examining::{self, Depth, Finding, Role};
+use crate::api::examining::{Raster, Role};
+use crate::api::inspection::{self, Depth, Finding};
 use crate::codecs::Want;
 use crate::containers::Format;
-use crate::error::Result;
+use crate::error::{Result, malformed};
 use crate::file::Image;
+use crate::pixels::resize::{scaled_size, shrink};
 use crate::text::clean;
 use crate::traces::stealth;
 
 pub const CHECKS: &[Check] = &[
+    quick("content_credentials", "Content Credentials", content_credentials::check),
     quick("ai_metadata", "Generator's trace", ai_metadata::check).reading(stealth::wants),
     quick("editing_software", "Editing software", editing_software::check),
     quick("timestamps", "Contradicting dates", timestamps::check),
@@ -55,6 +59,8 @@ pub const CHECKS: &[Check] = &[
 
 /// Six JPEG blocks: less holds no region to tell from its surroundings.
 const MIN_SIDE: u32 = 48;
+
+const FILLER: &str = "The file is truncated or damaged, and filler pixels are not evidence.";
 
 pub struct Check {
     pub name: &'static str,
@@ -104,7 +110,7 @@ fn is_coded_anew(image: &Image) -> Option<&'static str> {
 fn obstacle(image: &Image) -> Result<Option<&'static str>> {
     image.luma()?;
     Ok(if image.has_filler() {
-        Some("The file is truncated or damaged, and filler pixels are not evidence.")
+        Some(FILLER)
     } else {
         let size = image.header.size;
         (size.width.min(size.height) < MIN_SIDE).then_some("The image is too small for this check.")
@@ -129,8 +135,8 @@ impl Check {
         if matches!(self.method, Method::Quick(_)) { Depth::Quick } else { Depth::Full }
     }
 
-    pub fn listing(&self) -> examining::Check {
-        examining::Check { name: self.name.into(), title: self.title.into(), depth: self.depth() }
+    pub fn listing(&self) -> inspection::Check {
+        inspection::Check { name: self.name.into(), title: self.title.into(), depth: self.depth() }
     }
 
     pub fn run(&self, image: &Image) -> Result<Finding> {
@@ -147,6 +153,18 @@ impl Check {
 pub fn prepare<'a>(image: &Image, checks: impl IntoIterator<Item = &'a Check>) -> Result<()> {
     let most = checks.into_iter().filter_map(|check| (check.wants)(image)).max();
     most.map_or(Ok(()), |want| image.pixels(want).map(drop))
+}
+
+/// Gives the picture that another component's checks look at.
+pub fn pixels_for_others(image: &Image, max_side: u32) -> Result<Raster> {
+    let upright = image.upright()?.on_white();
+    if image.has_filler() {
+        return Err(malformed(FILLER));
+    }
+    let factor = f64::from(max_side) / upright.width.max(upright.height) as f64;
+    let (width, height) = scaled_size(&upright, factor.min(1.0));
+    let reduced = shrink(&upright, width, height).with_channels(3);
+    Ok(Raster { size: reduced.size(), rgb: reduced.data })
 }
 
 fn tenths(value: f64) -> f64 {

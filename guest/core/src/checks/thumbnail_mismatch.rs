@@ -49,11 +49,12 @@ fn compare(image: &Image, picture: &Raster, preview: &Image) -> Option<Compariso
     let Fit { turn, correlation, changed } = framing::fit(&small_luma(preview)?, picture);
     let (likeness, upright) = (correlation.coefficient(), image.upright_size());
     let onto_upright = Affine::of_orientation(image.orientation(), picture.size(), upright);
-    let difference = match changed.filter(|_| likeness > RELATED).and_then(|own| onto_upright.bounds(own, upright)) {
-        Some(region) if region.area() * 2 < upright.pixels() => Some(Difference::Part(region)),
-        region if region.is_some() || likeness < ALIKE => Some(Difference::Whole),
-        _ => (turn.is_mirrored() && !image.orientation().is_mirrored()).then_some(Difference::Mirrored),
-    };
+    let difference =
+        match changed.filter(|_| likeness > RELATED).and_then(|stored| onto_upright.bounds(stored, upright)) {
+            Some(region) if region.area() * 2 < upright.pixels() => Some(Difference::Part(region)),
+            region if region.is_some() || likeness < ALIKE => Some(Difference::Whole),
+            _ => (turn.is_mirrored() && !image.orientation().is_mirrored()).then_some(Difference::Mirrored),
+        };
     let has_detail = correlation.deviations().iter().any(|&spread| spread > MIN_DEVIATION);
     has_detail.then_some(Comparison { difference, correlation: likeness, preview: preview.header.size })
 }
@@ -74,7 +75,7 @@ pub fn check(image: &Image) -> Finding {
     };
     let comparisons = previews.iter().filter_map(|preview| compare(image, &picture, preview));
     let Some(Comparison { difference, correlation, preview }) =
-        comparisons.max_by_key(|own| (own.difference.is_some(), own.preview.pixels()))
+        comparisons.max_by_key(|comparison| (comparison.difference.is_some(), comparison.preview.pixels()))
     else {
         return Finding::not_applicable("The thumbnail is damaged, or has too little detail to compare.");
     };

@@ -7,7 +7,7 @@ use crate::pixels::Raster;
 use crate::pixels::resize::{scaled_size, shrink};
 use std::io::Write;
 
-/// What MCP clients accept: this many pixels a side, and 700 KB once in base64.
+/// MCP clients accept this many pixels a side, and 700 KB once in base64.
 pub const MAX_SIDE: usize = 1568;
 pub const MAX_BYTES: usize = 520_000;
 

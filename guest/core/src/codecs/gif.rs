@@ -19,9 +19,9 @@ struct Structure<'a> {
 
 impl<'a> Structure<'a> {
     fn of(bytes: &'a [u8]) -> Self {
-        let mut found = Self::default();
-        found.end = found.walk(bytes);
-        found
+        let mut structure = Self::default();
+        structure.end = structure.walk(bytes);
+        structure
     }
 
     fn walk(&mut self, bytes: &'a [u8]) -> Option<usize> {
@@ -49,7 +49,9 @@ impl<'a> Structure<'a> {
                 }
             }
             while let length @ 1.. = usize::from(*bytes.get(at)?) {
-                comment.iter_mut().for_each(|text| text.extend(up_to(bytes, at + 1, length)));
+                if let Some(text) = &mut comment {
+                    text.extend(up_to(bytes, at + 1, length));
+                }
                 at += 1 + length;
             }
             self.comments.extend(comment);

@@ -15,7 +15,7 @@ fn hevc(container: &Container, id: u32, max_pixels: u64) -> Result<Planes> {
     super::hevc::decode(&container.file.hevc_bitstream(id).map_err(malformed)?, max_pixels)
 }
 
-/// Upright and cropped. The `ready` tiles are not decoded again.
+/// Gives the picture upright and cropped. The `ready` tiles are not decoded again.
 pub fn decode(bytes: &[u8], want: Want, ready: &[Tile]) -> Result<Raster> {
     decode_primary(&Container::open(bytes)?, want, ready)
 }
@@ -140,7 +140,9 @@ mod tests {
     #[test]
     fn ready_tiles_are_used_if_they_fit() {
         let mut tiles = shares(1, false, u64::MAX);
-        tiles.iter_mut().for_each(|tile| tile.pixels.fill(7));
+        for tile in tiles.iter_mut() {
+            tile.pixels.fill(7);
+        }
         assert_eq!(decode(FILE, Want::Colour, &tiles).unwrap(), Raster::filled(180, 100, 3, 7));
         tiles[0].pixels.pop();
         assert!(decode(FILE, Want::Colour, &tiles).is_err());

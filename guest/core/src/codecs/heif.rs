@@ -190,7 +190,7 @@ pub fn blocks(bytes: &[u8]) -> Blocks {
 
 /// The top-level boxes of any ISO base media file, as type and content.
 pub fn boxes(bytes: &[u8]) -> impl Iterator<Item = ([u8; 4], &[u8])> {
-    BoxIter::new(bytes).map_while(Result::ok).map(|found| (found.header.box_type.0, found.content))
+    BoxIter::new(bytes).map_while(Result::ok).map(|parsed| (parsed.header.box_type.0, parsed.content))
 }
 
 pub fn layout(bytes: &[u8]) -> Layout {

@@ -101,7 +101,7 @@ pub enum Want {
     Colour,
 }
 
-/// Upright pictures in colour, each decoded when it is asked for.
+/// These are upright pictures in colour, each decoded when it is asked for.
 pub type Frames<'a> = Box<dyn Iterator<Item = Result<Raster>> + 'a>;
 
 pub const DAMAGED: &str = "Part of the pixel data is missing or damaged; the gaps are filler.";

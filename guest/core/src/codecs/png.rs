@@ -108,7 +108,10 @@ impl Codec for Png {
                 _ => {
                     warnings.push(DAMAGED.into());
                     // Filler is transparent where there is alpha.
-                    raster.data[y * width..].iter_mut().filter(|_| is_seen_through && !keep).for_each(|own| *own = 255);
+                    raster.data[y * width..]
+                        .iter_mut()
+                        .filter(|_| is_seen_through && !keep)
+                        .for_each(|level| *level = 255);
                     break;
                 }
             }

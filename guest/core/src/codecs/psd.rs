@@ -87,7 +87,9 @@ impl Codec for Psd {
             }
             _ => return Err(unsupported("a Photoshop document whose merged image is ZIP-compressed")),
         };
-        warnings.extend((samples.len() < stride * height * channels).then(|| DAMAGED.into()));
+        if samples.len() < stride * height * channels {
+            warnings.push(DAMAGED.into());
+        }
         samples.resize(stride * height * channels, 0);
         for (i, row) in samples.chunks_exact(stride).enumerate() {
             for (x, pixel) in raster.row_mut(i % height).chunks_exact_mut(channels).enumerate() {
@@ -102,7 +104,9 @@ impl Codec for Psd {
                 raster = Raster { channels: 3, data: raster.data.iter().flat_map(colour).collect(), ..raster };
             }
             "CMYK" => {
-                raster.data.iter_mut().for_each(|v| *v = !*v);
+                for v in &mut raster.data {
+                    *v = !*v;
+                }
                 raster = raster.cmyk_to_rgb();
             }
             "LAB" => raster

@@ -37,7 +37,9 @@ fn still(container: &[u8], start: usize, size_less_one: &[u8]) -> Vec<u8> {
     if pixels.iter().any(|(kind, ..)| *kind == b"ALPH") {
         body.extend([&b"VP8X\x0a\0\0\0\x10\0\0\0"[..], size_less_one].concat());
     }
-    pixels.iter().for_each(|(.., whole)| body.extend(*whole));
+    for (.., whole) in pixels.iter() {
+        body.extend(*whole);
+    }
     [b"RIFF", &(body.len() as u32).to_le_bytes()[..], &body].concat()
 }
 

@@ -12,7 +12,7 @@ pub struct Planes {
     pub depth: u32,
     /// Y, Cb and Cr without padding; Cb and Cr are empty for monochrome.
     pub planes: [Vec<u16>; 3],
-    /// Whether chroma has half the samples, across and down.
+    /// This says whether chroma has half the samples, across and down.
     pub subsampled: (bool, bool),
     /// ITU-T H.273 matrix coefficients.
     pub matrix: u16,

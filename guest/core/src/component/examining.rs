@@ -1,8 +1,9 @@
 //! The `examining` interface: a file arrives in pieces, is opened once, and then answers any question.
 
 use super::{Component, Extras};
-use crate::api::examining::{self as api, Finding, ImageBorrow, Labels, Role};
-use crate::api::metadata::{Exif, Facts};
+use crate::api::examining::{self as api, ImageBorrow, Labels, Role};
+use crate::api::inspection::{self, Finding};
+use crate::api::metadata::{Capture, Exif, Facts};
 use crate::api::tiling::Share;
 use crate::api::{Input, PairFailure, Tile, diffing, hashing, matching, relating, viewing};
 use crate::checks::{self, CHECKS, Check};
@@ -16,123 +17,136 @@ use crate::metadata::{capture::Clues, xmp::Xmp};
 use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 
-pub struct Arriving<E>(RefCell<Input>, Cell<Role>, PhantomData<E>);
+/// A file whose bytes are still being passed in.
+pub struct Arriving<E> {
+    input: RefCell<Input>,
+    role: Cell<Role>,
+    codecs: PhantomData<E>,
+}
 
-pub struct Opened<E>(Image, PhantomData<E>);
+pub struct Opened<E> {
+    image: Image,
+    codecs: PhantomData<E>,
+}
 
 impl<E: Extras> api::GuestFile for Arriving<E> {
     fn new(length: u32, Labels { extension, content_type, max_pixels }: Labels) -> Self {
         let bytes = Vec::with_capacity(length as usize);
-        Self(Input { bytes, extension, content_type, max_pixels, tiles: None }.into(), Role::Whole.into(), PhantomData)
+        let input = Input { bytes, extension, content_type, max_pixels, tiles: None };
+        Self { input: input.into(), role: Role::Whole.into(), codecs: PhantomData }
     }
 
     fn append(&self, bytes: Vec<u8>) {
-        self.0.borrow_mut().bytes.extend_from_slice(&bytes);
+        self.input.borrow_mut().bytes.extend_from_slice(&bytes);
     }
 
     fn set_role(&self, role: Role) {
-        self.1.set(role);
+        self.role.set(role);
     }
 
     fn has_all_metadata(&self) -> bool {
-        file::has_all_metadata(&self.0.borrow().bytes)
+        file::has_all_metadata(&self.input.borrow().bytes)
     }
 
     fn read_exif(&self) -> Result<Exif> {
-        file::read_exif(&self.0.borrow(), E::codec)
+        file::read_exif(&self.input.borrow(), E::codec)
     }
 
     fn read_tags(&self) -> Result<api::Tags> {
-        file::read_tags(&self.0.borrow(), E::codec)
+        file::read_tags(&self.input.borrow(), E::codec)
     }
 }
 
 impl<E: Extras> api::GuestImage for Opened<E> {
     fn open(file: api::File, frame: u32) -> Result<api::Image> {
-        let Arriving::<E>(input, role, _) = file.into_inner();
+        let Arriving::<E> { input, role, .. } = file.into_inner();
         let mut image = Image::open_frame(input.into_inner(), frame, E::codec)?;
         if role.get() != Role::Whole {
             image.role = role.get();
         }
-        Ok(api::Image::new(Self(image, PhantomData)))
+        Ok(api::Image::new(Self { image, codecs: PhantomData }))
     }
 
     fn take_as_stored(&self) {
-        self.0.is_as_stored.set(true);
+        self.image.is_as_stored.set(true);
     }
 
     fn facts(&self) -> Facts {
-        self.0.facts()
+        self.image.facts()
     }
 
-    fn capture(&self) -> api::Capture {
-        self.0.capture()
+    fn capture(&self) -> Capture {
+        self.image.capture()
     }
 
     fn has_parts(&self) -> bool {
-        self.0.has_parts()
+        self.image.has_parts()
     }
 
     fn may_have_credentials(&self) -> bool {
-        self.0.may_have_credentials()
+        self.image.may_have_credentials()
     }
 
     fn prepare(&self, names: Vec<String>) -> Result<()> {
-        checks::prepare(&self.0, names.iter().map(|name| Check::named(name)).collect::<Result<Vec<_>>>()?)
+        checks::prepare(&self.image, names.iter().map(|name| Check::named(name)).collect::<Result<Vec<_>>>()?)
     }
 
     fn run_check(&self, name: String) -> Result<Finding> {
-        Check::named(&name)?.run(&self.0)
+        Check::named(&name)?.run(&self.image)
     }
 
     fn hashes(&self, algorithms: Vec<String>) -> Result<hashing::Hashes> {
-        crate::hashing::compute(&self.0, &algorithms)
+        crate::hashing::compute(&self.image, &algorithms)
     }
 
     fn portrait(&self, options: relating::PortraitOptions) -> Result<relating::Portrait> {
-        let (fingerprint, further_keys) = crate::matching::take_fingerprint(&self.0, options)?;
-        Ok(relating::Portrait { fingerprint, further_keys, origin: lineage::origin(&self.0)? })
+        let (fingerprint, further_keys) = crate::matching::take_fingerprint(&self.image, options)?;
+        Ok(relating::Portrait { fingerprint, further_keys, origin: lineage::origin(&self.image)? })
     }
 
     fn history(&self) -> Result<relating::History> {
-        lineage::history(&self.0)
+        lineage::history(&self.image)
     }
 
     fn render(&self, options: viewing::ViewOptions, tuning: api::Tuning) -> Result<viewing::View> {
-        crate::views::render(&self.0, options, tuning)
+        crate::views::render(&self.image, options, tuning)
+    }
+
+    fn pixels(&self, max_side: u32) -> Result<api::Raster> {
+        checks::pixels_for_others(&self.image, max_side)
     }
 
     fn has_tiles(&self) -> bool {
-        self.0.has_tiles()
+        self.image.has_tiles()
     }
 
     fn decode_tiles(&self, share: Share) -> Result<Vec<Tile>> {
-        self.0.decode_tiles(share)
+        self.image.decode_tiles(share)
     }
 
     fn keep_tiles(&self, share: Share) -> Result<()> {
-        self.0.decode_tiles(share).map(|tiles| self.add_tiles(tiles))
+        self.image.decode_tiles(share).map(|tiles| self.add_tiles(tiles))
     }
 
     fn add_tiles(&self, tiles: Vec<Tile>) {
-        self.0.cache.tiles.borrow_mut().extend(tiles);
+        self.image.cache.tiles.borrow_mut().extend(tiles);
     }
 
     fn has_halves(&self) -> bool {
-        halves::has_halves(&self.0)
+        halves::has_halves(&self.image)
     }
 
     fn narrow_half(&self, half: api::Half) -> Option<Vec<u8>> {
-        halves::narrow_half(&self.0, half)
+        halves::narrow_half(&self.image, half)
     }
 
     fn phash_of_halves(&self, rows: Vec<u8>) -> Result<hashing::Hashes> {
-        halves::phash_of_halves(&self.0, rows)
+        halves::phash_of_halves(&self.image, rows)
     }
 }
 
 fn pair<'a, E: Extras>(a: &'a ImageBorrow, b: &'a ImageBorrow) -> Result<(&'a Image, &'a Image), PairFailure> {
-    let (a, b) = (&a.get::<Opened<E>>().0, &b.get::<Opened<E>>().0);
+    let (a, b) = (&a.get::<Opened<E>>().image, &b.get::<Opened<E>>().image);
     a.check_size().map_err(of_input(0))?;
     b.check_size().map_err(of_input(1))?;
     Ok((a, b))
@@ -146,21 +160,17 @@ impl<E: Extras> api::Guest for Component<E> {
         Document::sniff(&head).map(|kind| kind.name().into())
     }
 
-    fn list_checks() -> Vec<api::Check> {
+    fn list_checks() -> Vec<inspection::Check> {
         CHECKS.iter().map(Check::listing).collect()
     }
 
-    fn signed_capture(properties: Vec<(String, String)>) -> api::Capture {
+    fn signed_capture(properties: Vec<(String, String)>) -> Capture {
         Clues { exif: &Default::default(), entries: &Xmp::of_named(&properties).entries() }.capture()
     }
 
-    fn assess(a: ImageBorrow, b: ImageBorrow) -> Result<(matching::Comparison, relating::Assessment), PairFailure> {
+    fn compare(a: ImageBorrow, b: ImageBorrow) -> Result<(matching::Comparison, relating::Relation), PairFailure> {
         let (a, b) = pair::<E>(&a, &b)?;
         crate::matching::compare(a, b)
-    }
-
-    fn compare(a: ImageBorrow, b: ImageBorrow) -> Result<(matching::Comparison, relating::Relation), PairFailure> {
-        <Self as api::Guest>::assess(a, b).map(|(comparison, assessment)| (comparison, assessment.relation))
     }
 
     fn diff(a: ImageBorrow, b: ImageBorrow, options: diffing::DiffOptions) -> Result<api::Changes, PairFailure> {
@@ -170,12 +180,8 @@ impl<E: Extras> api::Guest for Component<E> {
 }
 
 impl<E: Extras> relating::Guest for Component<E> {
-    fn assess(a: Vec<u8>, b: Vec<u8>) -> Result<relating::Assessment> {
-        Ok(crate::matching::judge(&Fingerprint::from_bytes(&a)?, &Fingerprint::from_bytes(&b)?).assessment())
-    }
-
     fn relate(a: Vec<u8>, b: Vec<u8>) -> Result<relating::Relation> {
-        Ok(<Self as relating::Guest>::assess(a, b)?.relation)
+        Ok(crate::matching::judge(&Fingerprint::from_bytes(&a)?, &Fingerprint::from_bytes(&b)?).relation())
     }
 
     fn pack(data: Vec<u8>, keys: relating::Keys) -> Result<Vec<u8>> {

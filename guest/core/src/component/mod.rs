@@ -1,7 +1,7 @@
 //! The exports of the `analysis` world, for any set of extra codecs.
 
 mod examining;
-mod released;
+mod simple;
 
 use crate::codecs::Codec;
 use crate::containers::Format;

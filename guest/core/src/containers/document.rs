@@ -3,7 +3,7 @@
 use super::Format;
 use crate::bytes::{contains, up_to};
 
-/// Of a file's start. More are not looked at.
+/// This much of a file's start tells its kind. More are not looked at.
 pub const HEAD_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +53,7 @@ impl Document {
         })
     }
 
-    /// With its article.
+    /// Gives its name with the article.
     pub fn name(self) -> &'static str {
         match self {
             Self::Pdf => "a PDF document",

@@ -21,7 +21,7 @@ pub enum Format {
     JpegXl,
     Jpeg2000,
     Psd,
-    /// Of any camera.
+    /// This is the RAW file of any camera.
     Raw,
 }
 

@@ -55,14 +55,14 @@ pub struct Entry<'a> {
     pub tag: u16,
     pub kind: u16,
     pub data: &'a [u8],
-    /// Of the data, in the reader's bytes.
+    /// The data starts here in the reader's bytes.
     pub offset: usize,
 }
 
 pub struct Directory<'a> {
     pub reader: Reader<'a>,
     pub entries: Vec<Entry<'a>>,
-    /// How many entries were left out, as they are cut off, of an unknown type, or point outside the file.
+    /// This says how many entries were left out, as they are cut off, of an unknown type, or point outside the file.
     pub lost: usize,
     next: u64,
 }
@@ -96,7 +96,7 @@ impl<'a> Reader<'a> {
         if self.little_endian { bytes.iter().rfold(0, push) } else { bytes.iter().fold(0, push) }
     }
 
-    /// Where a value's offset points, in `bytes`.
+    /// Says where a value's offset points, in `bytes`.
     pub fn resolve(&self, offset: u64) -> Option<usize> {
         offset.checked_add_signed(self.base)?.try_into().ok()
     }
@@ -168,7 +168,7 @@ impl<'a> Directory<'a> {
         Some(self.entry(tag)?.data)
     }
 
-    /// Empty if the tag is absent.
+    /// It is empty if the tag is absent.
     pub fn uints(&self, tag: u16) -> impl Iterator<Item = u64> + use<'a> {
         let (reader, entry) = (self.reader, self.entry(tag));
         let unit = entry.and_then(|entry| unit(entry.kind)).unwrap_or(1);

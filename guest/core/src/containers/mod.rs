@@ -14,7 +14,7 @@ pub use format::Format;
 #[derive(Default)]
 pub struct Blocks {
     pub exif: Option<Vec<u8>>,
-    /// Where the first directory does not lead to them, each as a TIFF of its own.
+    /// Directories that the first does not lead to stand here, each as a TIFF of its own.
     pub exif_directory: Option<Vec<u8>>,
     pub gps_directory: Option<Vec<u8>>,
     pub xmp: Vec<Vec<u8>>,
@@ -25,14 +25,14 @@ pub struct Blocks {
     pub icc: Option<Vec<u8>>,
     /// Text chunks and comments, as keyword and text.
     pub texts: Vec<(String, String)>,
-    /// Why some of it could not be taken out.
+    /// This says why some of it could not be taken out.
     pub damage: Option<&'static str>,
 }
 
-/// Whether the file is whole, and what it carries besides the image.
+/// This says whether the file is whole, and what it carries besides the image.
 #[derive(Default)]
 pub struct Layout {
-    /// False for formats whose end we do not look for.
+    /// It is false for formats whose end we do not look for.
     pub checked: bool,
     pub truncated: bool,
     pub parts: Vec<Part>,
@@ -41,7 +41,7 @@ pub struct Layout {
 pub const MOTION_VIDEO: &str = "a motion video (MP4)";
 
 pub struct Part {
-    /// With its article: "a motion video".
+    /// It has its article: "a motion video".
     pub name: &'static str,
     pub offset: usize,
     pub length: usize,
@@ -56,12 +56,12 @@ pub enum Role {
     Expected,
     /// Lies after the image's end without being declared.
     Trailer,
-    /// The same for an archive, a document or a program, which no camera writes.
+    /// This is an archive, a document or a program, which no camera writes.
     Foreign,
 }
 
 impl Layout {
-    /// For an image that ends at `end`, or is cut short if there is none.
+    /// Makes the layout of an image that ends at `end`, or is cut short if there is none.
     pub fn ending_at(bytes: &[u8], end: Option<usize>) -> Self {
         let end = end.filter(|&end| end <= bytes.len());
         let parts = end.map(|end| trailer::parts(bytes, end..bytes.len())).unwrap_or_default();

@@ -22,7 +22,7 @@ pub fn is_tiff_based(bytes: &[u8]) -> bool {
 }
 
 pub fn is_sensor_data(page: &Directory) -> bool {
-    page.uint(tag::PHOTOMETRIC).is_some_and(|own| SENSOR_DATA.contains(&own))
+    page.uint(tag::PHOTOMETRIC).is_some_and(|photometric| SENSOR_DATA.contains(&photometric))
 }
 
 /// The chain of directories, each followed by those below it.
@@ -88,15 +88,15 @@ fn is_viewable_jpeg(bytes: &[u8]) -> bool {
 pub fn jpegs(bytes: &[u8]) -> Vec<&[u8]> {
     /// By chance there is one start in 16 MB.
     const MAX_TRIED: usize = 100;
-    let (fragments, mut found, mut end) = (fragments(bytes), Vec::new(), 0);
+    let (fragments, mut previews, mut end) = (fragments(bytes), Vec::new(), 0);
     for start in memmem::find_iter(bytes, b"\xff\xd8\xff").filter(|at| !fragments.contains(at)).take(MAX_TRIED) {
         let rest = &bytes[start..];
         if let Some(jpeg) = (start >= end && is_viewable_jpeg(rest)).then(|| jpeg::first_image(rest)).flatten() {
             end = start + jpeg.len();
-            found.push(jpeg);
+            previews.push(jpeg);
         }
     }
-    found
+    previews
 }
 
 /// A RAF's EXIF is that of its preview.

@@ -13,7 +13,7 @@ fn is_blank(bytes: &[u8]) -> bool {
     bytes.iter().all(|byte| matches!(byte, 0 | 0xff | b'\n' | b'\r' | b' '))
 }
 
-/// As `parts`, for a JPEG with this EXIF block, which starts at `exif_start` in the file.
+/// Does as `parts` does, for a JPEG with this EXIF block, which starts at `exif_start` in the file.
 pub fn parts_of_camera_file(file: &[u8], range: Range<usize>, exif: &[u8], exif_start: usize) -> Vec<Part> {
     let is_recorded =
         |number: usize| [u32::to_le_bytes, u32::to_be_bytes].iter().any(|to| contains(exif, &to(number as u32)));
@@ -48,8 +48,8 @@ pub fn parts(file: &[u8], range: Range<usize>) -> Vec<Part> {
         memmem::find_iter(bytes, b"ftyp").find(|&at| at >= 4 && bytes[at - 4..at - 1] == [0; 3]).map(|at| at - 4);
     let video = video.filter(|&at| Format::sniff(&bytes[at..]).is_err()).map(|at| (at, (MOTION_VIDEO, Role::Trailer)));
     let archive = || memmem::find(bytes, b"PK\x03\x04").filter(|_| memmem::rfind(bytes, b"PK\x05\x06").is_some());
-    let found = video.or_else(|| archive().map(|at| (at, ("a ZIP archive", Role::Foreign))));
-    let before = &bytes[..found.map_or(bytes.len(), |(at, _)| at)];
+    let appended = video.or_else(|| archive().map(|at| (at, ("a ZIP archive", Role::Foreign))));
+    let before = &bytes[..appended.map_or(bytes.len(), |(at, _)| at)];
     let mut parts = Vec::new();
     if !is_blank(before) {
         let kind = match Format::sniff(before) {
@@ -64,6 +64,6 @@ pub fn parts(file: &[u8], range: Range<usize>) -> Vec<Part> {
         };
         parts.push(part(kind, 0, before.len()));
     }
-    parts.extend(found.map(|(at, kind)| part(kind, at, bytes.len())));
+    parts.extend(appended.map(|(at, kind)| part(kind, at, bytes.len())));
     parts
 }

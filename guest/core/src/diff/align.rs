@@ -34,14 +34,14 @@ impl Alignment {
         self.offset.map_or(0, |offset| offset.x.max(0) as usize)
     }
 
-    /// With `planes`, which hold the same rows, those need only look alike.
+    /// Aligns rows, which need only look alike if `planes` holds the same rows.
     pub fn by_rows(rows: &Rows, a: &[RowId], b: &[RowId], planes: Option<[&Plane; 2]>) -> Self {
-        let mut matcher = Matcher { rows, a, b, is_lossy: planes.is_some(), found: Self::default() };
+        let mut matcher = Matcher { rows, a, b, is_lossy: planes.is_some(), alignment: Self::default() };
         match planes {
             Some(planes) => matcher.between(0..a.len(), 0..b.len(), rising(&likenesses(planes)), 0),
             None => matcher.span(0..a.len(), 0..b.len(), DEPTH),
         }
-        match matcher.found.shifts[..] {
+        match matcher.alignment.shifts[..] {
             [Shift { kind, y: 0, height, .. }, ref rest @ ..]
                 if a.len() == b.len()
                     && height as isize <= REACH
@@ -50,7 +50,7 @@ impl Alignment {
                 let y = if kind == ShiftKind::Inserted { height as i32 } else { -(height as i32) };
                 Self::by_offset(Some(Offset { x: 0, y }), a.len(), b.len())
             }
-            _ => matcher.found,
+            _ => matcher.alignment,
         }
     }
 }
@@ -91,7 +91,7 @@ struct Matcher<'a> {
     a: &'a [RowId],
     b: &'a [RowId],
     is_lossy: bool,
-    found: Alignment,
+    alignment: Alignment,
 }
 
 impl Matcher<'_> {
@@ -107,7 +107,7 @@ impl Matcher<'_> {
         let mut from = (a.start, b.start);
         for (y_a, y_b) in anchors {
             self.span(from.0..y_a, from.1..y_b, depth);
-            self.found.pairs.push((y_a, y_b));
+            self.alignment.pairs.push((y_a, y_b));
             from = (y_a + 1, y_b + 1);
         }
         self.span(from.0..a.end, from.1..b.end, depth);
@@ -152,7 +152,7 @@ impl Matcher<'_> {
                 (split, least) = (i + 1, total);
             }
         }
-        self.found.pairs.extend((0..split).map(from_top).chain((split..common).map(from_bottom)));
+        self.alignment.pairs.extend((0..split).map(from_top).chain((split..common).map(from_bottom)));
         let (y_a, y) = from_top(split);
         let kind = if b.len() > a.len() { ShiftKind::Inserted } else { ShiftKind::Removed };
         // In a viewport of fixed height, a shift above pushes rows out at the bottom or pulls blank ones in.
@@ -161,7 +161,7 @@ impl Matcher<'_> {
             && (a.end, split) == (self.a.len(), common)
             && (kind == ShiftKind::Removed || self.b[y.saturating_sub(1)..].windows(2).all(is_repeat));
         if height > 0 && !is_overflow {
-            self.found.shifts.push(Shift { kind, y: y as u32, y_a: y_a as u32, height: height as u32 });
+            self.alignment.shifts.push(Shift { kind, y: y as u32, y_a: y_a as u32, height: height as u32 });
         }
     }
 }

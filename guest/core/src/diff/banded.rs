@@ -17,9 +17,9 @@ const BAND: usize = 128;
 
 /// Pixel against pixel.
 pub struct InPlace {
-    /// Without the faint ones that compression alone may have caused.
+    /// These leave out the faint ones that compression alone may have caused.
     pub marks: Marks,
-    /// With those.
+    /// This counts those too.
     pub faint_pixels: u64,
     /// The first image, faded, if a picture is wanted.
     pub rows: Rows,
@@ -36,10 +36,10 @@ fn slide(window: &mut Raster, kept: usize, next: &Raster) {
 
 pub fn compare(mut sides: Sides, options: &DiffOptions, size: Size) -> Result<InPlace, PairFailure> {
     let (width, height) = (sides.rows().width, size.height as usize);
-    let mut found =
+    let mut outcome =
         InPlace { marks: Marks::new(size), faint_pixels: 0, rows: Rows::new(width, 1), background: Vec::new() };
     let (mut windows, unmasked) = (
-        sides.sources.each_ref().map(|own| Raster::filled(own.width, 0, own.channels, 0)),
+        sides.sources.each_ref().map(|source| Raster::filled(source.width, 0, source.channels, 0)),
         DiffOptions { ignore_regions: Vec::new(), ..*options },
     );
     for top in (0..height).step_by(BAND) {
@@ -49,26 +49,26 @@ pub fn compare(mut sides: Sides, options: &DiffOptions, size: Size) -> Result<In
             slide(window, source.height.min(top + CONTEXT).saturating_sub(first), &next);
             (0..window.height).for_each(|y| rows.push(window.row(y), window.channels, &mut ids[side]));
         }
-        let (own, sizes) = (top - first..(top + BAND).min(height) - first, windows.each_ref().map(Raster::size));
+        let (band_rows, sizes) = (top - first..(top + BAND).min(height) - first, windows.each_ref().map(Raster::size));
         let pair = Pair { rows, ids, sizes, options: &unmasked, is_lossy: sides.is_lossy };
         let mut marks = pair.plain(Size { height: sizes[0].height.max(sizes[1].height), ..size });
-        marks.keep(own.clone(), first, &options.ignore_regions);
-        found.faint_pixels += marks.count(Mark::Faint);
+        marks.keep(band_rows.clone(), first, &options.ignore_regions);
+        outcome.faint_pixels += marks.count(Mark::Faint);
         if pair.is_lossy {
             pair.drop_noise(&mut marks, &Alignment::by_offset(None, pair.ids[0].len(), pair.ids[1].len()), &[]);
         }
-        for y in own
+        for y in band_rows
             .clone()
             .filter(|&y| memchr::memchr_iter(0, &marks.rows[y]).count() < marks.rows[y].len())
             .collect::<Vec<_>>()
         {
-            found.marks.rows[first + y] = std::mem::take(&mut marks.rows[y]);
+            outcome.marks.rows[first + y] = std::mem::take(&mut marks.rows[y]);
         }
         let mut shades = vec![0; width];
-        for &id in own.filter_map(|y| pair.ids[0].get(y)).filter(|_| options.preview || options.full_picture) {
+        for &id in band_rows.filter_map(|y| pair.ids[0].get(y)).filter(|_| options.preview || options.full_picture) {
             paint::fade(pair.rows.get(id), pair.rows.channels, &mut shades);
-            found.rows.push(&shades, 1, &mut found.background);
+            outcome.rows.push(&shades, 1, &mut outcome.background);
         }
     }
-    Ok(found)
+    Ok(outcome)
 }

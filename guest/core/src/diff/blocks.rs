@@ -84,7 +84,7 @@ fn changes_by_cell(marks: &Marks) -> Vec<usize> {
     counts
 }
 
-/// Whether as much has changed as the smallest block would change.
+/// Says whether as much has changed as the smallest block would change.
 pub fn may_be_among(marks: &Marks) -> bool {
     changes_by_cell(marks).into_iter().filter(|&count| count > 0).count() >= MIN_CELLS as usize
 }
@@ -130,7 +130,7 @@ impl<'a> Grid<'a> {
         Some(true)
     }
 
-    /// Whether the cell at this pixel shows content that did not move.
+    /// Says whether the cell at this pixel shows content that did not move.
     pub fn stayed(&self, x: usize, y: usize, stepped: &Stepped) -> bool {
         self.score(y / CELL * self.columns + x / CELL, stepped) == STAYED
     }
@@ -160,7 +160,7 @@ impl<'a> Grid<'a> {
     /// What was copied and not moved is still at its source.
     fn has_left(&self, cells: &[usize], (right, down): Step) -> bool {
         let has_left = |&&at: &&usize| {
-            let [x, y] = self.area(at).centre().map(|own| own as usize);
+            let [x, y] = self.area(at).centre().map(|coordinate| coordinate as usize);
             let source = y.saturating_add_signed(-down) / CELL * self.columns + x.saturating_add_signed(-right) / CELL;
             self.cells.get(source) != Some(&Cell::Quiet)
         };
@@ -178,7 +178,9 @@ impl<'a> Grid<'a> {
                 return;
             }
             all.for_each(|at| scores[at] = UNEXPLAINED);
-            moved.into_iter().for_each(|at| self.cells[at] = Cell::Taken);
+            for at in moved {
+                self.cells[at] = Cell::Taken;
+            }
             blocks.push(Block { area: self.pixels(columns, rows), step });
         }
     }
@@ -192,7 +194,7 @@ impl<'a> Grid<'a> {
         blocks
     }
 
-    /// Whether content stayed that would have gone along, had the whole picture been panned by this step.
+    /// Says whether content stayed that would have gone along, had the whole picture been panned by this step.
     pub fn is_anchored(&self, step: Step) -> bool {
         let stepped = self.judge.stepped(step);
         let quiet = (0..self.cells.len()).filter(|&at| self.cells[at] == Cell::Quiet);

@@ -4,7 +4,7 @@ use super::marks::CELL;
 use crate::api::Region;
 use crate::pixels::Raster;
 
-/// To the right and down, in half pixels.
+/// A drift runs to the right and down, in half pixels.
 pub type Drift = (isize, isize);
 pub const NO_DRIFT: Drift = (0, 0);
 
@@ -33,7 +33,9 @@ pub fn without_drift(changed: &Raster, is_changed: impl Fn(usize, Drift) -> bool
         let window = cell.grown(MAX_ROWS as usize, changed.size());
         let explains = |drift| !marked.iter().copied().chain(places(window)).any(|at| is_changed(at, drift));
         if !marked.is_empty() && drifts.clone().any(explains) {
-            marked.into_iter().for_each(|at| left.data[at] = 0);
+            for at in marked {
+                left.data[at] = 0;
+            }
         }
     }
     left

@@ -24,7 +24,7 @@ pub enum Explanation {
     Copy(Placed),
 }
 
-/// What moved within a page, and the marks that are left.
+/// This is what moved within a page, and the marks that are left.
 pub struct Layout {
     pub alignment: Alignment,
     pub moves: Vec<Move>,
@@ -44,7 +44,9 @@ impl Layout {
             let mark = if shift.kind == ShiftKind::Inserted { Mark::Inserted } else { Mark::Outline };
             for row in &mut self.marks.rows[top..bottom] {
                 row.resize(right, 0);
-                row.iter_mut().for_each(|to| *to = (mark as u8).max(*to));
+                for to in row.iter_mut() {
+                    *to = (mark as u8).max(*to);
+                }
             }
         }
         self
@@ -80,9 +82,9 @@ impl Pair<'_> {
         }
         let marks = self.compare(&alignment, Size { height: self.sizes[1].height, ..plain.size });
         let is_inner = |y: u32, image: usize| y > 0 && (y as usize) < heights[image];
-        let is_rearranged = alignment.shifts.iter().any(|own| is_inner(own.y_a, 0) && is_inner(own.y, 1));
+        let is_rearranged = alignment.shifts.iter().any(|shift| is_inner(shift.y_a, 0) && is_inner(shift.y, 1));
         Some(Layout { alignment, moves: Vec::new(), marks, is_rearranged })
-            .filter(|own| own.changed() < self.changed_in_place(plain))
+            .filter(|explanation| explanation.changed() < self.changed_in_place(plain))
     }
 
     /// Judged as a layout's marks are.
@@ -96,8 +98,8 @@ impl Pair<'_> {
     }
 
     fn by_blocks(&self, alignment: Alignment, canvas: Size) -> Option<Layout> {
-        let (Moves { found, is_anchored }, judged) = moves::allow_for(&self.judge(&alignment), self.is_lossy)?;
-        let moves = found.into_iter().map(|own| reported(own, &alignment.pairs)).collect();
+        let (Moves { blocks, is_anchored }, judged) = moves::allow_for(&self.judge(&alignment), self.is_lossy)?;
+        let moves = blocks.into_iter().map(|moved| reported(moved, &alignment.pairs)).collect();
         Some(Layout { marks: self.placed(judged, &alignment, canvas), alignment, moves, is_rearranged: is_anchored })
     }
 
@@ -117,11 +119,14 @@ impl Pair<'_> {
         }
         let both = (!is_sideways).then(|| self.by_blocks(rows.alignment.clone(), rows.marks.size)).flatten();
         // A block that moves back to where it was shows that the shift was not one of whole rows.
-        let is_undone = both.iter().flat_map(|own| &own.moves).any(|own| (own.dx, own.dy) == (0, 0));
-        match both.filter(|own| !is_undone && own.changed() < rows.changed()) {
+        let is_undone =
+            both.iter().flat_map(|explanation| &explanation.moves).any(|moved| (moved.dx, moved.dy) == (0, 0));
+        match both.filter(|explanation| !is_undone && explanation.changed() < rows.changed()) {
             // Rows with a blank side bar pass for whole ones that moved, so blocks alone may explain as much.
-            Some(both) => in_place().filter(|own| own.changed() <= both.changed()).or(Some(both)),
-            None => in_place().filter(|own| is_undone || 2 * own.changed() < rows.changed()).or(Some(rows)),
+            Some(both) => in_place().filter(|explanation| explanation.changed() <= both.changed()).or(Some(both)),
+            None => {
+                in_place().filter(|explanation| is_undone || 2 * explanation.changed() < rows.changed()).or(Some(rows))
+            }
         }
     }
 
@@ -137,7 +142,7 @@ impl Pair<'_> {
         10 * a.intersection(&b).count() >= a.len().min(b.len()) && !is_cropped
     }
 
-    /// How what moved is allowed for, given the marks of comparing in place.
+    /// Says how what moved is allowed for, given the marks of comparing in place.
     pub fn explanation(&self, images: [&Image; 2], plain: &Marks) -> Result<Explanation, PairFailure> {
         let as_laid_out = |layout: Option<Layout>| {
             layout.map_or(Explanation::InPlace, |layout| Explanation::Layout(layout.with_bands()))
@@ -148,9 +153,10 @@ impl Pair<'_> {
         }
         let (common, is_as_wide) = (self.common(), self.sizes[0].width == self.sizes[1].width);
         let share = |marks: &Marks| marks.count_within(Mark::Changed, common) as f64 / common.pixels() as f64;
-        let is_rearranged = layout.as_ref().is_some_and(|own| own.is_rearranged);
-        let layout = layout.filter(|own| is_rearranged || share(&own.marks) < FEW.max(share(plain) / 3.0));
-        let has_offset = layout.as_ref().is_some_and(|own| own.alignment.offset.is_some());
+        let is_rearranged = layout.as_ref().is_some_and(|explanation| explanation.is_rearranged);
+        let layout =
+            layout.filter(|explanation| is_rearranged || share(&explanation.marks) < FEW.max(share(plain) / 3.0));
+        let has_offset = layout.as_ref().is_some_and(|explanation| explanation.alignment.offset.is_some());
         let is_settled = is_as_wide && (share(plain) < FEW || has_offset || is_rearranged);
         let placed = if is_settled { None } else { Placed::find(images[0], images[1])? };
         // What moves within a screen is a change, and does not make one screen a cropped copy of the other.
@@ -167,12 +173,12 @@ impl Pair<'_> {
     }
 }
 
-/// As `explanation`, for two pictures that are too large for anything else than being laid over each other.
+/// Does as `explanation` does, for two pictures that are too large for anything else than being laid over each other.
 pub fn overlay_of(images: [&Image; 2], plain: &Marks) -> Result<Option<Placed>, PairFailure> {
     let [a, b] = images.map(Image::upright_size);
     let common = Size { width: a.width.min(b.width), height: a.height.min(b.height) };
     let share = plain.count_within(Mark::Changed, common) as f64 / common.pixels() as f64;
     let is_in_place = |placed: &Placed| a == b && placed.mere_move(common) == Some([0.0; 2]) && share < MANY;
     let placed = if a == b && share < FEW { None } else { Placed::find(images[0], images[1])? };
-    Ok(placed.filter(|own| !is_in_place(own)))
+    Ok(placed.filter(|placement| !is_in_place(placement)))
 }

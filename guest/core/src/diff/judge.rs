@@ -39,7 +39,7 @@ impl Plane<'_> {
         &self.rows[y][columns.start * self.channels..columns.end * self.channels]
     }
 
-    /// Whether any pixel of the area is more than so many levels from its first.
+    /// Says whether any pixel of the area is more than so many levels from its first.
     pub fn varies(&self, area: Region, levels: u8) -> bool {
         let ([left, top, right, bottom], channels) = (area.edges(), self.channels);
         let corner = self.at(left, top);
@@ -76,19 +76,19 @@ impl Plane<'_> {
     }
 
     fn has_many_siblings(&self, (x, y): (usize, usize)) -> bool {
-        let (own, (around, edge)) = (self.at(x, y), self.neighbours(x, y));
-        around.filter(|&(x, y)| self.at(x, y) == own).nth(2 - edge as usize).is_some()
+        let (centre, (around, edge)) = (self.at(x, y), self.neighbours(x, y));
+        around.filter(|&(x, y)| self.at(x, y) == centre).nth(2 - edge as usize).is_some()
     }
 
     /// Whether the pixel is on a slope between a darker and a brighter one, one of which lies in
     /// an even area of both images.
     fn is_anti_aliased(&self, other: &Self, x: usize, y: usize) -> bool {
-        let (own, (around, mut equal)) = (self.at(x, y), self.neighbours(x, y));
-        let own_brightness = brightness(on_white(own));
+        let (centre, (around, mut equal)) = (self.at(x, y), self.neighbours(x, y));
+        let own_brightness = brightness(on_white(centre));
         let (mut darkest, mut brightest) = ((0.0, None), (0.0, None));
         for (x, y) in around {
             let pixel = self.at(x, y);
-            let delta = if pixel == own { 0.0 } else { own_brightness - brightness(on_white(pixel)) };
+            let delta = if pixel == centre { 0.0 } else { own_brightness - brightness(on_white(pixel)) };
             if delta == 0.0 {
                 equal += 1;
                 if equal > 2 {
@@ -143,7 +143,7 @@ pub struct Judge<'a> {
     pub b: Plane<'a>,
     pub threshold: f64,
     pub include_aa: bool,
-    /// Whether JPEG's ringing counts as faint. Content that moved is compressed differently in its new place.
+    /// This says whether JPEG's ringing counts as faint. Content that moved is compressed differently in its new place.
     pub allows_ringing: bool,
 }
 
@@ -151,7 +151,7 @@ impl Judge<'_> {
     /// The largest distance that two colours can have.
     const FARTHEST: f64 = 35215.0;
 
-    /// Of two colours, wherever they are.
+    /// Judges two colours, wherever they are.
     #[inline]
     pub fn colours(&self, p: Pixel, q: Pixel) -> Option<Mark> {
         if p == q {
@@ -183,7 +183,7 @@ impl Judge<'_> {
         is_within(PEAK, self.a.at(x, y), self.b.at(x, y)) && is_within(AVERAGE, self.a.mean(x, y), self.b.mean(x, y))
     }
 
-    /// Whether the pixels around this one all grew lighter or all darker, which compression does not cause.
+    /// Says whether the pixels around this one all grew lighter or all darker, which compression does not cause.
     pub fn is_toned(&self, x: usize, y: usize) -> bool {
         /// Half a JPEG block, and levels.
         const REACH: isize = 4;
@@ -193,9 +193,9 @@ impl Judge<'_> {
             let y = y.saturating_add_signed(down * REACH).min(self.a.rows.len() - 1);
             brightness(on_white(self.b.at(x, y))) - brightness(on_white(self.a.at(x, y)))
         };
-        let own = change((0, 0));
+        let here = change((0, 0));
         let around = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
-        own.abs() >= LEAST && around.into_iter().all(|step| change(step) * own.signum() >= LEAST)
+        here.abs() >= LEAST && around.into_iter().all(|step| change(step) * here.signum() >= LEAST)
     }
 
     pub fn marks(&self) -> Marks {
@@ -220,7 +220,9 @@ impl Judge<'_> {
         for (run, (a, b)) in a.chunks(step).zip(b.chunks(step)).enumerate() {
             if !are_equal(a, b) {
                 for x in run * RUN..(run * RUN + RUN).min(self.a.width) {
-                    self.pixel(x, y).into_iter().for_each(|found| mark(x, found));
+                    if let Some(verdict) = self.pixel(x, y) {
+                        mark(x, verdict);
+                    }
                 }
             }
         }
@@ -234,13 +236,13 @@ pub struct Stepped<'a> {
 }
 
 impl Stepped<'_> {
-    /// Whether these pixels of a row lie within both images, and are equal there.
+    /// Says whether these pixels of a row lie within both images, and are equal there.
     pub fn is_same(&self, columns: Range<usize>, y: usize) -> bool {
         let (Judge { a, b, .. }, [left, top]) = (&self.judge, self.corner);
         let is_within = columns.start >= left && columns.end - left <= b.width && y.wrapping_sub(top) < b.rows.len();
         is_within && {
-            let own = columns.start - left..columns.end - left;
-            are_equal(a.run(own.clone(), y - top), b.run(own, y - top))
+            let span = columns.start - left..columns.end - left;
+            are_equal(a.run(span.clone(), y - top), b.run(span, y - top))
         }
     }
 
@@ -249,6 +251,6 @@ impl Stepped<'_> {
     pub fn pixel(&self, x: usize, y: usize) -> Option<u8> {
         let (x, y) = (x.wrapping_sub(self.corner[0]), y.wrapping_sub(self.corner[1]));
         (x < self.judge.b.width && y < self.judge.b.rows.len())
-            .then(|| self.judge.pixel(x, y).map_or(0, |own| own as u8))
+            .then(|| self.judge.pixel(x, y).map_or(0, |verdict| verdict as u8))
     }
 }

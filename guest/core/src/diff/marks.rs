@@ -11,7 +11,7 @@ pub const CELL: usize = 16;
 #[derive(Clone)]
 pub struct Marks {
     pub size: Size,
-    /// Empty for a row without marks; else 0 or a `Mark` for each pixel.
+    /// A row without marks is empty, and any other has 0 or a `Mark` for each pixel.
     pub rows: Vec<Vec<u8>>,
 }
 
@@ -24,7 +24,9 @@ impl Marks {
     pub fn set(&mut self, columns: Range<usize>, y: usize, mark: Mark) {
         if !columns.is_empty() {
             self.rows[y].resize(self.size.width as usize, 0);
-            self.rows[y][columns].iter_mut().for_each(|to| *to = mark as u8);
+            for to in &mut self.rows[y][columns] {
+                *to = mark as u8;
+            }
         }
     }
 
@@ -39,7 +41,9 @@ impl Marks {
         if self.rows[y].is_empty() && mark != 0 {
             self.rows[y] = vec![0; self.size.width as usize];
         }
-        self.rows[y].get_mut(x).into_iter().for_each(|own| *own = mark);
+        if let Some(cell) = self.rows[y].get_mut(x) {
+            *cell = mark;
+        }
     }
 
     pub fn clear(&mut self, regions: &[Region]) {
@@ -52,16 +56,16 @@ impl Marks {
     /// Clears all rows but these, and the `ignored` regions of a whole of which this starts at row `top`.
     pub fn keep(&mut self, rows: Range<usize>, top: usize, ignored: &[Region]) {
         self.rows.iter_mut().enumerate().filter(|(y, _)| !rows.contains(y)).for_each(|(_, row)| row.clear());
-        let own = Region { y: top as u32, ..self.size.whole() };
-        let within = ignored.iter().filter_map(|region| region.intersection(own));
-        self.clear(&within.map(|region| Region { y: region.y - own.y, ..region }).collect::<Vec<_>>());
+        let band = Region { y: top as u32, ..self.size.whole() };
+        let within = ignored.iter().filter_map(|region| region.intersection(band));
+        self.clear(&within.map(|region| Region { y: region.y - band.y, ..region }).collect::<Vec<_>>());
     }
 
     pub fn count(&self, mark: Mark) -> u64 {
         self.count_within(mark, self.size)
     }
 
-    /// From the top left corner.
+    /// Counts the marks within an area that starts at the top left corner.
     pub fn count_within(&self, mark: Mark, size: Size) -> u64 {
         let rows = self.rows.iter().take(size.height as usize).filter_map(|row| row.get(..size.width as usize));
         rows.map(|row| memchr::memchr_iter(mark as u8, row).count() as u64).sum()
@@ -72,13 +76,18 @@ impl Marks {
         /// Enough to pass over the fringes of the regions that are listed.
         const LOOKED_AT: usize = 200;
         let is_fringe = |faint: &ChangedRegion| {
-            let mut around = changed.iter().take(LOOKED_AT).map(|own| own.area.grown(CELL, self.size));
-            around.any(|own| own.intersection(faint.area) == Some(faint.area))
+            let mut around = changed.iter().take(LOOKED_AT).map(|cluster| cluster.area.grown(CELL, self.size));
+            around.any(|fringe| fringe.intersection(faint.area) == Some(faint.area))
         };
-        self.regions([Mark::Faint; 2]).into_iter().take(LOOKED_AT).filter(|own| !is_fringe(own)).take(most).collect()
+        self.regions([Mark::Faint; 2])
+            .into_iter()
+            .take(LOOKED_AT)
+            .filter(|cluster| !is_fringe(cluster))
+            .take(most)
+            .collect()
     }
 
-    /// Of these kinds of mark, most pixels first.
+    /// Gives the clusters of these kinds of mark, most pixels first.
     pub fn regions(&self, kinds: [Mark; 2]) -> Vec<ChangedRegion> {
         let (columns, rows) = ((self.size.width as usize).div_ceil(CELL), self.rows.len().div_ceil(CELL));
         let mut cells: Vec<Option<ChangedRegion>> = vec![None; columns * rows];

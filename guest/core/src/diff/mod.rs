@@ -59,7 +59,7 @@ fn band(shift: &Shift, canvas: Size) -> Region {
 }
 
 /// What is left to show once what moved is allowed for.
-struct Rest {
+struct Remainder {
     marks: Marks,
     alignment: Alignment,
     moves: Vec<Move>,
@@ -86,7 +86,7 @@ fn faded(image: &Image, options: &DiffOptions) -> Result<(Rows, Vec<RowId>)> {
 /// The changed, the only differently opaque and the faint pixels, compared in place.
 type Counts = [u64; 3];
 
-impl Rest {
+impl Remainder {
     /// With a warning if what moved was not looked for.
     fn in_bands(
         images: [&Image; 2],
@@ -125,7 +125,7 @@ impl Rest {
             _ => (plain, Alignment::by_offset(None, a, b), Vec::new(), 0),
         };
         if pair.is_lossy {
-            pair.drop_noise(&mut marks, &alignment, &moves.iter().map(|own| own.area).collect::<Vec<_>>());
+            pair.drop_noise(&mut marks, &alignment, &moves.iter().map(|moved| moved.area).collect::<Vec<_>>());
         }
         let Pair { rows, mut ids, .. } = pair;
         Ok(Self { marks, alignment, moves, map: None, rows, background: std::mem::take(&mut ids[shown]) })
@@ -142,25 +142,28 @@ fn diff_within(a: &Image, b: &Image, options: &DiffOptions, max_bytes: usize) ->
         match Pair::read(Sides::open([a, b], sizes)?, options, max_bytes)? {
             Some(pair) => {
                 let plain = pair.plain(size);
-                let counts = [Mark::Changed, Mark::Alpha, Mark::Faint].map(|own| plain.count(own));
-                (counts, Rest::of(pair, [a, b], plain)?, None)
+                let counts = [Mark::Changed, Mark::Alpha, Mark::Faint].map(|mark| plain.count(mark));
+                (counts, Remainder::of(pair, [a, b], plain)?, None)
             }
-            None => Rest::in_bands([a, b], (sizes, size), options)?,
+            None => Remainder::in_bands([a, b], (sizes, size), options)?,
         };
     let common = u64::from(sizes[0].width.min(sizes[1].width)) * u64::from(sizes[0].height.min(sizes[1].height));
     let total_pixels = sizes[0].pixels() + sizes[1].pixels() - common;
-    let Rest { marks, alignment: Alignment { mut shifts, offset, .. }, moves, map, rows, background } = rest;
+    let Remainder { marks, alignment: Alignment { mut shifts, offset, .. }, moves, map, rows, background } = rest;
     let mut regions = marks.regions([Mark::Changed, Mark::Alpha]);
     let mut faint_regions = marks.faint_regions(&regions, MAX_FAINT_LISTED);
-    faint_regions.retain(|own| own.pixels >= MIN_LOSSY_FAINT || !a.is_lossy() && !b.is_lossy());
+    faint_regions.retain(|cluster| cluster.pixels >= MIN_LOSSY_FAINT || !a.is_lossy() && !b.is_lossy());
     let (region_count, shift_count) = (regions.len() as u32, shifts.len() as u32);
     regions.truncate(MAX_LISTED);
     shifts.truncate(MAX_LISTED);
 
-    let boxes =
-        regions.iter().map(|own| (own.area, Mark::Outline)).chain(moves.iter().map(|own| (own.area, Mark::Moved)));
+    let boxes = regions
+        .iter()
+        .map(|cluster| (cluster.area, Mark::Outline))
+        .chain(moves.iter().map(|moved| (moved.area, Mark::Moved)));
     let canvas = paint::Canvas { rows: &rows, background: &background, marks: &marks, boxes: boxes.collect() };
-    let bands = shifts.iter().map(|shift| band(shift, marks.size)).chain(faint_regions.iter().map(|own| own.area));
+    let bands =
+        shifts.iter().map(|shift| band(shift, marks.size)).chain(faint_regions.iter().map(|cluster| cluster.area));
     let (preview, preview_regions) = options.preview.then(|| canvas.preview(&bands.collect::<Vec<_>>())).unzip();
     let (transform, homography) = map.map(|map| matching::reported(map, [size_a, size_b])).unzip();
     let difference = Difference {
@@ -201,10 +204,10 @@ fn has_changes(Changes { difference, .. }: &Changes) -> bool {
 /// The changes in the first pair of later frames that has any.
 fn diff_later_frames(a: &Image, b: &Image, options: &DiffOptions) -> Result<Option<Changes>, PairFailure> {
     let (first, second) = (a.further_pictures().map_err(of_input(0))?, b.further_pictures().map_err(of_input(1))?);
-    for (own, other) in first.zip(second) {
-        let ((_, own), (number, other)) = (own.map_err(of_input(0))?, other.map_err(of_input(1))?);
-        if own != other {
-            let changes = diff_frames(&a.bare_frame(number, own), &b.bare_frame(number, other), options)?;
+    for (frame, other) in first.zip(second) {
+        let ((_, frame), (number, other)) = (frame.map_err(of_input(0))?, other.map_err(of_input(1))?);
+        if frame != other {
+            let changes = diff_frames(&a.bare_frame(number, frame), &b.bare_frame(number, other), options)?;
             if has_changes(&changes) {
                 return Ok(Some(Changes { frame: Some(number), ..changes }));
             }
@@ -213,7 +216,7 @@ fn diff_later_frames(a: &Image, b: &Image, options: &DiffOptions) -> Result<Opti
     Ok(None)
 }
 
-/// Of two whole files, it describes the first pair of frames that differs.
+/// Diffs two images; of two whole files it describes the first pair of frames that differs.
 pub fn diff(a: &Image, b: &Image, options: &DiffOptions) -> Result<Changes, PairFailure> {
     let mut changes = diff_frames(a, b, options)?;
     let counts @ [count_a, count_b] = [a, b].map(|image| 1 + image.further_frames().count() as u32);

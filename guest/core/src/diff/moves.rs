@@ -14,8 +14,8 @@ const CHANGED: u8 = Mark::Changed as u8;
 
 pub struct Moves {
     /// Around what arrived, with the step that it took.
-    pub found: Vec<(Region, Step)>,
-    /// Whether something else stayed in its place.
+    pub blocks: Vec<(Region, Step)>,
+    /// This says whether something else stayed in its place.
     pub is_anchored: bool,
 }
 
@@ -89,7 +89,9 @@ impl Mover<'_> {
             for (x, y) in Region::between(x, y, (x + CELL).min(right), (y + CELL).min(bottom)).places() {
                 let is_lost = before.get(x, y) == CHANGED && !self.is_kept(x, y);
                 let mark = if is_lost { Some(CHANGED) } else { self.stepped.pixel(x, y) };
-                mark.into_iter().for_each(|mark| marks.put(x, y, mark));
+                if let Some(mark) = mark {
+                    marks.put(x, y, mark);
+                }
             }
         }
     }
@@ -123,7 +125,9 @@ pub fn allow_for(judge: &Judge, is_lossy: bool) -> Option<(Moves, Marks)> {
         mover.clear_around(&mut marks, mover.block.area.grown(CELL, size));
         mover.clear_around(&mut marks, source(mover.block));
     }
-    movers.iter().for_each(|mover| mover.compare_within(&mut marks, &before, &grid));
+    for mover in movers.iter() {
+        mover.compare_within(&mut marks, &before, &grid);
+    }
     let arrival = |mover: &Mover| (mover.arrival(&before).unwrap_or(mover.block.area), mover.block.step);
-    Some((Moves { found: movers.iter().map(arrival).collect(), is_anchored }, marks))
+    Some((Moves { blocks: movers.iter().map(arrival).collect(), is_anchored }, marks))
 }

@@ -29,15 +29,15 @@ const PER_NOISE: f32 = 7.0;
 /// JPEG keeps colour at half the size and far more coarsely, so a difference in it counts for this much.
 const COLOUR: f32 = 0.5;
 
-/// Where the first image lies in the second.
+/// This says where the first image lies in the second.
 pub struct Placed {
     pub map: Homography,
-    /// Whether the first is a document or a screen.
+    /// This says whether the first is a document or a screen.
     pub is_rendered: bool,
 }
 
 impl Placed {
-    /// None unless one is a copy of the other, or has its layout.
+    /// Gives None unless one is a copy of the other, or has its layout.
     pub fn find(a: &Image, b: &Image) -> Result<Option<Self>, PairFailure> {
         /// Pixels. A narrower image holds no feature of its own.
         const MIN_SIDE: u32 = 48;
@@ -68,7 +68,8 @@ impl Placed {
         (self.is_rendered && is_usual && a.whole().corners().iter().all(is_near)).then(|| exact.into())
     }
 
-    /// How far right and down it moves an image of this size, if that is all it does. A move too small to tell is 0.
+    /// Says how far right and down it moves an image of this size, if that is all it does. A move too small to tell is
+    /// 0.
     pub fn mere_move(&self, size: Size) -> Option<Point> {
         /// Of the diagonal. Features place a picture no more exactly.
         const SLACK: f32 = 0.003;
@@ -110,7 +111,7 @@ impl Layers {
         // Colours that the source never had cannot be foretold from it.
         let second = if first.is_gray() { &second.luma().with_channels(3) } else { second };
         Self {
-            first: planes(first).map(|own| plane(places().map(|at| (own.sample(at) + 0.5) as u8).collect())),
+            first: planes(first).map(|channel| plane(places().map(|at| (channel.sample(at) + 0.5) as u8).collect())),
             second: planes(second).each_ref().map(softened),
             reach: plane(places().map(|at| if first.contains(at) { 255 } else { 0 }).collect()),
         }
@@ -147,7 +148,7 @@ impl Layers {
         let samples: Vec<_> =
             (0..count).step_by((count / SAMPLES) | 1).filter_map(|at| self.sample(at, NO_DRIFT)).collect();
         // Lines that have drifted would pass for a change of tone.
-        let is_untoned = may_drift && 2 * samples.iter().filter(|own| own.is_alike()).count() > samples.len();
+        let is_untoned = may_drift && 2 * samples.iter().filter(|sample| sample.is_alike()).count() > samples.len();
         let toning = Toning::fit(if is_untoned { &[] } else { &samples });
         let size = |sample: &Sample| {
             let miss @ [red, green, blue] = toning.miss(sample);
@@ -159,7 +160,7 @@ impl Layers {
         let allowed = least.max(PER_NOISE * misses.get(misses.len() / 2).unwrap_or(&0.0));
         let is_beyond = |at: usize, drift: Drift, leeway: fn(&Self, usize) -> f32| {
             self.sample(at, drift)
-                .map(|own| size(&own))
+                .map(|map| size(&map))
                 .is_some_and(|miss| miss > allowed && miss > allowed + leeway(self, at))
         };
         let is_changed = |at| is_beyond(at, NO_DRIFT, |layers, at| PER_SLOPE * layers.slope(at));
@@ -188,10 +189,12 @@ fn working_picture(image: &Image) -> Result<Raster> {
 /// The means of a band's pieces of this width, as one row.
 fn squares(band: &Raster, width: usize) -> Raster {
     let (mut columns, channels) = (vec![0u32; band.stride()], band.channels);
-    (0..band.height).for_each(|y| columns.iter_mut().zip(band.row(y)).for_each(|(sum, &own)| *sum += u32::from(own)));
+    (0..band.height)
+        .for_each(|y| columns.iter_mut().zip(band.row(y)).for_each(|(sum, &level)| *sum += u32::from(level)));
     let means = columns.chunks(width * channels).flat_map(|piece| {
         let count = (piece.len() / channels * band.height) as u32;
-        (0..channels).map(move |own| ((piece[own..].iter().step_by(channels).sum::<u32>() + count / 2) / count) as u8)
+        (0..channels)
+            .map(move |channel| ((piece[channel..].iter().step_by(channels).sum::<u32>() + count / 2) / count) as u8)
     });
     Raster { width: band.width.div_ceil(width), height: 1, channels, data: means.collect() }
 }

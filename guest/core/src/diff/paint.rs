@@ -39,14 +39,18 @@ fn outline(row: &mut [u8], y: usize, (area, mark): (Region, Mark), size: Size) {
 
 fn commonest(shades: &[u8]) -> u8 {
     let mut counts = [0u32; SHADES as usize];
-    shades.iter().for_each(|&shade| counts[usize::from(shade)] += 1);
+    for &shade in shades.iter() {
+        counts[usize::from(shade)] += 1;
+    }
     (0..SHADES).max_by_key(|&shade| counts[usize::from(shade)]).unwrap_or(0)
 }
 
 /// A row of pixels as shades.
 pub fn fade(pixels: &[u8], channels: usize, out: &mut [u8]) {
     crate::pixels::luma::convert(pixels, channels, out);
-    out.iter_mut().for_each(|v| *v = ((u16::from(255 - *v) * u16::from(SHADES)) >> 8) as u8);
+    for v in out.iter_mut() {
+        *v = ((u16::from(255 - *v) * u16::from(SHADES)) >> 8) as u8;
+    }
     let alphas = || pixels.chunks_exact(channels).map(|pixel| pixel[channels - 1]);
     if channels == 2 || channels == 4 && pixels.as_chunks::<4>().0.iter().fold(255, |all, pixel| all & pixel[3]) != 255
     {
@@ -72,7 +76,7 @@ impl Canvas<'_> {
             let ground = memchr::memchr(Mark::Inserted as u8, marks).map(|_| commonest(&faded));
             for (to, &mark) in out.iter_mut().zip(marks).filter(|(_, mark)| **mark >= least as u8) {
                 let is_detail =
-                    mark == Mark::Inserted as u8 && ground.is_some_and(|own| own.abs_diff(*to) > SHADES / 2);
+                    mark == Mark::Inserted as u8 && ground.is_some_and(|shade| shade.abs_diff(*to) > SHADES / 2);
                 *to = if is_detail { *to } else { mark };
             }
         }
@@ -82,7 +86,7 @@ impl Canvas<'_> {
         let (size, mut paint) = (self.marks.size, self.painter(if is_bare { Mark::Inserted } else { Mark::Faint }));
         encode::png(size, 1, Some(&palette(1)), |y, row: &mut [u8]| {
             paint(y, row);
-            self.boxes.iter().filter(|_| !is_bare).for_each(|&own| outline(row, y, own, size));
+            self.boxes.iter().filter(|_| !is_bare).for_each(|&boxed| outline(row, y, boxed, size));
         })
     }
 
@@ -96,7 +100,7 @@ impl Canvas<'_> {
             let parts = if height <= MAX_SIDE * step {
                 vec![size.whole()]
             } else {
-                excerpts(size, self.boxes.iter().map(|own| &own.0).chain(bands), step)
+                excerpts(size, self.boxes.iter().map(|boxed| &boxed.0).chain(bands), step)
             };
             let small = self.reduced(&parts, step);
             let fill = |y: usize, row: &mut [u8]| row.copy_from_slice(small.row(y));

@@ -18,7 +18,7 @@ pub struct Pair<'a> {
     pub ids: [Vec<RowId>; 2],
     pub sizes: [Size; 2],
     pub options: &'a DiffOptions,
-    /// Whether compression has changed most pixels of one of them a little.
+    /// This says whether compression has changed most pixels of one of them a little.
     pub is_lossy: bool,
 }
 
@@ -63,20 +63,24 @@ impl<'a> Sides<'a> {
 
     /// An empty store that suits both.
     pub fn rows(&self) -> Rows {
-        let ([a, b], has_alpha) = (&self.sources, self.sources.iter().any(|own| own.channels.is_multiple_of(2)));
+        let ([a, b], has_alpha) = (&self.sources, self.sources.iter().any(|source| source.channels.is_multiple_of(2)));
         Rows::new(a.width.min(b.width), if has_alpha { 4 } else { 3 })
     }
 }
 
 impl<'a> Pair<'a> {
-    /// None if their distinct rows take more than `max_bytes`. Images that cannot be streamed are held in any case.
+    /// Gives None if their distinct rows take more than `max_bytes`. Images that cannot be streamed are held in any
+    /// case.
     pub fn read(sides: Sides, options: &'a DiffOptions, max_bytes: usize) -> Result<Option<Self>, PairFailure> {
         let max_bytes = if sides.sources.iter().any(file::Rows::is_whole) { usize::MAX } else { max_bytes };
-        let (mut rows, sizes) = (sides.rows(), sides.sources.each_ref().map(|own| Size::new(own.width, own.height)));
+        let (mut rows, sizes) =
+            (sides.rows(), sides.sources.each_ref().map(|source| Size::new(source.width, source.height)));
         let mut ids = [Vec::new(), Vec::new()];
         for (side, mut source) in sides.sources.into_iter().enumerate() {
-            let Some(own) = rows.add(&mut source, max_bytes).map_err(of_input(side as u8))? else { return Ok(None) };
-            ids[side] = own;
+            let Some(row_ids) = rows.add(&mut source, max_bytes).map_err(of_input(side as u8))? else {
+                return Ok(None);
+            };
+            ids[side] = row_ids;
         }
         Ok(Some(Self { rows, ids, sizes, options, is_lossy: sides.is_lossy }))
     }
@@ -91,7 +95,7 @@ impl<'a> Pair<'a> {
         }
     }
 
-    /// Of the paired rows, without the columns that an offset brings into view.
+    /// Makes a judge of the paired rows, without the columns that an offset brings into view.
     pub fn judge(&self, alignment: &Alignment) -> Judge<'_> {
         let dx = alignment.offset.map_or(0, |offset| offset.x);
         let width = self.rows.width - dx.unsigned_abs() as usize;
@@ -134,7 +138,7 @@ impl<'a> Pair<'a> {
             let faint = marks.rows[y].iter_mut().enumerate().filter(|(_, mark)| **mark == Mark::Faint as u8);
             for (x, mark) in faint {
                 let is_toned =
-                    judge.is_toned(x - left, place) && !moved.iter().any(|own| own.holds([x as f32, y as f32]));
+                    judge.is_toned(x - left, place) && !moved.iter().any(|block| block.holds([x as f32, y as f32]));
                 *mark *= u8::from(is_toned);
             }
         }

@@ -42,7 +42,7 @@ impl Rows {
         ids.push(repeated.unwrap_or_else(|| self.intern(row)));
     }
 
-    /// None if all rows would then take more than `max_bytes`.
+    /// Gives None if all rows would then take more than `max_bytes`.
     pub fn add(&mut self, source: &mut file::Rows, max_bytes: usize) -> Result<Option<Vec<RowId>>> {
         let (channels, mut ids) = (source.channels, Vec::new());
         while ids.len() < source.height && self.rows.len() * self.width * self.channels <= max_bytes {

@@ -6,7 +6,7 @@ use super::judge::Plane;
 use crate::pixels::luma;
 use std::collections::BTreeMap;
 
-/// To the right and down.
+/// A step runs to the right and down.
 pub type Step = (isize, isize);
 
 /// Levels between neighbours. JPEG's ringing stays below it.
@@ -42,35 +42,35 @@ fn key(rows: &[Vec<u64>], x: usize) -> Option<u64> {
 
 /// Keys with their places, in order. A pattern starts where an edge does.
 fn patterns(plane: &Plane, is_changed: &[bool], thinning: u64) -> Vec<(u64, [u32; 2])> {
-    let (mut found, mut gray, mut top) = (Vec::new(), vec![0; plane.width], 0);
+    let (mut keyed, mut gray, mut top) = (Vec::new(), vec![0; plane.width], 0);
     for run in is_changed.chunk_by(|a, b| a == b) {
         let end = if run[0] { (top + run.len() + PATTERN_ROWS).min(plane.rows.len()) } else { 0 };
         let first = top.saturating_sub(1);
         let rows: Vec<_> = (first..end).map(|y| edges(plane, y, &mut gray)).collect();
         for (window, y) in rows.windows(PATTERN_ROWS + 1).zip(first + 1..) {
-            for (word, (above, own)) in window[0].iter().zip(&window[1]).enumerate() {
-                let starts = std::iter::successors(Some(own & !above), |rest| Some(rest & rest.wrapping_sub(1)));
+            for (word, (above, current)) in window[0].iter().zip(&window[1]).enumerate() {
+                let starts = std::iter::successors(Some(current & !above), |rest| Some(rest & rest.wrapping_sub(1)));
                 for x in starts.take_while(|&rest| rest != 0).map(|rest| 64 * word + rest.trailing_zeros() as usize) {
                     let kept = key(&window[1..], x).filter(|key| key.is_multiple_of(thinning));
-                    found.extend(kept.map(|key| (key, [x as u32, y as u32])));
+                    keyed.extend(kept.map(|key| (key, [x as u32, y as u32])));
                 }
             }
         }
         top += run.len();
     }
-    found.sort_unstable();
-    found
+    keyed.sort_unstable();
+    keyed
 }
 
-/// From `a` to `b`, the likeliest first. Only the rows that are marked in `is_changed` are looked at.
+/// Gives the steps from `a` to `b`, the likeliest first. Only the rows that are marked in `is_changed` are looked at.
 pub fn likely(a: &Plane, b: &Plane, is_changed: &[bool]) -> Vec<Step> {
-    let changed_pixels = a.width * is_changed.iter().filter(|&&own| own).count();
+    let changed_pixels = a.width * is_changed.iter().filter(|&&differs| differs).count();
     let [from, to] = [a, b].map(|plane| patterns(plane, is_changed, (changed_pixels / FULLY_SAMPLED + 1) as u64));
     let mut votes = BTreeMap::<Step, f32>::new();
     for places in to.chunk_by(|a, b| a.0 == b.0).filter(|places| places.len() <= MAX_REPEATS) {
-        let later = &from[from.partition_point(|own| own.0 < places[0].0)..];
-        let sources = &later[..later.partition_point(|own| own.0 == places[0].0)];
-        for &(_, [x, y]) in places.iter().filter(|own| sources.len() <= MAX_REPEATS && !sources.contains(own)) {
+        let later = &from[from.partition_point(|entry| entry.0 < places[0].0)..];
+        let sources = &later[..later.partition_point(|entry| entry.0 == places[0].0)];
+        for &(_, [x, y]) in places.iter().filter(|place| sources.len() <= MAX_REPEATS && !sources.contains(place)) {
             for &(_, [left, top]) in sources {
                 let step = (x as isize - left as isize, y as isize - top as isize);
                 *votes.entry(step).or_default() += 1.0 / sources.len() as f32;

@@ -97,9 +97,9 @@ fn an_inserted_or_removed_band_is_one_shift() {
         let mut tall = Raster { height: 200 + height, ..short.clone() };
         tall.data.splice(y * 120..y * 120, noise(40, height, 3, &mut rng).data);
         for (a, b, kind) in [(&short, &tall, ShiftKind::Inserted), (&tall, &short, ShiftKind::Removed)] {
-            let found = run(a, b, 0.1, false);
-            let shifts: Vec<_> = found.shifts.iter().map(|s| (s.kind, s.y as usize, s.height as usize)).collect();
-            assert_eq!((shifts, found.region_count), (vec![(kind, y, height)], 0));
+            let difference = run(a, b, 0.1, false);
+            let shifts: Vec<_> = difference.shifts.iter().map(|s| (s.kind, s.y as usize, s.height as usize)).collect();
+            assert_eq!((shifts, difference.region_count), (vec![(kind, y, height)], 0));
         }
     }
 }
@@ -110,8 +110,11 @@ fn a_moved_image_is_an_offset() {
     let view =
         |x: i32, y: i32| page.cropped(Region { x: (10 - x) as u32, y: (10 - y) as u32, width: 120, height: 100 });
     for (x, y) in [(3, 0), (-2, 5), (0, 4), (0, -4), (7, -1)] {
-        let found = run(&view(0, 0), &view(x, y), 0.1, false);
-        assert_eq!((found.offset.map(|o| (o.x, o.y)), found.region_count, found.shift_count), (Some((x, y)), 0, 0));
+        let difference = run(&view(0, 0), &view(x, y), 0.1, false);
+        assert_eq!(
+            (difference.offset.map(|o| (o.x, o.y)), difference.region_count, difference.shift_count),
+            (Some((x, y)), 0, 0)
+        );
     }
 }
 
@@ -120,11 +123,12 @@ fn bands_give_what_the_whole_gives() {
     let mut rng = fastrand::Rng::with_seed(11);
     for (heights, channels) in [([300, 300], [3, 3]), ([130, 390], [4, 1]), ([258, 127], [2, 3])] {
         let [a, b] = [0, 1].map(|side| {
-            let mut own = noise(40 + 3 * side, heights[side], channels[side], &mut rng);
-            own.data
+            let mut picture = noise(40 + 3 * side, heights[side], channels[side], &mut rng);
+            picture
+                .data
                 .iter_mut()
                 .for_each(|level| *level = [0, 120, 130, 255, 255, 255, 255, 255][usize::from(*level / 32)]);
-            own
+            picture
         });
         let jpeg = crate::codecs::jpeg::encode(&a.clone().on_white(), 80, libjpeg_turbo_rs::Subsampling::S420).unwrap();
         let options = DiffOptions {

@@ -13,21 +13,21 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// To within JPEG's rounding.
+    /// Says whether the two are alike to within JPEG's rounding.
     pub fn is_alike(&self) -> bool {
         self.from.iter().zip(self.to).all(|(from, to)| (from - to).abs() <= 3.0)
     }
 }
 
-/// For each channel, the weights of the terms.
+/// This holds the weights of the terms for each channel.
 pub struct Toning([[f32; TERMS]; 3]);
 
 /// A mix of the channels, curves on this one and on the luma, and light that falls off across the picture.
 fn terms(Sample { from, place: [x, y], .. }: &Sample, channel: usize) -> [f32; TERMS] {
     let [red, green, blue] = from.map(|level| level / 128.0 - 1.0);
-    let (own, light) = ([red, green, blue][channel], from[channel] / 128.0);
+    let (level, light) = ([red, green, blue][channel], from[channel] / 128.0);
     let luma = 0.299 * red + 0.587 * green + 0.114 * blue;
-    let [a, b, c, d, e] = [own * own, own.powi(3), luma * luma, luma.powi(3), luma.powi(4)];
+    let [a, b, c, d, e] = [level * level, level.powi(3), luma * luma, luma.powi(3), luma.powi(4)];
     [1.0, red, green, blue, a, b, c, d, e, light * x, light * y, light * x * x, light * y * y]
 }
 
@@ -54,7 +54,7 @@ impl Toning {
         toning
     }
 
-    /// What the second pixel has over what the first leads one to expect.
+    /// Gives what the second pixel has over what the first leads one to expect.
     #[inline]
     pub fn miss(&self, sample: &Sample) -> [f32; 3] {
         std::array::from_fn(|channel| {

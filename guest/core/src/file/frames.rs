@@ -69,7 +69,7 @@ impl Image {
         (1..count).filter(move |number| auxiliary.binary_search(number).is_err())
     }
 
-    /// The same with their pixels.
+    /// Gives the further frames with their pixels.
     pub fn further_pictures(&self) -> Result<impl Iterator<Item = Result<(u32, Raster)>>> {
         let mut decoded = self.further_frames().next().map(|_| self.later_frames(1)).transpose()?;
         let mut next = 1;
@@ -80,14 +80,14 @@ impl Image {
         }))
     }
 
-    /// Of each frame from the first, upright. None for one whose header cannot be read.
+    /// Gives the upright size of each frame from the first. None for one whose header cannot be read.
     pub fn frame_sizes(&self) -> impl Iterator<Item = Option<Size>> + use<> {
-        let own = self.codec.frame_sizes(self.bytes());
-        let alike = own.is_empty().then_some(Some(self.upright_size()));
-        own.into_iter().chain(alike.into_iter().cycle())
+        let sizes = self.codec.frame_sizes(self.bytes());
+        let alike = sizes.is_empty().then_some(Some(self.upright_size()));
+        sizes.into_iter().chain(alike.into_iter().cycle())
     }
 
-    /// Where a motion photo has its video.
+    /// Says where a motion photo has its video.
     pub fn motion_video(&self) -> Option<Range<usize>> {
         let video = self.layout().parts.iter().find(|part| part.name == MOTION_VIDEO)?;
         Some(video.offset..video.offset + video.length)
@@ -98,7 +98,7 @@ impl Image {
     }
 }
 
-/// For a result about two files that leaves their later frames aside.
+/// Gives the note for a result about two files that leaves their later frames aside.
 pub fn first_frames_note(a: &Image, b: &Image) -> Option<String> {
     let has_more = [a, b].iter().any(|image| image.further_frames().next().is_some());
     has_more.then(|| "Of a file with several frames or pages, this result describes the first alone.".into())

@@ -12,7 +12,8 @@ pub use labels::{label_warnings, wrong_labels};
 pub use rows::Rows;
 pub use unopened::{has_all_metadata, read_exif, read_tags};
 
-use crate::api::examining::{self, Capture};
+use crate::api::examining;
+use crate::api::metadata::Capture;
 use crate::api::metadata::Facts;
 use crate::api::{Failure, Input, Region, Size};
 use crate::codecs::{self, Codec, ExtraCodecs, Header};
@@ -36,7 +37,7 @@ pub struct Image {
     pub blocks: Blocks,
     pub frame: u32,
     pub role: examining::Role,
-    /// As `take-as-stored` in the WIT has it.
+    /// This is set by `take-as-stored` in the WIT.
     pub is_as_stored: Cell<bool>,
     codec: &'static dyn Codec,
     exif: OnceCell<ExifData>,
@@ -125,7 +126,7 @@ impl Image {
         (self.format == Format::Jpeg).then(|| tables::luma_table(self.bytes()))?
     }
 
-    /// Whether it is of a kind whose compression changes most pixels a little.
+    /// Says whether it is of a kind whose compression changes most pixels a little.
     pub fn is_lossy(&self) -> bool {
         let is_lossy_webp = || self.format == Format::WebP && !crate::bytes::contains(self.bytes(), b"VP8L");
         matches!(self.format, Format::Jpeg | Format::Heif | Format::Avif | Format::Raw)
@@ -150,7 +151,7 @@ impl Image {
             || self.format == Format::JpegXl
     }
 
-    /// What turns the decoded pixels upright.
+    /// Gives what turns the decoded pixels upright.
     pub fn orientation(&self) -> Orientation {
         let tagged =
             || self.exif().uint(exif::Tag::Orientation).or_else(|| self.xmp().get("tiff", "Orientation")?.parse().ok());
@@ -163,7 +164,7 @@ impl Image {
         self.orientation().size(self.header.size)
     }
 
-    /// From the pixels as stored to the upright image.
+    /// Maps the pixels as stored to the upright image.
     pub fn to_upright(&self) -> Affine {
         Affine::of_orientation(self.orientation(), self.header.size, self.upright_size())
     }
@@ -185,17 +186,17 @@ impl Image {
         if size.is_within(self.max_pixels()) { Ok(()) } else { Err(Failure::TooManyPixels(size)) }
     }
 
-    /// For callers that decode the pixels themselves.
+    /// Records damage that a caller has met while decoding the pixels itself.
     pub fn note_damage(&self) {
         self.decoder_warnings.borrow_mut().push(codecs::DAMAGED.into());
     }
 
-    /// Whether some of the pixels decoded so far may be filler.
+    /// Says whether some of the pixels decoded so far may be filler.
     pub fn has_filler(&self) -> bool {
         self.layout().truncated || !self.decoder_warnings.borrow().is_empty()
     }
 
-    /// What a user should know about the file and about any pixels decoded so far.
+    /// Gives what a user should know about the file and about any pixels decoded so far.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = label_warnings(&self.input, self.format);
         let layout = self.layout();

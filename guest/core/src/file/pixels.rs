@@ -51,7 +51,7 @@ impl Image {
         Ok(raster)
     }
 
-    /// As `decode`, but kept, so that a later call that wants no more decodes nothing.
+    /// Does as `decode` does and keeps the result, so that a later call that wants no more decodes nothing.
     pub fn pixels(&self, want: Want) -> Result<Rc<Raster>> {
         let mut decoded = self.cache.decoded.borrow_mut();
         decoded.take_if(|(served, _)| *served < want);
@@ -79,14 +79,17 @@ impl Image {
         Ok(self.as_asked(self.decode(Want::Colour)?.oriented(self.orientation())))
     }
 
-    /// In sRGB, if it is a JPEG that is taken as stored.
+    /// Converts the pixels to sRGB, if it is a JPEG that is taken as stored.
     pub fn as_asked(&self, pixels: Raster) -> Raster {
         if self.is_as_stored.get() && self.format == Format::Jpeg { self.in_srgb(pixels) } else { pixels }
     }
 
-    /// Its pixels, or a reduction of them, in the colours that its profile means.
+    /// Gives its pixels, or a reduction of them, in the colours that its profile means.
     pub fn in_srgb(&self, pixels: Raster) -> Raster {
-        self.blocks.icc.iter().fold(pixels, |pixels, icc| profile::to_srgb(pixels, icc))
+        match &self.blocks.icc {
+            Some(icc) => profile::to_srgb(pixels, icc),
+            None => pixels,
+        }
     }
 
     /// The luma that a viewer sees: upright and on white.

@@ -13,10 +13,10 @@ const STRIP_BYTES: usize = 40 << 20;
 enum Decoder<'a> {
     Jpeg(Box<jpeg::Rows<'a>>),
     Png(png_rows::Rows<'a>),
-    /// What is left of a PNG that is cut short.
+    /// This is what is left of a PNG that is cut short.
     Filler,
     Whole(Raster),
-    /// Upright rows from the given one on.
+    /// These are upright rows from the given one on.
     Strip(usize, Raster),
 }
 
@@ -42,13 +42,13 @@ impl Image {
         }
     }
 
-    /// Of a JPEG as cameras write it.
+    /// Reads a JPEG row by row, if it is as cameras write it.
     pub fn jpeg_rows(&self, want: Want) -> Option<jpeg::Rows<'_>> {
         let is_plain = self.format == Format::Jpeg && !self.is_later_frame() && !self.is_as_stored.get();
         is_plain.then(|| jpeg::rows(self.bytes(), want)).flatten()
     }
 
-    /// As `decode` gives them.
+    /// Gives the rows as `decode` would.
     pub fn stored_rows(&self, want: Want) -> Result<Rows<'_>> {
         self.check_size()?;
         let (width, height) = (self.header.size.width as usize, self.header.size.height as usize);
@@ -60,7 +60,7 @@ impl Image {
         })
     }
 
-    /// As `upright` gives them.
+    /// Gives the rows as `upright` would.
     pub fn upright_rows(&self) -> Result<Rows<'_>> {
         self.check_size()?;
         if self.row_decoder(Want::Colour).is_none() {
@@ -75,7 +75,7 @@ impl Image {
         Ok(Rows { decoder, width, height, ..stored })
     }
 
-    /// Of pixels that were made from it.
+    /// Gives the rows of pixels that were made from it.
     pub fn rows_of(&self, raster: Raster) -> Rows<'_> {
         let Raster { width, height, channels, .. } = raster;
         let decoder = Decoder::Whole(raster);
@@ -86,22 +86,25 @@ impl Image {
     fn strip(&self, top: usize, count: usize) -> Result<Raster> {
         let (size, (swaps, _, is_reversed)) = (self.upright_size(), self.orientation().steps());
         let first = if is_reversed { size.height as usize - top - count } else { top };
-        let stored = match swaps {
-            true => Region::between(first, 0, first + count, size.width as usize),
-            false => Region::between(0, first, size.width as usize, first + count),
+        let stored = if swaps {
+            Region::between(first, 0, first + count, size.width as usize)
+        } else {
+            Region::between(0, first, size.width as usize, first + count)
         };
         let ([left, upper, right, lower], mut rows) = (stored.edges(), self.stored_rows(Want::Colour)?);
         let mut strip = Raster::filled(right - left, lower - upper, rows.channels, 0);
         for y in 0..lower {
             let row = &rows.next_row()?[left * strip.channels..right * strip.channels];
-            y.checked_sub(upper).into_iter().for_each(|y| strip.row_mut(y).copy_from_slice(row));
+            if let Some(y) = y.checked_sub(upper) {
+                strip.row_mut(y).copy_from_slice(row);
+            }
         }
         Ok(strip.oriented(self.orientation()))
     }
 }
 
 impl Rows<'_> {
-    /// Whether it holds all of its pixels.
+    /// Says whether it holds all of its pixels.
     pub fn is_whole(&self) -> bool {
         matches!(self.decoder, Decoder::Whole(_))
     }

@@ -23,15 +23,15 @@ pub fn has_halves(image: &Image) -> bool {
         && image.jpeg_rows(Want::Luma).is_some()
 }
 
-/// None if the data is damaged, or the image has no halves.
+/// Gives None if the data is damaged, or the image has no halves.
 pub fn narrow_half(image: &Image, half: Half) -> Option<Vec<u8>> {
     let mut rows = has_halves(image).then(|| image.jpeg_rows(Want::Luma))??;
     let [width, height] = [image.header.size.width, image.header.size.height].map(|side| side as usize);
     let middle = height * TOP_PERCENT / 100;
-    let own = if half == Half::Top { 0..middle } else { middle..height };
-    rows.skip_to(own.start)?;
+    let range = if half == Half::Top { 0..middle } else { middle..height };
+    rows.skip_to(range.start)?;
     let fill = |line: &mut [u8]| rows.next_row().map(|row| line.copy_from_slice(row)).ok_or(());
-    narrowed(width, own.len(), fill).ok().map(|narrow| narrow.data)
+    narrowed(width, range.len(), fill).ok().map(|narrow| narrow.data)
 }
 
 pub fn phash_of_halves(image: &Image, data: Vec<u8>) -> Result<Hashes> {

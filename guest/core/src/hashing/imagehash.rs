@@ -26,7 +26,7 @@ pub fn phash_input(luma: &Raster) -> Raster {
     resize(luma, PHASH_SIDE, PHASH_SIDE, Filter::Lanczos)
 }
 
-/// The same straight from the decoder's rows, which then never leave the processor's cache.
+/// Gives the same straight from the decoder's rows, which then never leave the processor's cache.
 pub fn phash_input_of(image: &Image) -> Result<Raster> {
     if !starts_by_narrowing(image.header.size, PHASH_SIDE, PHASH_SIDE) {
         return Ok(phash_input(&image.decode(Want::Luma)?.into_luma()));

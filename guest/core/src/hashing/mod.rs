@@ -74,7 +74,7 @@ pub fn compute(image: &Image, algorithms: &[String]) -> Result<Hashes> {
             hex::encode(Pdq::of(&Raster::clone(&pixels).oriented(image.orientation())).hash())
         }
         "pdq" | "pdq_upright" => of_pdq(&Pdq::hash),
-        name if let Some(turn) = pdq_turn(name) => of_pdq(&|own| own.turned(&pixels, turn).hash()),
+        name if let Some(turn) = pdq_turn(name) => of_pdq(&|pdq| pdq.turned(&pixels, turn).hash()),
         "blockhash" => of_image_hasher(&pixels, HashAlg::Blockhash),
         _ => of_image_hasher(&pixels, HashAlg::DoubleGradient),
     };

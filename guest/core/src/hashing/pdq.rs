@@ -89,7 +89,7 @@ impl Pdq {
         Self(if image.size().pixels() <= 1 << 17 { sample_literally(image) } else { sample_quickly(image) })
     }
 
-    /// Of `image`, which this is of, after a turn.
+    /// Gives the hash that `image`, which this one is of, would have after a turn.
     pub fn turned(&self, image: &Raster, turn: Orientation) -> Self {
         /// The samples lie up to a pixel off centre. From this side on that changes few bits, and they can be turned
         /// in place of the picture.
@@ -103,7 +103,7 @@ impl Pdq {
         Self(std::array::from_fn(|y| std::array::from_fn(|x| sample(place(x, reverse_x), place(y, reverse_y)))))
     }
 
-    /// From 0 to 100.
+    /// Gives the quality, from 0 to 100.
     pub fn quality(&self) -> u8 {
         let (small, step) = (&self.0, |a: f32, b: f32| ((a - b) * 100.0 / 255.0).abs() as u32);
         let steps = (0..SIDE - 1).flat_map(|i| {
@@ -112,7 +112,7 @@ impl Pdq {
         (steps.sum::<u32>() / 90).min(100) as u8
     }
 
-    /// In Meta's hex order.
+    /// Gives the hash in Meta's hex order.
     pub fn hash(&self) -> [u8; 32] {
         let (small, scale) = (&self.0, f64::from((2.0f64 / 64.0).sqrt() as f32));
         let basis: [[f32; SIDE]; 16] = std::array::from_fn(|k| {

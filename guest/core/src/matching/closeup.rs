@@ -17,7 +17,7 @@ const STAGES: [u64; 2] = [100_000, 600_000];
 pub struct Closeup {
     /// They are gray, and reduced to the detail that both have.
     pub pictures: [Raster; 2],
-    /// From the first to the second.
+    /// It maps the first to the second.
     pub map: Homography,
     /// The pixels by which an affine map misses, at the stage where that is most. None if too little matches to tell.
     bend: Option<f32>,
@@ -98,7 +98,7 @@ fn faint_correlations(tile: &Tile) -> Vec<f32> {
         let mut levels = Correlation::default();
         for at in 0..NINTH * NINTH {
             let (x, y) = (ninth % 3 * NINTH + at % NINTH, ninth / 3 * NINTH + at / NINTH);
-            levels.add(tile.own[y][x], tile.other[y][x]);
+            levels.add(tile.first[y][x], tile.other[y][x]);
         }
         levels.deviations().iter().all(|deviation| FAINT.contains(deviation)).then(|| levels.coefficient())
     });
@@ -129,23 +129,21 @@ impl Closeup {
         Self { pictures, map, bend: most_bend, things }
     }
 
-    /// Whether tiles match to the pixel in several parts of the picture.
+    /// Says whether tiles match to the pixel in several parts of the picture.
     pub fn fits_widely(&self) -> bool {
         self.bend.is_some()
     }
 
-    /// Whether an affine map fits as well as it does a copy that no filter has touched.
+    /// Says whether an affine map fits as well as it does a copy that no filter has touched.
     pub fn fits_exactly(&self) -> bool {
         /// Pixels. Such a copy stays under half of this.
         const EXACT: f32 = 0.12;
         self.bend.is_none_or(|bend| bend < EXACT)
     }
 
-    /// Whether the two were taken from different viewpoints.
-    ///
-    /// An editor moves the whole picture by one affine map. A camera that has moved does not: turning it bends the
-    /// picture, and near things shift against far ones. The one copy that a camera makes is a photo of a screen or a
-    /// print, and that shows the edge of its source.
+    /// Says whether the two were taken from different viewpoints.  An editor moves the whole picture by one affine map.
+    /// A camera that has moved does not: turning it bends the picture, and near things shift against far ones. The one
+    /// copy that a camera makes is a photo of a screen or a print, and that shows the edge of its source.
     pub fn has_camera_moved(&self) -> bool {
         /// Pixels. Resampling and compression move a tile by less.
         const MAX_BEND: f32 = 0.45;
@@ -153,8 +151,8 @@ impl Closeup {
         self.bend > Some(MAX_BEND) && !shows_frame(a, b, self.map) && !shows_frame(b, a, self.map.inverse())
     }
 
-    /// How well the finest and faintest detail of the two correlates. One exposure has one grain, and two have each
-    /// their own. None if too little of the picture is plain enough to show it.
+    /// Says how well the finest and faintest detail of the two correlates. One exposure has one grain, and two have
+    /// each their own. None if too little of the picture is plain enough to show it.
     pub fn grain_correlation(&self) -> Option<f32> {
         /// Along the longer side.
         const TILES: usize = 32;

@@ -25,7 +25,7 @@ pub const STEADY_BITS: u8 = 24;
 
 #[derive(Clone, Copy)]
 pub struct Feature {
-    /// In pixels of the image that was searched.
+    /// It is given in pixels of the image that was searched.
     pub at: Point,
     /// Each is `LEVEL_STEP` times coarser than the one before.
     pub level: i8,
@@ -107,7 +107,7 @@ struct Blob {
 fn blobs(response: &[i16], width: usize, height: usize) -> Vec<Blob> {
     /// A quarter of a gray level: smooth pictures have nothing stronger.
     const FLOOR: i16 = 4;
-    let mut found = Vec::new();
+    let mut blobs = Vec::new();
     let mut peaks = vec![0i16; width - 2 * MARGIN];
     for y in MARGIN..height - MARGIN {
         let n = peaks.len();
@@ -130,14 +130,14 @@ fn blobs(response: &[i16], width: usize, height: usize) -> Vec<Blob> {
             if det * 12.0 > (xx + yy).powi(2) {
                 let (dx, dy) = ((v(e) - v(d)) / 2.0, (v(g) - v(b)) / 2.0);
                 let shift = [(xy * dy - yy * dx) / det, (xy * dx - xx * dy) / det].map(|s| s.clamp(-0.7, 0.7) + 0.5);
-                found.push(Blob {
+                blobs.push(Blob {
                     at: [(MARGIN + i) as f32 + shift[0], y as f32 + shift[1]],
                     strength: v(centre).abs(),
                 });
             }
         }
     }
-    found
+    blobs
 }
 
 /// The `count` best blobs. Each one taken lowers its neighbours' rank, so that a caption's bold
@@ -200,7 +200,7 @@ fn patch(level: &[i16], width: usize, height: usize, [x, y]: Point, angle: f32) 
     patch
 }
 
-/// About `count` features over `levels` levels, each level's best first.
+/// Finds about `count` features over `levels` levels, each level's best first.
 pub fn detect(luma: &Raster, count: usize, levels: u8) -> Vec<Feature> {
     let mut features = Vec::new();
     let shares: f32 = (0..levels).map(|level| LEVEL_STEP.powi(-i32::from(level))).sum();

@@ -23,7 +23,7 @@ pub const THUMBNAIL_STEP: usize = 3;
 pub const GRAPHIC_STEP: usize = 12;
 
 pub struct Fingerprint {
-    /// Of the upright image.
+    /// This is the size of the upright image.
     pub size: Size,
     /// The part of it that is described.
     pub frame: Region,
@@ -35,12 +35,12 @@ pub struct Fingerprint {
     pub graphic: Raster,
     pub has_panels: bool,
     pub page: Option<Page>,
-    /// How well a patch of the thumbnail correlates with what it was before it was stored.
+    /// This says how well a patch of the thumbnail correlates with what it was before it was stored.
     pub fidelity: f32,
 }
 
 /// A fingerprint as it is made, with the keys that are not stored in it.
-pub struct Fresh {
+pub struct KeyedFingerprint {
     pub print: Fingerprint,
     pub further_keys: Vec<u64>,
 }
@@ -62,7 +62,8 @@ fn resized(luma: &Raster, to: Size, [across, down]: [f32; 2]) -> Raster {
 fn fine_features(luma: &Raster, working: Size) -> Vec<Feature> {
     let finer = resized(luma, working, [LEVEL_STEP.powi(FINE_LEVELS.into()); 2]);
     let back = Affine::stretch(finer.size(), working);
-    let placed = |own: Feature| Feature { at: back.apply(own.at), level: own.level - FINE_LEVELS as i8, ..own };
+    let placed =
+        |feature: Feature| Feature { at: back.apply(feature.at), level: feature.level - FINE_LEVELS as i8, ..feature };
     features::detect(&finer, FINE_FEATURES, FINE_LEVELS).into_iter().map(placed).collect()
 }
 
@@ -71,10 +72,14 @@ fn squeezed_keys(luma: &Raster, working: Size) -> Vec<u64> {
     /// Squared, this is the 1.45 that a slant of 46 degrees shortens by.
     const SQUEEZE: f32 = 1.2;
     let views = [[SQUEEZE, 1.0 / SQUEEZE], [1.0 / SQUEEZE, SQUEEZE]].map(|factors| resized(luma, working, factors));
-    views.iter().flat_map(|view| features::detect(view, FEATURES / 2, LEVELS)).flat_map(|own| own.keys()).collect()
+    views
+        .iter()
+        .flat_map(|view| features::detect(view, FEATURES / 2, LEVELS))
+        .flat_map(|feature| feature.keys())
+        .collect()
 }
 
-impl Fresh {
+impl KeyedFingerprint {
     /// `luma` gives the visible luma of `frame`, in at least so many pixels if the image has them.
     pub fn new(size: Size, frame: Region, is_thorough: bool, luma: impl Fn(u64) -> Result<Raster>) -> Result<Self> {
         let first = luma(WORKING_PIXELS)?;
@@ -126,7 +131,7 @@ fn keyed(level: &[Feature]) -> usize {
 }
 
 impl Fingerprint {
-    /// From the working frame to the upright image.
+    /// Maps the working frame to the upright image.
     pub fn to_full(&self) -> Affine {
         Affine::stretch_region(self.frame, self.working).inverse()
     }
@@ -138,7 +143,7 @@ impl Fingerprint {
         }
     }
 
-    /// In the working frame.
+    /// Says whether a place in the working frame is drawn.
     pub fn is_drawn_at(&self, at: Point) -> bool {
         self.graphic.sample(Affine::stretch(self.working, self.graphic.size()).apply(at)) > 0.2
     }
@@ -159,7 +164,7 @@ impl Fingerprint {
         4 * self.picture_pixels() > self.frame.area()
     }
 
-    /// Whether it has a ground of one exact shade, as a screen has and a photograph of paper has not.
+    /// Says whether it has a ground of one exact shade, as a screen has and a photograph of paper has not.
     pub fn is_rendered(&self) -> bool {
         page::ground(&self.thumbnail, self.thumbnail.size().whole(), 3).share > 0.3
     }

@@ -37,7 +37,7 @@ pub enum Kinship {
 
 pub struct Decision {
     pub kinship: Kinship,
-    /// Whether a look at the pictures themselves could change it.
+    /// This says whether a look at the pictures themselves could change it.
     pub is_provisional: bool,
     /// For each picture, the share of the overlap where something photographed was pasted into it.
     pub pasted: [f32; 2],

@@ -30,7 +30,7 @@ pub use verdict::{judge, reported};
 
 use crate::api::examining::Role;
 use crate::api::matching::{self as wit, Comparison, Verdict};
-use crate::api::relating::{Assessment, PortraitOptions};
+use crate::api::relating::{PortraitOptions, Relation};
 use crate::api::{Failure, PairFailure, Region, Size};
 use crate::codecs::Want;
 use crate::containers::Format;
@@ -41,16 +41,16 @@ use crate::hashing::{self, imagehash};
 use crate::pixels::Raster;
 use crate::pixels::geometry::Affine;
 use crate::pixels::resize::at_most;
-use fingerprint::{Fingerprint, Fresh};
+use fingerprint::{Fingerprint, KeyedFingerprint};
 use verdict::judge_closely;
 
-/// More add nothing to a fingerprint.
+/// More pixels add nothing to a fingerprint.
 pub const THOROUGH_PIXELS: u64 = 2 * page::PIXELS;
 
 /// An A4 sheet at 240 dots an inch, which shows the smallest print. Two larger pictures are compared at this size.
 const CLOSE_PIXELS: u64 = 5_600_000;
 
-/// With the further keys.
+/// Gives the fingerprint with its further keys.
 pub fn take_fingerprint(image: &Image, options: PortraitOptions) -> Result<(wit::Fingerprint, Vec<u64>)> {
     let size = image.upright_size();
     let outside = || {
@@ -67,7 +67,7 @@ pub fn take_fingerprint(image: &Image, options: PortraitOptions) -> Result<(wit:
         let part = Affine::stretch(size, whole.size()).bounds(frame, whole.size()).filter(|_| frame != size.whole());
         Ok(part.map(|part| whole.cropped(part)).unwrap_or(whole))
     };
-    let Fresh { print, further_keys } = Fresh::new(size, frame, options.thorough, luma)?;
+    let KeyedFingerprint { print, further_keys } = KeyedFingerprint::new(size, frame, options.thorough, luma)?;
     let keys = |keys: Vec<u64>| if print.is_flat() { Vec::new() } else { keys };
     let quality = (image.format == Format::Jpeg).then(|| jpeg::tables::quality(image.bytes())).flatten();
     let taken = wit::Fingerprint {
@@ -89,7 +89,7 @@ pub fn fingerprint_of(luma: Raster) -> Result<Fingerprint> {
 /// `luma` may be a reduction of an image of this size.
 fn thorough_fingerprint(size: Size, luma: Raster) -> Result<Fingerprint> {
     let reduced = at_most(luma, THOROUGH_PIXELS);
-    Fingerprint::from_bytes(&Fresh::new(size, size.whole(), true, |_| Ok(reduced.clone()))?.print.to_bytes())
+    Fingerprint::from_bytes(&KeyedFingerprint::new(size, size.whole(), true, |_| Ok(reduced.clone()))?.print.to_bytes())
 }
 
 /// Rows that are converted or compared at a time.
@@ -111,7 +111,7 @@ fn lumas(image: &Image) -> Result<(Raster, Option<Raster>)> {
 }
 
 /// What a comparison needs of one image.
-struct Study {
+struct Prepared {
     print: Fingerprint,
     /// Visible and upright, and of `CLOSE_PIXELS` at most.
     luma: Raster,
@@ -119,17 +119,17 @@ struct Study {
     warnings: Vec<String>,
 }
 
-fn study(image: &Image) -> Result<Study> {
+fn study(image: &Image) -> Result<Prepared> {
     let (luma, visible) = lumas(image)?;
     let (input, visible) = (imagehash::phash_input(&luma), visible.unwrap_or(luma));
     let luma = at_most(visible, CLOSE_PIXELS).oriented(image.orientation());
     let print = thorough_fingerprint(image.upright_size(), luma.clone())?;
-    Ok(Study { print, luma, phash: imagehash::phash(&input), warnings: hashing::warnings(image, &input) })
+    Ok(Prepared { print, luma, phash: imagehash::phash(&input), warnings: hashing::warnings(image, &input) })
 }
 
 fn look_the_same(a: &Image, b: &Image) -> Result<bool> {
-    let open = |own| {
-        if a.orientation() == b.orientation() { Image::stored_rows(own, Want::Colour) } else { own.upright_rows() }
+    let open = |image| {
+        if a.orientation() == b.orientation() { Image::stored_rows(image, Want::Colour) } else { image.upright_rows() }
     };
     let (mut a, mut b) = (open(a)?, open(b)?);
     for _ in (0..a.height.max(b.height)).step_by(BAND) {
@@ -157,7 +157,7 @@ fn across_frames(a: &Image, b: &Image) -> (Verdict, Option<String>) {
     (verdict, Some(format!("The first frames have the same pixels, but {but}.")))
 }
 
-pub fn compare(a: &Image, b: &Image) -> Result<(Comparison, Assessment), PairFailure> {
+pub fn compare(a: &Image, b: &Image) -> Result<(Comparison, Relation), PairFailure> {
     let (first, second) = (study(a).map_err(of_input(0))?, study(b).map_err(of_input(1))?);
     // Filler is no evidence.
     let is_sound = !a.has_filler() && !b.has_filler() && first.print.thumbnail == second.print.thumbnail;
@@ -173,15 +173,15 @@ pub fn compare(a: &Image, b: &Image) -> Result<(Comparison, Assessment), PairFai
         Some(verdict) => judge(&first.print, &second.print).exact(verdict),
         None => judge_closely([&first.print, &second.print], [&first.luma, &second.luma]),
     };
-    let (assessment, mut warnings) = (judgement.assessment(), pair_warnings(first.warnings, second.warnings));
+    let (relation, mut warnings) = (judgement.relation(), pair_warnings(first.warnings, second.warnings));
     warnings.extend(note);
     let comparison = Comparison {
         phash_a: first.phash,
         phash_b: second.phash,
         size_a: first.print.size,
         size_b: second.print.size,
-        likeness: assessment.relation.likeness.clone(),
+        likeness: relation.likeness.clone(),
         warnings,
     };
-    Ok((comparison, assessment))
+    Ok((comparison, relation))
 }

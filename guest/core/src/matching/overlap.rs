@@ -14,7 +14,7 @@ const PATCH: usize = 6;
 /// A patch whose gray levels deviate by less shows nothing.
 const DETAIL: f32 = 1.6;
 
-/// What the two pictures show in a patch.
+/// This is what the two pictures show in a patch.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     /// The second picture does not reach it.
@@ -30,12 +30,12 @@ pub enum Kind {
 
 #[derive(Clone, Copy)]
 pub struct Patch {
-    /// In the first picture's working frame.
+    /// It lies in the first picture's working frame.
     pub area: Region,
     pub kind: Kind,
     /// The deviation of the gray levels, in the picture where it is larger.
     contrast: f32,
-    /// Whether the first picture changes in every direction, as a gradient, an edge or a line does not.
+    /// This says whether the first picture changes in every direction, as a gradient, an edge or a line does not.
     pub has_texture: bool,
 }
 
@@ -48,7 +48,7 @@ impl Patch {
         !matches!(self.kind, Kind::Outside | Kind::Plain)
     }
 
-    /// Whether it differs by more than grain, blur or a filter can make it.
+    /// Says whether it differs by more than grain, blur or a filter can make it.
     pub fn differs_clearly(&self) -> bool {
         /// Gray levels of deviation.
         const MIN_CONTRAST: f32 = 6.0;
@@ -194,7 +194,9 @@ impl Overlap {
         for at in (0..self.patches.len().saturating_sub(self.columns)).filter(|at| (at + 1) % self.columns != 0) {
             let square = [at, at + 1, at + self.columns, at + self.columns + 1];
             if square.iter().all(|&near| self.patches[near].kind == kind) {
-                square.into_iter().for_each(|near| is_solid[near] = true);
+                for near in square {
+                    is_solid[near] = true;
+                }
             }
         }
         self.patches.iter().zip(is_solid).filter_map(|(patch, is_solid)| is_solid.then_some(patch))
@@ -207,12 +209,12 @@ impl Overlap {
         pieces.iter().filter(|piece| piece.len() > 2).filter_map(|piece| bounds(piece)).reduce(Region::union)
     }
 
-    /// Whether one lies within the other, but for a cut corner.
+    /// Says whether one lies within the other, but for a cut corner.
     pub fn is_nested(&self) -> bool {
         self.coverage[0].max(self.coverage[1]) >= 0.9
     }
 
-    /// Whether each lies within the other, but for a cut corner.
+    /// Says whether each lies within the other, but for a cut corner.
     pub fn has_one_frame(&self) -> bool {
         self.coverage[0].min(self.coverage[1]) >= 0.9
     }

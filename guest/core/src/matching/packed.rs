@@ -37,12 +37,12 @@ impl Grid {
     }
 
     fn number(&self, at: [f32; 2]) -> u32 {
-        let [x, y] = at.map(|own| (own / self.step).round() as u32);
+        let [x, y] = at.map(|coordinate| (coordinate / self.step).round() as u32);
         y.min(self.rows - 1) * self.columns + x.min(self.columns - 1)
     }
 
     fn place(&self, number: u32) -> [f32; 2] {
-        [number % self.columns, (number / self.columns).min(self.rows - 1)].map(|own| own as f32 * self.step)
+        [number % self.columns, (number / self.columns).min(self.rows - 1)].map(|cell| cell as f32 * self.step)
     }
 }
 
@@ -57,15 +57,18 @@ fn key_note(feature: &Feature, pairs: &mut BTreeSet<[u64; 2]>) -> u8 {
 
 /// In the order of their levels and places, each with its descriptor.
 fn rows(print: &Fingerprint, pairs: &mut BTreeSet<[u64; 2]>) -> Vec<(Row, u64)> {
-    let numbered = |own: &Feature| (own.level, Grid::of(print.working, own.level).number(own.at));
+    let numbered = |feature: &Feature| (feature.level, Grid::of(print.working, feature.level).number(feature.at));
     let (mut features, mut before) = (print.features.clone(), (0, 0));
     features.sort_by_key(numbered);
-    let row = |own: &Feature| {
-        let (level, number) = numbered(own);
+    let row = |feature: &Feature| {
+        let (level, number) = numbered(feature);
         let [low, middle, high, _] = (number - if level == before.0 { before.1 } else { 0 }).to_le_bytes();
-        let direction = (own.angle / TAU * DIRECTIONS).round().rem_euclid(DIRECTIONS) as u8;
+        let direction = (feature.angle / TAU * DIRECTIONS).round().rem_euclid(DIRECTIONS) as u8;
         before = (level, number);
-        ([level as u8, low, middle, high, direction, key_note(own, pairs), (own.bits >> 56) as u8], own.bits)
+        (
+            [level as u8, low, middle, high, direction, key_note(feature, pairs), (feature.bits >> 56) as u8],
+            feature.bits,
+        )
     };
     features.iter().map(row).collect()
 }
@@ -121,15 +124,15 @@ fn features(working: Size, planes: &[u8], descriptors: &[[u8; 7]]) -> (Vec<Featu
         let (level, gap) =
             ((level as i8).clamp(-(FINE_LEVELS as i8), LEVELS as i8), u32::from_le_bytes([low, middle, high, 0]));
         before = (level, gap.saturating_add(if level == before.0 { before.1 } else { 0 }));
-        let own = Feature {
+        let feature = Feature {
             at: Grid::of(working, level).place(before.1),
             level,
             angle: f32::from(direction) / DIRECTIONS * TAU,
             bits: u64::from_le_bytes([a, b, c, d, e, f, g, top]),
             weakest: note.saturating_sub(1) % STEADY_BITS,
         };
-        keys.extend((note > 0).then(|| own.keys()).into_iter().flatten());
-        own
+        keys.extend((note > 0).then(|| feature.keys()).into_iter().flatten());
+        feature
     };
     (descriptors.iter().enumerate().map(feature).collect(), keys)
 }
@@ -161,7 +164,7 @@ pub fn unpack(head: Head, stream: &[u8]) -> Option<Fingerprint> {
 }
 
 pub fn keys(head: &Head, stream: &[u8]) -> Option<Keys> {
-    inflate(head, stream).map(|own| own.keys)
+    inflate(head, stream).map(|unpacked| unpacked.keys)
 }
 
 #[cfg(test)]
@@ -206,7 +209,9 @@ mod tests {
         for _ in 0..100 {
             let mut damaged = packed.clone();
             damaged[rng.usize(..packed.len())] = rng.u8(..);
-            Fingerprint::from_bytes(&damaged).iter().for_each(|own| _ = judge(&print, own));
+            if let Ok(survivor) = &Fingerprint::from_bytes(&damaged) {
+                judge(&print, survivor);
+            }
         }
     }
 }

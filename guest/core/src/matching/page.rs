@@ -15,7 +15,7 @@ pub const CELL: usize = 24;
 /// Stored levels lie this far apart, which gives sixteen.
 const LEVEL: u8 = 17;
 
-/// What a cell holds, besides 0 for plain ground and for what borders on writing.
+/// These are what a cell holds, besides 0 for plain ground and for what borders on writing.
 pub const WRITTEN: u8 = 1;
 /// A photograph, which is blanked to save room.
 pub const ERASED: u8 = 2;
@@ -28,16 +28,16 @@ pub struct Page {
 
 pub struct Writing {
     pub luma: Raster,
-    /// What each holds.
+    /// This is what each holds.
     pub cells: Raster,
 }
 
 /// The commonest shade of a region, which on a page is the paper.
 pub struct Ground {
     shade: u8,
-    /// Of the region's pixels.
+    /// This is a share of the region's pixels.
     pub share: f32,
-    /// From the region's darkest level to its lightest.
+    /// It runs from the region's darkest level to its lightest.
     pub range: u8,
     /// From the ground to the nearer of those two. Ink lies on one side of its paper.
     margin: usize,
@@ -71,7 +71,7 @@ pub fn cells(size: Size, side: usize) -> impl Iterator<Item = Region> {
     (0..height).step_by(side).flat_map(move |y| (0..width).step_by(side).map(move |x| cell(x, y)))
 }
 
-/// Whether a small picture of it has much even ground, and thin strokes on that.
+/// Says whether a small picture of it has much even ground, and thin strokes on that.
 pub fn may_be_page(working: &Raster) -> bool {
     /// Of the picture. A receipt on a table covers about this much.
     const MIN_GROUND: f32 = 0.2;
@@ -82,9 +82,9 @@ pub fn may_be_page(working: &Raster) -> bool {
         let [left, top, right, bottom] = cell.edges();
         even += cell.area();
         for y in top.max(4)..bottom.min(working.height.saturating_sub(4)) {
-            let [above, own, below] = [y - 4, y, y + 4].map(|y| &working.row(y)[left..right]);
-            let is_stroke = |&x: &usize| above[x].abs_diff(below[x]) <= 4 && own[x].abs_diff(above[x]) > 24;
-            strokes += (0..own.len()).filter(is_stroke).count();
+            let [above, middle, below] = [y - 4, y, y + 4].map(|y| &working.row(y)[left..right]);
+            let is_stroke = |&x: &usize| above[x].abs_diff(below[x]) <= 4 && middle[x].abs_diff(above[x]) > 24;
+            strokes += (0..middle.len()).filter(is_stroke).count();
         }
     }
     even as f32 > MIN_GROUND * working.size().pixels() as f32 && strokes >= MIN_STROKES
@@ -117,7 +117,7 @@ impl Writing {
         Self { luma, cells: kinds }
     }
 
-    /// What lies at a place of a frame that shows the whole page.
+    /// Gives what lies at a place of a frame that shows the whole page.
     pub fn at(&self, place: Point, frame: Size) -> u8 {
         let [x, y] = Affine::stretch(frame, self.luma.size()).apply(place).map(|at| at as usize / CELL);
         self.cells.row(y.min(self.cells.height - 1))[x.min(self.cells.width - 1)]
@@ -148,7 +148,7 @@ impl Writing {
 }
 
 impl Page {
-    /// From the visible luma, at any scale. None if nothing is written on it.
+    /// Reads a page from the visible luma, at any scale. None if nothing is written on it.
     pub fn new(luma: &Raster) -> Option<(Self, Writing)> {
         let mut factor = (PIXELS as f64 / luma.size().pixels() as f64).sqrt().min(1.0);
         loop {
@@ -162,7 +162,7 @@ impl Page {
         }
     }
 
-    /// None if the bytes are damaged.
+    /// Gives None if the bytes are damaged.
     pub fn unpacked(&self) -> Option<Writing> {
         let (width, height) = (self.size.width as usize, self.size.height as usize);
         let (mut cells, mut pixels) =

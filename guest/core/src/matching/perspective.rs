@@ -20,7 +20,8 @@ fn agreeing(pairings: &[Pairing], map: Homography, known: &[Pairing], drift: f32
     let agrees = |pairing: &&Pairing| {
         let miss = distance_squared(map.apply(pairing.a.at), pairing.b.at).sqrt();
         let slack = SLACK * LEVEL_STEP.powi(pairing.b.level.into()).sqrt();
-        let gap = || known.iter().map(|own| distance_squared(own.b.at, pairing.b.at)).fold(f32::MAX, f32::min).sqrt();
+        let gap =
+            || known.iter().map(|anchor| distance_squared(anchor.b.at, pairing.b.at)).fold(f32::MAX, f32::min).sqrt();
         let local = map.near(pairing.a.at);
         let ([u, v], turn) = (
             Affine([local.0[0], local.0[1], 0.0, local.0[3], local.0[4], 0.0])
@@ -46,11 +47,12 @@ fn simplest(map: Homography, inliers: &[Pairing]) -> Homography {
     /// Working pixels, as a root mean square.
     const MIN_BEND: f32 = 0.7;
     let Some(affine) = Affine::fit(&inliers.iter().map(places).collect::<Vec<_>>()) else { return map };
-    let bend: f32 = inliers.iter().map(|own| distance_squared(affine.apply(own.a.at), map.apply(own.a.at))).sum();
+    let bend: f32 =
+        inliers.iter().map(|inlier| distance_squared(affine.apply(inlier.a.at), map.apply(inlier.a.at))).sum();
     if bend < MIN_BEND * MIN_BEND * inliers.len() as f32 { affine.into() } else { map }
 }
 
-/// From a similarity and its inliers. Gives the map and how many pairings agree with it.
+/// Grows a homography from a similarity and its inliers. Gives the map and how many pairings agree with it.
 pub fn grow(pairings: &[Pairing], start: Affine, seeds: &[Pairing]) -> Option<(Homography, usize)> {
     let (mut map, mut inliers) = (Homography::from(start), seeds.to_vec());
     // A slant of 40 degrees departs from the nearest similarity by about a sixth.

@@ -15,7 +15,7 @@ const FEATURE_BITS: u32 = 15;
 pub const PICTURE_BITS: u32 = 16;
 
 pub struct Placement {
-    /// Between the working frames.
+    /// It maps one working frame to the other.
     pub map: Homography,
     /// The features that agree with it.
     pub inliers: usize,
@@ -35,7 +35,7 @@ fn pairings(a: &[Feature], b: &[Feature]) -> Vec<Pairing> {
     let mut b = b.to_vec();
     b.sort_by_key(|feature| feature.level);
     let bits: Vec<u64> = b.iter().map(|feature| feature.bits).collect();
-    let mut found: Vec<(u32, Pairing)> = Vec::new();
+    let mut pairings: Vec<(u32, Pairing)> = Vec::new();
     for (&a, mirrored) in a.iter().flat_map(|a| [(a, false), (a, true)]) {
         let wanted = if mirrored { a.bits ^ *MIRROR } else { a.bits };
         // The levels under 0 serve only to find a picture that is much reduced in the other.
@@ -43,10 +43,10 @@ fn pairings(a: &[Feature], b: &[Feature]) -> Vec<Pairing> {
         let nearest =
             (first as u32..).zip(&bits[first..]).map(|(i, bits)| (bits ^ wanted).count_ones() << 16 | i).min();
         let close = nearest.filter(|n| n >> 16 <= FEATURE_BITS);
-        found.extend(close.map(|n| (n >> 16, Pairing { a, b: b[n as usize & 0xffff], mirrored })));
+        pairings.extend(close.map(|n| (n >> 16, Pairing { a, b: b[n as usize & 0xffff], mirrored })));
     }
-    found.sort_by_key(|(distance, _)| *distance);
-    found.into_iter().map(|(_, pairing)| pairing).collect()
+    pairings.sort_by_key(|(distance, _)| *distance);
+    pairings.into_iter().map(|(_, pairing)| pairing).collect()
 }
 
 /// The closest orientation of the whole of `a` to the whole of `b`, and its distance in bits.
@@ -61,13 +61,13 @@ fn proposals(a: &Fingerprint, b: &Fingerprint) -> impl Iterator<Item = (Homograp
     let all = pairings(&a.features, &b.features);
     let (hash_distance, turn) = closest_turn(&a.thumbnail, &b.thumbnail);
     let whole = Affine::of_orientation(turn, a.working, b.working);
-    let fitting = all.iter().filter(|own| distance_squared(whole.apply(own.a.at), own.b.at) < 9.0).count();
+    let fitting = all.iter().filter(|pairing| distance_squared(whole.apply(pairing.a.at), pairing.b.at) < 9.0).count();
     let mut unused = all.clone();
     // The strongest consensus may be a shared caption, so the next two get their turn.
-    let found = std::iter::from_fn(move || consensus::consensus(&mut unused, 60, 4)).take(3).flat_map(move |found| {
-        [Some((found.map.into(), found.inliers.len())), perspective::grow(&all, found.map, &found.inliers)]
+    let fits = std::iter::from_fn(move || consensus::consensus(&mut unused, 60, 4)).take(3).flat_map(move |fit| {
+        [Some((fit.map.into(), fit.inliers.len())), perspective::grow(&all, fit.map, &fit.inliers)]
     });
-    (hash_distance <= PICTURE_BITS).then_some((whole.into(), fitting)).into_iter().chain(found.flatten())
+    (hash_distance <= PICTURE_BITS).then_some((whole.into(), fitting)).into_iter().chain(fits.flatten())
 }
 
 pub fn place(a: &Fingerprint, b: &Fingerprint) -> Option<Placement> {

@@ -41,7 +41,7 @@ fn additions(rest: &mut &[u8]) -> Option<(Region, bool, Option<Page>)> {
     Some((Region { x, y, width, height }, has_panels == 1, page))
 }
 
-/// What all versions store alike.
+/// This is what all versions store alike.
 pub struct Head {
     version: u8,
     size: Size,

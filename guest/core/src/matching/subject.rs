@@ -16,7 +16,7 @@ const CONCLUSIVE: usize = 40;
 const FEW_FEATURES: usize = 13;
 const MANY_FEATURES: usize = 20;
 
-/// How much two pictures have in common, the least first.
+/// This says how much two pictures have in common, the least first.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Common {
     Nothing,
@@ -61,7 +61,7 @@ impl Overlap {
         self.count(Kind::OtherPhotograph) >= MIN_PHOTOGRAPH
     }
 
-    /// Whether more agrees than differs in the middle, where people put what they photograph.
+    /// Says whether more agrees than differs in the middle, where people put what they photograph.
     pub fn shares_middle(&self) -> bool {
         /// Of the overlap's sides, each way from its centre.
         const REACH: f32 = 0.2;
@@ -74,13 +74,13 @@ impl Overlap {
         middle.clone().filter(|patch| patch.agrees()).count() > middle.filter(|patch| patch.differs_clearly()).count()
     }
 
-    /// Whether both have writing of their own in more than a stray patch or two.
+    /// Says whether both have writing of their own in more than a stray patch or two.
     pub fn has_other_writing(&self) -> bool {
         self.count(Kind::OtherDrawing) >= 4
     }
 
-    /// Whether the shared photograph lies around the writing, as a table lies around a receipt. A caption has it on
-    /// one side only, and the letters of a meme have it between them.
+    /// Says whether the shared photograph lies around the writing, as a table lies around a receipt. A caption has it
+    /// on one side only, and the letters of a meme have it between them.
     pub fn has_backdrop(&self) -> bool {
         /// Of the photograph, on each of two sides.
         const MIN_FLANK: f32 = 0.03;
@@ -108,7 +108,8 @@ impl Overlap {
         lies_around(&writing, 10) || lies_around(&writing, 4)
     }
 
-    /// Whether the subject is a document or a screen, with at most a logo, a banner, a small picture or a backdrop.
+    /// Says whether the subject is a document or a screen, with at most a logo, a banner, a small picture or a
+    /// backdrop.
     pub fn is_mostly_writing(&self) -> bool {
         /// Of the overlap. A photo in a post on a phone's screen covers three times as much.
         const MAX_PHOTOGRAPH: f32 = 0.05;
@@ -137,8 +138,8 @@ impl Pair<'_> {
         alike >= 2 * unlike && agreement >= least && (alike >= CONCLUSIVE || alike > overlap.count(Kind::OtherDrawing))
     }
 
-    /// Whether one picture is a collage, of which the other fills a small panel. Shared chrome lies at the same size
-    /// in both, and so is no panel.
+    /// Says whether one picture is a collage, of which the other fills a small panel. Shared chrome lies at the same
+    /// size in both, and so is no panel.
     pub fn is_inset(&self) -> bool {
         let coverage = self.overlap.coverage;
         let is_collage = |side: usize| self.prints[side].has_panels && coverage[side] < 0.4 && coverage[1 - side] > 0.5;

@@ -18,7 +18,7 @@ const MIN_CHANGE: f32 = 14.0;
 /// A cell whose gray levels deviate by more has clear structure.
 const CLEAR_DETAIL: f32 = 6.0;
 
-/// What differs between two pictures, and is photographed.
+/// This is what differs between two pictures, and is photographed.
 #[derive(Default)]
 pub struct Things {
     /// Their share of what both pictures cover.
@@ -226,7 +226,7 @@ impl Things {
         Self { share: area as f32 / covered.max(1) as f32, outline: votes.map(|count| count as f32 / total) }
     }
 
-    /// Whether they are large enough to be the subject.
+    /// Says whether they are large enough to be the subject.
     pub fn are_subject(&self) -> bool {
         /// Of the overlap. A car at the far end of a yard covers more, and a dent or a number plate less.
         const MIN_SUBJECT: f32 = 0.025;

@@ -18,8 +18,8 @@ fn prediction(known: &[u8], width: usize, (x, y): (usize, usize)) -> (i32, i32) 
     let ahead = back(y > 0 && x + 1 < width, width - 1, up);
     let slopes = [left - corner, up - corner, up - ahead, left - back(x > 1, 2, left), up - back(y > 1, 2 * width, up)];
     // One steep slope is an edge, and the ground beside it may be even.
-    let detail =
-        slopes.iter().map(|own| own.abs()).sum::<i32>() - slopes.iter().fold(0, |most, own| own.abs().max(most));
+    let detail = slopes.iter().map(|slope| slope.abs()).sum::<i32>()
+        - slopes.iter().fold(0, |most, slope| slope.abs().max(most));
     (((6 * left + 5 * up + ahead - 4 * corner + 4) >> 3).clamp(0, 255), (1 + detail * 7 / 16).min(MAX_STEP))
 }
 
@@ -58,11 +58,11 @@ mod tests {
 
     #[test]
     fn no_pixel_is_off_by_a_step_and_a_drawing_stays_exact() {
-        let there_and_back = |own: &Raster| decode(&Raster { data: encode(own), ..*own });
+        let there_and_back = |raster: &Raster| decode(&Raster { data: encode(raster), ..*raster });
         let mut rng = fastrand::Rng::with_seed(1);
         for (width, height) in [(1, 1), (1, 9), (9, 1), (40, 30)] {
-            let own = noise(width, height, 1, &mut rng);
-            let mut errors = own.data.iter().zip(there_and_back(&own).data).map(|(a, b)| a.abs_diff(b));
+            let grain = noise(width, height, 1, &mut rng);
+            let mut errors = grain.data.iter().zip(there_and_back(&grain).data).map(|(a, b)| a.abs_diff(b));
             assert!(errors.all(|error| i32::from(error) < MAX_STEP));
         }
         let mut bar = Raster::filled(20, 20, 1, 255);

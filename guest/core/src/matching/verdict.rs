@@ -5,7 +5,7 @@ use super::kinship::{Decision, Kinship, Placed};
 use super::overlap::Overlap;
 use super::placing::{PICTURE_BITS, closest_turn, place};
 use crate::api::matching::{Likeness, Measurements, Transform, Verdict};
-use crate::api::relating::{Assessment, Relation, Side};
+use crate::api::relating::{Relation, Side};
 use crate::api::{Region, Size};
 use crate::pixels::Raster;
 use crate::pixels::geometry::{Affine, rounded};
@@ -103,7 +103,9 @@ fn in_either_order([a, b]: [&Fingerprint; 2], pictures: Option<[&Raster; 2]>) ->
     let mut judgement = in_order([b, a], pictures.map(|[a, b]| [b, a]));
     judgement.sizes.reverse();
     judgement.sides.reverse();
-    judgement.regions.iter_mut().for_each(|regions| regions.reverse());
+    if let Some(regions) = &mut judgement.regions {
+        regions.reverse();
+    }
     Judgement { map: judgement.map.map(Homography::inverse), ..judgement }
 }
 
@@ -112,7 +114,8 @@ pub fn judge(a: &Fingerprint, b: &Fingerprint) -> Judgement {
     in_either_order([a, b], None)
 }
 
-/// Also looks at `pictures`, the visible luma of the two whole images, where the fingerprints are too coarse.
+/// Judges as `judge` does, and also looks at `pictures`, the visible luma of the two whole images, where the
+/// fingerprints are too coarse.
 pub fn judge_closely(prints: [&Fingerprint; 2], pictures: [&Raster; 2]) -> Judgement {
     in_either_order(prints, Some(pictures))
 }
@@ -132,7 +135,7 @@ pub fn reported(map: Homography, sizes: [Size; 2]) -> (Transform, Option<Vec<f64
 }
 
 impl Judgement {
-    /// For two images whose bytes or pixels are equal.
+    /// Makes the judgement for two images whose bytes or pixels are equal.
     pub fn exact(self, verdict: Verdict) -> Self {
         let (size, side) = (self.sizes[0], Side { shared: 1.0, ..UNMATCHED });
         let (map, regions) = (Some(Affine::stretch(size, size).into()), Some([size.whole(); 2]));
@@ -149,17 +152,20 @@ impl Judgement {
         self.map.filter(|_| self.has_firm_map() || self.verdict == Verdict::SamePicture)
     }
 
-    pub fn assessment(&self) -> Assessment {
+    pub fn relation(&self) -> Relation {
         let stated = self.map.filter(|_| self.kinship == Kinship::Copy && self.has_firm_map());
         let ((transform, homography), [a, b]) = (stated.map(|map| reported(map, self.sizes)).unzip(), self.sides);
         let [region_a, region_b] = [0, 1].map(|side| self.regions.map(|regions| regions[side]));
         let likeness =
             Likeness { verdict: self.verdict, transform, region_a, region_b, measurements: self.measurements };
-        let same_layout = self.kinship == Kinship::SameLayout;
-        Assessment {
-            relation: Relation { likeness, same_layout, homography: homography.flatten(), a, b },
+        Relation {
+            likeness,
+            same_layout: self.kinship == Kinship::SameLayout,
             same_scene: self.kinship == Kinship::SameScene,
             is_provisional: self.is_provisional,
+            homography: homography.flatten(),
+            a,
+            b,
         }
     }
 }

@@ -43,7 +43,7 @@ pub struct Wording {
     added: Vec<Point>,
 }
 
-/// What the second page says.
+/// This is what the second page says.
 #[derive(Clone, Copy)]
 pub enum Writes {
     /// So much of the same, and nothing else, that the writing alone shows it to be a copy.
@@ -70,28 +70,29 @@ enum Reading {
 }
 
 fn read(tile: &Tile) -> Reading {
-    let inner = || (RIM..SIDE - RIM).flat_map(|y| (RIM..SIDE - RIM).map(move |x| [tile.own[y][x], tile.other[y][x]]));
+    let inner = || (RIM..SIDE - RIM).flat_map(|y| (RIM..SIDE - RIM).map(move |x| [tile.first[y][x], tile.other[y][x]]));
     let extremes = |of: &dyn Fn([f32; 2]) -> f32| {
         inner().map(of).fold([f32::MAX, f32::MIN], |[low, high], v| [low.min(v), high.max(v)])
     };
     let ranges = [0, 1].map(|side| extremes(&|pair| pair[side]));
-    let [own, other] = ranges.map(|[low, high]| high - low);
-    if own.max(other) < MIN_CONTRAST {
+    let [first, other] = ranges.map(|[low, high]| high - low);
+    if first.max(other) < MIN_CONTRAST {
         return Reading::Blank;
     }
     let correlation = tile.correlation();
     let (means, [spread, other_spread]) = (correlation.means(), correlation.deviations());
     let gain = (spread / other_spread.max(1.0)).clamp(1.0 / MAX_GAIN, MAX_GAIN);
-    let allowed = MAX_MISFIT * own.max(gain * other) + NOISE;
-    if inner().filter(|[own, other]| (own - means[0] - gain * (other - means[1])).abs() > allowed).count() < MIN_STROKE
+    let allowed = MAX_MISFIT * first.max(gain * other) + NOISE;
+    if inner().filter(|[first, other]| (first - means[0] - gain * (other - means[1])).abs() > allowed).count()
+        < MIN_STROKE
     {
         return Reading::Same;
     }
     // The ground is the end of the range that the mean is nearer to.
     let is_light = 2.0 * (means[0] + means[1]) > ranges.as_flattened().iter().sum();
     let grounds = ranges.map(|range| range[usize::from(is_light)]);
-    let [low, high] = extremes(&|[own, other]| (own - grounds[0]) - (other - grounds[1]));
-    if high.min(-low) > MAX_MISFIT / 2.0 * own.min(other) + NOISE { Reading::Changed } else { Reading::Added }
+    let [low, high] = extremes(&|[first, other]| (first - grounds[0]) - (other - grounds[1]));
+    if high.min(-low) > MAX_MISFIT / 2.0 * first.min(other) + NOISE { Reading::Changed } else { Reading::Added }
 }
 
 /// Whether several rows change between ink and ground again and again.
@@ -122,7 +123,7 @@ fn places(tiles: &[Point]) -> Vec<Vec<Point>> {
 fn is_near(tiles: &[Point], at: Point) -> bool {
     let reach = 2.0 * SIDE as f32;
     (0..2).all(|axis| {
-        tiles.iter().any(|own| own[axis] < at[axis] + reach) && tiles.iter().any(|own| own[axis] > at[axis] - reach)
+        tiles.iter().any(|tile| tile[axis] < at[axis] + reach) && tiles.iter().any(|tile| tile[axis] > at[axis] - reach)
     })
 }
 
@@ -174,7 +175,7 @@ impl Wording {
             probes.flat_map(holdings).max() == Some(WRITTEN)
         };
         let has_two_texts = |tile: &Tile| {
-            has_strokes(&tile.own) && has_strokes(&tile.other) && holdings(tile.centres.0) == [WRITTEN; 2]
+            has_strokes(&tile.first) && has_strokes(&tile.other) && holdings(tile.centres.0) == [WRITTEN; 2]
         };
         let legible = corners(lumas[0].size()).into_iter().filter(is_legible);
         for tile in legible.filter_map(|corner| Tile::fit(lumas.each_ref(), onto, corner)) {
@@ -182,7 +183,7 @@ impl Wording {
                 Reading::Blank => {}
                 Reading::Same => {
                     wording.same += 1;
-                    wording.same_letters += usize::from(has_strokes(&tile.own));
+                    wording.same_letters += usize::from(has_strokes(&tile.first));
                 }
                 Reading::Changed if has_two_texts(&tile) => {
                     wording.changed.push(tile.centres.0);
@@ -209,20 +210,24 @@ impl Wording {
     fn without_stamp(mut self) -> Self {
         const MIN_TILES: usize = 20;
         const MIN_HEIGHT: f32 = 3.0 * SIDE as f32;
-        let is_tall = |block: &Vec<Point>| block.iter().any(|at| block.iter().any(|own| own[1] - at[1] >= MIN_HEIGHT));
+        let is_tall =
+            |block: &Vec<Point>| block.iter().any(|at| block.iter().any(|below| below[1] - at[1] >= MIN_HEIGHT));
         let largest = places(&self.added).into_iter().max_by_key(Vec::len);
-        if let Some(stamp) = largest.filter(|own| self.may_be_stamped() && own.len() >= MIN_TILES && is_tall(own)) {
-            [&mut self.added, &mut self.changed].iter_mut().for_each(|tiles| tiles.retain(|&at| !is_near(&stamp, at)));
+        if let Some(stamp) = largest.filter(|block| self.may_be_stamped() && block.len() >= MIN_TILES && is_tall(block))
+        {
+            for tiles in [&mut self.added, &mut self.changed] {
+                tiles.retain(|&at| !is_near(&stamp, at));
+            }
         }
         self
     }
 
-    /// Whether a word or two are the same.
+    /// Says whether a word or two are the same.
     pub fn shares_letters(&self) -> bool {
         self.same_letters >= 5
     }
 
-    /// Whether both have a word or two in the same places.
+    /// Says whether both have a word or two in the same places.
     pub fn has_letters(&self) -> bool {
         self.shares_letters() || self.other_letters >= SEVERAL_WORDS
     }

@@ -4,7 +4,7 @@ use super::exif::ExifData;
 use super::makers::MAKERS;
 use super::time::{Stamp, zone};
 use super::{Entry, named};
-use crate::api::examining::{Capture, Position, Source};
+use crate::api::metadata::{Capture, Position, Source};
 use crate::text::clean;
 use chrono::FixedOffset;
 
@@ -186,7 +186,7 @@ impl<'a> Clues<'a> {
             Some((zone, _)) => Stamp { zone: Some(zone), is_utc_only: false, ..stamp.clone() }.iso()?,
             None => stamp.iso()?,
         };
-        Some((text, *source, zone.map(|zone| zone.1).filter(|own| own != source)))
+        Some((text, *source, zone.map(|zone| zone.1).filter(|zone_source| zone_source != source)))
     }
 
     /// 0°, 0° is given only if there is no other.
@@ -197,8 +197,8 @@ impl<'a> Clues<'a> {
             xmp_degrees(self.value(("XMP-exif", name))?, self.value(("XMP-exif", reference)), limit)
         };
         let in_xmp = angle("GPSLatitude", "GPSLatitudeRef", 90.0).zip(angle("GPSLongitude", "GPSLongitudeRef", 180.0));
-        let found = in_exif.into_iter().chain(in_xmp.zip(Some(Source::Xmp)));
-        let ((latitude, longitude), source) = found.min_by_key(|(angles, _)| *angles == (0.0, 0.0))?;
+        let candidates = in_exif.into_iter().chain(in_xmp.zip(Some(Source::Xmp)));
+        let ((latitude, longitude), source) = candidates.min_by_key(|(angles, _)| *angles == (0.0, 0.0))?;
         Some((Position { latitude, longitude }, source))
     }
 
@@ -219,8 +219,8 @@ impl<'a> Clues<'a> {
 
     pub fn capture(self) -> Capture {
         let mut sources = Vec::new();
-        let mut text = |field: &str, found: Option<(String, Source)>| {
-            found.map(|(text, source)| {
+        let mut text = |field: &str, sourced: Option<(String, Source)>| {
+            sourced.map(|(text, source)| {
                 sources.push((field.to_owned(), source));
                 clean(&text, MAX_TEXT)
             })
@@ -233,16 +233,16 @@ impl<'a> Clues<'a> {
             place: text("place", self.place()),
             serial_number: text("serial_number", self.serial_number()),
             owner: text("owner", self.text(OWNERS).map(|(name, source)| (name.into(), source))),
-            position: position.map(|found| found.0),
-            shutter_count: shutter_count.map(|found| found.0),
+            position: position.map(|(position, _)| position),
+            shutter_count: shutter_count.map(|(count, _)| count),
             is_screenshot: self.is_screenshot(),
             sources,
             warnings: Vec::new(),
         };
         let further = [
-            ("time_zone", taken.and_then(|found| found.2)),
-            ("position", position.map(|found| found.1)),
-            ("shutter_count", shutter_count.map(|found| found.1)),
+            ("time_zone", taken.and_then(|(_, _, zone_source)| zone_source)),
+            ("position", position.map(|(_, source)| source)),
+            ("shutter_count", shutter_count.map(|(_, source)| source)),
         ];
         capture.sources.extend(further.into_iter().filter_map(|(field, source)| Some((field.into(), source?))));
         capture.warnings.extend(capture.position.filter(Position::is_no_fix).map(|_| named::NO_FIX.into()));

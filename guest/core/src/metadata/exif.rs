@@ -13,7 +13,7 @@ const MAX_DIRECTORIES: usize = 8;
 #[derive(Default)]
 pub struct ExifData {
     pub fields: Vec<Field>,
-    /// Why some of it could not be read.
+    /// This says why some of it could not be read.
     pub damage: Option<&'static str>,
     pub thumbnail: Option<Vec<u8>>,
     /// Its place in the `block`.
@@ -151,7 +151,7 @@ impl ExifData {
         }
     }
 
-    /// Up to the first NUL, trimmed. None if that leaves nothing.
+    /// Gives the text up to the first NUL, trimmed. None if that leaves nothing.
     pub fn text(&self, tag: Tag) -> Option<String> {
         let bytes = match self.value(tag)? {
             Value::Ascii(strings) => strings.first()?,

@@ -15,7 +15,7 @@ const NAMES: &str = "1:0 EnvelopeRecordVersion, 1:5 Destination, 1:20 FileFormat
     2:110 Credit, 2:115 Source, 2:116 CopyrightNotice, 2:118 Contact, 2:120 Caption-Abstract, 2:121 LocalCaption,
     2:122 Writer-Editor, 2:130 ImageType, 2:131 ImageOrientation, 2:135 LanguageIdentifier, 2:221 Prefs, 2:230 DocumentNotes";
 
-/// Also says whether a record was cut off.
+/// Gives the entries, and says whether a record was cut off.
 pub fn entries(mut bytes: &[u8]) -> (Vec<Entry>, bool) {
     let mut entries: Vec<Entry> = Vec::new();
     let mut is_utf8 = false;

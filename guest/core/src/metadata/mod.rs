@@ -36,7 +36,7 @@ impl Entry {
 /// All of a file's metadata.
 pub struct Listing {
     pub entries: Vec<Entry>,
-    /// What could not be read, and why.
+    /// This is what could not be read, and why.
     pub warnings: Vec<String>,
 }
 

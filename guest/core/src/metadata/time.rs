@@ -4,15 +4,15 @@ use chrono::{FixedOffset, NaiveDate, NaiveDateTime, TimeDelta};
 
 #[derive(Clone, Debug)]
 pub struct Stamp {
-    /// As written.
+    /// This is the time as it was written.
     pub text: String,
-    /// As the clock read. None for a date that does not exist.
+    /// This is what the clock read. None for a date that does not exist.
     pub clock: Option<NaiveDateTime>,
-    /// False for a date alone.
+    /// It is false for a date alone.
     pub has_time: bool,
     pub zone: Option<FixedOffset>,
-    /// True for a time that ends in `Z`. As in RFC 9557, that gives the instant and not the clock on the wall, while
-    /// `+00:00` says that the clock on the wall showed UTC.
+    /// It is true for a time that ends in `Z`. As in RFC 9557, that gives the instant and not the clock on the wall,
+    /// while `+00:00` says that the clock on the wall showed UTC.
     pub is_utc_only: bool,
 }
 
@@ -55,7 +55,7 @@ impl Stamp {
         Some(if self.has_time { format!("{}T{}{zone}", clock.date(), clock.time()) } else { clock.date().to_string() })
     }
 
-    /// The same instant by the clock of a place. None if the instant is not known.
+    /// Gives the same instant by the clock of a place. None if the instant is not known.
     pub fn in_zone(&self, zone: FixedOffset) -> Option<Self> {
         let clock = self.clock?.checked_sub_offset(self.zone?)?.checked_add_offset(zone)?;
         Some(Self { clock: Some(clock), zone: Some(zone), is_utc_only: false, ..self.clone() })
@@ -63,7 +63,7 @@ impl Stamp {
 
     /// The time from `earlier` to this, and whether both time zones are known.
     pub fn since(&self, earlier: &Self) -> Option<(TimeDelta, bool)> {
-        let zones = self.zone.zip(earlier.zone).map(|(own, other)| own.local_minus_utc() - other.local_minus_utc());
+        let zones = self.zone.zip(earlier.zone).map(|(zone, other)| zone.local_minus_utc() - other.local_minus_utc());
         Some((self.clock? - earlier.clock? - TimeDelta::seconds(zones.unwrap_or(0).into()), zones.is_some()))
     }
 }

@@ -25,10 +25,11 @@ const NAMES: &str = "x:Xmptk XMPToolkit, exif:PixelXDimension ExifImageWidth, ex
 
 fn prefix_of(node: Node, namespace: &str) -> String {
     let address = namespace.split_once("://").map_or(namespace, |(_, rest)| rest).trim_end_matches(['/', '#']);
-    let own = node.lookup_prefix(namespace).unwrap_or_default();
+    let declared = node.lookup_prefix(namespace).unwrap_or_default();
     // A stranger to the table must not pass for one of its namespaces.
-    let is_taken = || NAMESPACES.split(',').any(|pair| pair.rsplit(' ').next() == Some(own));
-    look_up(NAMESPACES, address).map_or_else(|| format!("{own}{}", if is_taken() { "_1" } else { "" }), String::from)
+    let is_taken = || NAMESPACES.split(',').any(|pair| pair.rsplit(' ').next() == Some(declared));
+    look_up(NAMESPACES, address)
+        .map_or_else(|| format!("{declared}{}", if is_taken() { "_1" } else { "" }), String::from)
 }
 
 /// Some writers do not escape the `&` in a caption, and one such would lose the whole packet.
@@ -50,14 +51,14 @@ pub struct Property {
     pub prefix: String,
     pub name: String,
     pub value: String,
-    /// Which item of its list the property belongs to.
+    /// This says which item of its list the property belongs to.
     pub item: usize,
 }
 
 #[derive(Default)]
 pub struct Xmp {
     pub properties: Vec<Property>,
-    /// Why some of it could not be read.
+    /// This says why some of it could not be read.
     pub damage: Option<&'static str>,
 }
 
@@ -130,8 +131,8 @@ impl Xmp {
             return;
         }
         let uri = node.tag_name().namespace().unwrap_or_default();
-        let own = (uri != RDF && prefix.is_none()).then(|| prefix_of(node, uri));
-        let prefix = prefix.or(own.as_deref());
+        let looked_up = (uri != RDF && prefix.is_none()).then(|| prefix_of(node, uri));
+        let prefix = prefix.or(looked_up.as_deref());
         let path = if uri == RDF { path.into() } else { format!("{path}{}", capitalised(node.tag_name().name())) };
         self.attributes(node, prefix, &path, item);
         if let Some(text) = node.text().filter(|text| !text.trim().is_empty() && !path.is_empty()) {

@@ -26,7 +26,7 @@ fn probe(luma: &Raster, [x, y]: [usize; 2]) -> Option<Probe> {
     })
 }
 
-/// How the second picture's gray levels follow from the first's.
+/// This says how the second picture's gray levels follow from the first's.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tone {
     pub gain: f32,

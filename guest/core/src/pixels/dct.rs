@@ -39,7 +39,7 @@ impl Default for Transform {
 }
 
 impl Transform {
-    /// Of the block of a gray raster whose corner is here. Frequency `u` across and `v` down is at `u + 8 v`.
+    /// Transforms the block of a gray raster whose corner is here. Frequency `u` across and `v` down is at `u + 8 v`.
     #[inline]
     pub fn block(&self, luma: &Raster, left: usize, top: usize) -> [f32; 64] {
         let column = |x: usize, rows: [&[u8]; 4]| f32x4::from_array(rows.map(|row| row[x].into())) - 128.0;

@@ -76,6 +76,6 @@ pub fn tint(raster: &mut Raster, parts: impl Iterator<Item = Region>, colour: [u
         pixel
             .iter_mut()
             .zip(colour)
-            .for_each(|(own, added)| *own = ((2 * u16::from(*own) + u16::from(added)) / 3) as u8);
+            .for_each(|(level, added)| *level = ((2 * u16::from(*level) + u16::from(added)) / 3) as u8);
     }
 }

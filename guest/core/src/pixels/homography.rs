@@ -40,7 +40,7 @@ impl Homography {
         self.0[6] == 0.0 && self.0[7] == 0.0
     }
 
-    /// What lies beyond the horizon lands far outside any image.
+    /// Maps a point; what lies beyond the horizon lands far outside any image.
     #[inline]
     pub fn apply(self, [x, y]: Point) -> Point {
         let [a, b, c, d, e, f, g, h, i] = self.0;
@@ -61,7 +61,7 @@ impl Homography {
         Self(std::array::from_fn(|place| cofactor(place % 3, place / 3) / determinant))
     }
 
-    /// The same between resized images: each pair is a frame's size now, and the size wanted.
+    /// Gives the same map between resized images: each pair is a frame's size now, and the size wanted.
     pub fn between(self, [from, new_from]: [Size; 2], [to, new_to]: [Size; 2]) -> Self {
         Self::from(Affine::stretch(new_from, from)).then(self).then(Affine::stretch(to, new_to))
     }

@@ -18,7 +18,7 @@ impl Orientation {
         (1..=8).map(Self)
     }
 
-    /// Whether to exchange the axes, and then whether to reverse the new x and the new y.
+    /// Says whether to exchange the axes, and then whether to reverse the new x and the new y.
     pub fn steps(self) -> (bool, bool, bool) {
         (self.0 >= 5, matches!(self.0, 2 | 3 | 6 | 7), matches!(self.0, 3 | 4 | 7 | 8))
     }

@@ -45,7 +45,7 @@ impl Raster {
         &mut self.data[y * stride..][..stride]
     }
 
-    /// Whether it has no colour, however it is stored.
+    /// Says whether it has no colour, however it is stored.
     pub fn is_gray(&self) -> bool {
         self.channels < 3
             || self.data.chunks_exact(self.channels).all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2])
@@ -81,7 +81,7 @@ impl Raster {
         Self { channels: self.channels - 1, ..self }
     }
 
-    /// As RGB (3) or RGBA (4).
+    /// Converts it to RGB (3) or RGBA (4).
     pub fn with_channels(self, channels: usize) -> Self {
         if channels == self.channels {
             return self;

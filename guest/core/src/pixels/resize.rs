@@ -97,7 +97,7 @@ fn is_rows_first(from: Size, width: usize, height: usize) -> bool {
     rows_lost > 0 && rows_lost > 2 * columns_lost
 }
 
-/// Whether `resize` starts with a `Narrowing`, and so can be done a band at a time.
+/// Says whether `resize` starts with a `Narrowing`, and so can be done a band at a time.
 pub fn starts_by_narrowing(from: Size, width: usize, height: usize) -> bool {
     from.width as usize != width && !is_rows_first(from, width, height)
 }
@@ -136,7 +136,7 @@ impl Narrowing {
         Self { kernels, lines: vec![0; padded * Self::ROWS], columns: vec![[i16x8::ZERO; 2]; padded / 2] }
     }
 
-    /// Where row `y` of the next band goes.
+    /// Says where row `y` of the next band goes.
     pub fn line(&mut self, y: usize) -> &mut [u8] {
         &mut self.lines[y * 2 * self.columns.len()..]
     }
@@ -197,16 +197,16 @@ fn down<const N: usize>(image: &Raster, first: usize, weights: &[i16x8; N], sums
     let row = |y: usize| &image.row(y.min(image.height - 1)).as_chunks::<16>().0[..sums.len()];
     let rows: [_; N] = std::array::from_fn(|i| [row(2 * (first + i)), row(2 * (first + i) + 1)]);
     for (x, sums) in sums.iter_mut().enumerate() {
-        let mut own = *sums;
+        let mut totals = *sums;
         for ([a, b], &weights) in rows.iter().zip(weights) {
             let (a, b) = (u8x16::from_array(a[x]), u8x16::from_array(b[x]));
             let (low, high) = (a.interleave_low(b), a.interleave_high(b));
-            own[0] += i16x8::from_u8x16_low(low).dot(weights);
-            own[1] += i16x8::from_u8x16_high(low).dot(weights);
-            own[2] += i16x8::from_u8x16_low(high).dot(weights);
-            own[3] += i16x8::from_u8x16_high(high).dot(weights);
+            totals[0] += i16x8::from_u8x16_low(low).dot(weights);
+            totals[1] += i16x8::from_u8x16_high(low).dot(weights);
+            totals[2] += i16x8::from_u8x16_low(high).dot(weights);
+            totals[3] += i16x8::from_u8x16_high(high).dot(weights);
         }
-        *sums = own;
+        *sums = totals;
     }
 }
 
@@ -218,7 +218,9 @@ fn vertical(image: &Raster, height: usize, filter: Filter) -> Raster {
         let Kernel { high, low } = Kernel::new(first, &weights);
         sums.fill([i32x4::ZERO; 4]);
         for (first, weights) in [high, low] {
-            sums.iter_mut().for_each(|sums| *sums = sums.map(|sum| sum << 16));
+            for sums in sums.iter_mut() {
+                *sums = sums.map(|sum| sum << 16);
+            }
             let (threes, rest) = weights.as_chunks::<3>();
             threes.iter().enumerate().for_each(|(i, weights)| down(image, first + 3 * i, weights, &mut sums));
             rest.iter()

@@ -12,7 +12,7 @@ pub type Square = [[f32; SIDE]; SIDE];
 
 /// A square of the first picture, and what the second shows at its place.
 pub struct Tile {
-    pub own: Square,
+    pub first: Square,
     pub other: Square,
     /// The square's middle in each picture.
     pub centres: (Point, Point),
@@ -23,14 +23,14 @@ fn inner() -> impl Iterator<Item = (usize, usize)> {
 }
 
 /// One step of Lucas and Kanade's method: how far `own` lies from where `other` was taken.
-fn displacement(own: &Square, other: &Square) -> Option<Point> {
+fn displacement(first: &Square, other: &Square) -> Option<Point> {
     /// Keeps a square with one straight edge from sliding along it.
     const STIFFNESS: f32 = 400.0;
     let mut equations = LeastSquares::<4>::default();
-    let middle = own[SIDE / 2][SIDE / 2];
+    let middle = first[SIDE / 2][SIDE / 2];
     for (x, y) in inner() {
         let slopes = [other[y][x + 1] - other[y][x - 1], other[y + 1][x] - other[y - 1][x]].map(|slope| slope / 2.0);
-        equations.add([slopes[0], slopes[1], 1.0, own[y][x] - middle], own[y][x] - other[y][x], 1.0);
+        equations.add([slopes[0], slopes[1], 1.0, first[y][x] - middle], first[y][x] - other[y][x], 1.0);
     }
     equations.add([1.0, 0.0, 0.0, 0.0], 0.0, STIFFNESS);
     equations.add([0.0, 1.0, 0.0, 0.0], 0.0, STIFFNESS);
@@ -38,7 +38,7 @@ fn displacement(own: &Square, other: &Square) -> Option<Point> {
 }
 
 impl Tile {
-    /// None unless the square lies within both pictures.
+    /// Gives None unless the square lies within both pictures.
     pub fn fit([first, second]: [&Raster; 2], map: Homography, [left, top]: [usize; 2]) -> Option<Self> {
         const STEPS: usize = 4;
         /// Pixels.
@@ -47,23 +47,25 @@ impl Tile {
         let is_inside = left + SIDE <= first.width && top + SIDE <= first.height;
         let mut local = map.near(square.centre());
         (is_inside && square.corners().iter().all(|&corner| second.contains(local.apply(corner)))).then_some(())?;
-        let own: Square = std::array::from_fn(|y| std::array::from_fn(|x| first.row(top + y)[left + x].into()));
+        let levels: Square = std::array::from_fn(|y| std::array::from_fn(|x| first.row(top + y)[left + x].into()));
         let taken = |local: Affine| -> Square {
             let place = |x: usize, y: usize| [(left + x) as f32 + 0.5, (top + y) as f32 + 0.5];
             std::array::from_fn(|y| std::array::from_fn(|x| second.sample(local.apply(place(x, y)))))
         };
         let mut other = taken(local);
         for _ in 0..STEPS {
-            let Some(step) = displacement(&own, &other).filter(|&step| step[0].hypot(step[1]) > SETTLED) else { break };
+            let Some(step) = displacement(&levels, &other).filter(|&step| step[0].hypot(step[1]) > SETTLED) else {
+                break;
+            };
             local = Affine::shift(step).then(local);
             other = taken(local);
         }
-        Some(Self { own, other, centres: (square.centre(), local.apply(square.centre())) })
+        Some(Self { first: levels, other, centres: (square.centre(), local.apply(square.centre())) })
     }
 
     pub fn correlation(&self) -> Correlation {
         let mut correlation = Correlation::default();
-        inner().for_each(|(x, y)| correlation.add(self.own[y][x], self.other[y][x]));
+        inner().for_each(|(x, y)| correlation.add(self.first[y][x], self.other[y][x]));
         correlation
     }
 }
@@ -98,7 +100,7 @@ pub fn refine(pictures: [&Raster; 2], mut map: Homography) -> Homography {
     map
 }
 
-/// As `refine`, for a map that was found in small pictures and may be off by a three-hundredth of these.
+/// Does as `refine` does, for a map that was found in small pictures and may be off by a three-hundredth of these.
 pub fn refine_from_coarse(pictures: &[Raster; 2], mut map: Homography) -> Homography {
     /// A third of the side each. A tile finds its way from about two pixels off.
     const STAGES: [u64; 3] = [150_000, 1_300_000, u64::MAX];
@@ -107,7 +109,7 @@ pub fn refine_from_coarse(pictures: &[Raster; 2], mut map: Homography) -> Homogr
         let factor = (pixels as f64 / a.pixels().min(b.pixels()) as f64).min(1.0);
         let small = pictures
             .each_ref()
-            .map(|own| softened(&at_most(own.clone(), (factor * own.size().pixels() as f64) as u64)));
+            .map(|raster| softened(&at_most(raster.clone(), (factor * raster.size().pixels() as f64) as u64)));
         let [c, d] = small.each_ref().map(Raster::size);
         map = refine(small.each_ref(), map.between([a, c], [b, d])).between([c, a], [d, b]);
     }

@@ -36,7 +36,7 @@ impl Flatness {
     }
 }
 
-/// Whether much of the picture is drawn.
+/// Says whether much of the picture is drawn.
 pub fn is_drawn(luma: &Raster) -> bool {
     /// A screen that is half photograph has this much, and a photograph with a burnt-out sky has less.
     const MIN_RUNS: f32 = 0.33;
@@ -46,7 +46,7 @@ pub fn is_drawn(luma: &Raster) -> bool {
     whole.in_runs > MIN_RUNS || whole.in_ground > MIN_GROUND
 }
 
-/// Whether a region is an icon, a word or a panel on a drawn ground, whatever the rest of the picture is.
+/// Says whether a region is an icon, a word or a panel on a drawn ground, whatever the rest of the picture is.
 pub fn is_drawn_at(luma: &Raster, region: Region) -> bool {
     /// A thumbnail in a window has this much around it. Photographed regions stay under 0.12.
     const MIN_RUNS: f32 = 0.15;

@@ -25,16 +25,16 @@ const MIRROR_HANDICAP: f32 = 0.02;
 pub struct Fit {
     pub turn: Orientation,
     pub correlation: Correlation,
-    /// In the picture as stored, the box around what differs far more than tone or a slight misfit explains.
+    /// This is the box, in the picture as stored, around what differs far more than tone or a slight misfit explains.
     pub changed: Option<Region>,
 }
 
 /// The centre of an image of size `own` that has the shape of `like`.
-fn centre(own: Size, like: Size) -> Region {
-    let scale = (f64::from(own.width) / f64::from(like.width)).min(f64::from(own.height) / f64::from(like.height));
-    let side = |like: u32, own: u32| ((f64::from(like) * scale).round() as u32).clamp(1, own);
-    let (width, height) = (side(like.width, own.width), side(like.height, own.height));
-    Region { x: (own.width - width) / 2, y: (own.height - height) / 2, width, height }
+fn centre(outer: Size, like: Size) -> Region {
+    let scale = (f64::from(outer.width) / f64::from(like.width)).min(f64::from(outer.height) / f64::from(like.height));
+    let side = |like: u32, outer: u32| ((f64::from(like) * scale).round() as u32).clamp(1, outer);
+    let (width, height) = (side(like.width, outer.width), side(like.height, outer.height));
+    Region { x: (outer.width - width) / 2, y: (outer.height - height) / 2, width, height }
 }
 
 /// What lies within the even, dark or light bars along the edges.
@@ -97,8 +97,10 @@ impl Squares {
 
     fn correlation(&self, adjustment: Adjustment) -> Correlation {
         let mut correlation = Correlation::default();
-        for (seen, &own) in self.laid_over(adjustment).zip(&self.picture.data) {
-            seen.into_iter().for_each(|seen| correlation.add(seen, own.into()));
+        for (seen, &level) in self.laid_over(adjustment).zip(&self.picture.data) {
+            if let Some(seen) = seen {
+                correlation.add(seen, level.into());
+            }
         }
         correlation
     }
@@ -149,7 +151,7 @@ pub fn fit(preview: &Raster, picture: &Raster) -> Fit {
     let (_, framing) = best.expect("there are eight turns");
     let coarse = Squares::of(&framing, picture, COARSE);
     let adjustment = coarse.best_adjustment();
-    let is_detailed = [&framing.preview, picture].iter().all(|own| own.width.min(own.height) >= 3 * FINE / 2);
+    let is_detailed = [&framing.preview, picture].iter().all(|raster| raster.width.min(raster.height) >= 3 * FINE / 2);
     let side = if is_detailed { FINE } else { COARSE };
     let onto_picture = Affine::stretch_region(framing.shown, Size::new(side, side)).inverse();
     let changed = Squares::of(&framing, picture, side).changed(adjustment);

@@ -28,11 +28,11 @@ pub struct Patch {
     pub region: Region,
     pub area: Area,
     votes: u64,
-    /// False if its grid is that of the whole picture, which only shows best here, or of all but a paste.
+    /// It is false if its grid is that of the whole picture, which only shows best here, or of all but a paste.
     pub is_confined: bool,
 }
 
-/// What the checks on grids share.
+/// This is what the checks on grids share.
 pub struct Grids {
     pub overall: Vec<Grid>,
     /// The most certain first.
@@ -62,17 +62,19 @@ impl Grids {
         let votes = super::votes::votes(&*image.luma()?);
         let (mut overall, native) = (overall(&votes), native_origins(image));
         // The format's own grid is not foreign even where it is too faint to be found overall.
-        let mut own: Vec<u8> = overall.iter().map(|grid| grid.origin).chain(native.iter().copied()).collect();
-        own.push(0);
+        let mut innocent: Vec<u8> = overall.iter().map(|grid| grid.origin).chain(native.iter().copied()).collect();
+        innocent.push(0);
         if native.is_empty() && Census::of(&votes).confines(0, &patches(&votes, |origin| origin == 0)) {
             overall.retain(|grid| grid.origin != 0);
-            own.retain(|&origin| origin != 0);
+            innocent.retain(|&origin| origin != 0);
         }
-        let mut foreign = patches(&votes, |origin| !own.contains(&origin));
+        let mut foreign = patches(&votes, |origin| !innocent.contains(&origin));
         if !foreign.is_empty() {
             let census = Census::of(&votes);
             let confined: Vec<bool> = (0..64).map(|origin| census.confines(origin, &foreign)).collect();
-            foreign.iter_mut().for_each(|patch| patch.is_confined = confined[usize::from(patch.grid.origin)]);
+            for patch in foreign.iter_mut() {
+                patch.is_confined = confined[usize::from(patch.grid.origin)];
+            }
         }
         Ok(Self { overall, foreign, native })
     }
@@ -119,7 +121,9 @@ fn overall(votes: &Raster) -> Vec<Grid> {
     for y in 0..votes.height {
         for (column, span) in votes.row(y).chunks(votes.width.div_ceil(TILES)).enumerate() {
             let counts = &mut tiles[y * TILES / votes.height * TILES + column];
-            span.iter().for_each(|&vote| counts[usize::from(vote)] += 1);
+            for &vote in span.iter() {
+                counts[usize::from(vote)] += 1;
+            }
         }
     }
     let grid = |origin: u8| {
@@ -172,7 +176,7 @@ fn take_group(cells: &mut [u64], columns: usize, start: usize, origin: u8, membe
 fn patches(votes: &Raster, is_wanted: impl Fn(u8) -> bool) -> Vec<Patch> {
     let (mut cells, columns, tests) = (grids_by_cell(votes), votes.width.div_ceil(CELL), log_tests(votes));
     let wanted = (0..64).filter(|&origin| is_wanted(origin)).fold(0u64, |mask, origin| mask | 1 << origin);
-    let (mut found, mut members) = (Vec::new(), Vec::new());
+    let (mut patches, mut members) = (Vec::new(), Vec::new());
     for start in 0..cells.len() {
         while cells[start] & wanted != 0 {
             let origin = (cells[start] & wanted).trailing_zeros() as u8;
@@ -180,12 +184,12 @@ fn patches(votes: &Raster, is_wanted: impl Fn(u8) -> bool) -> Vec<Patch> {
             // Too few cells could not be meaningful even if every pixel in them agreed.
             if members.len() as f64 * 64f64.log10() > tests {
                 let area = Area { cells: members.iter().map(|at| [at % columns, at / columns]).collect(), side: CELL };
-                found.extend(patch(votes, origin, area));
+                patches.extend(patch(votes, origin, area));
             }
         }
     }
-    found.sort_by(|a, b| a.grid.log_nfa.total_cmp(&b.grid.log_nfa));
-    found
+    patches.sort_by(|a, b| a.grid.log_nfa.total_cmp(&b.grid.log_nfa));
+    patches
 }
 
 /// If the area has more votes for this grid than chance allows.

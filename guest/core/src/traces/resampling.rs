@@ -25,7 +25,8 @@ const GUARD: usize = WAVES / 32;
 const MIN_WAVE: usize = WAVES / 3 - 2;
 
 pub struct Ripple {
-    /// In cycles for each pixel, at most a half. An enlargement by `1 / f` gives it, and so does one by `1 / (1 - f)`.
+    /// It counts cycles for each pixel, and is at most a half. An enlargement by `1 / f` gives it, and so does one by
+    /// `1 / (1 - f)`.
     pub frequency: f32,
     pub depth: f32,
 }

@@ -1,10 +1,10 @@
 //! How image generators mark their files. To add one, add a row; the first row that fits wins.
 
-/// Where a prompt or a model's name is found.
+/// This says where a prompt or a model's name is found.
 pub enum Source {
-    /// In the matching entry: from after the first text (or the start, if empty) to the first of the others.
+    /// It lies in the matching entry, from after the first text (or the start, if empty) to the first of the others.
     Between(&'static str, &'static [&'static str]),
-    /// In the matching entry, which is JSON: the first string under one of these keys, at any depth.
+    /// It is the first string under one of these keys, at any depth of the matching entry, which is JSON.
     Json(&'static [&'static str]),
     /// The whole of another entry.
     Entry(&'static str),

@@ -49,12 +49,12 @@ pub fn votes(luma: &Raster) -> Raster {
             *zeros = count.to_array();
         }
         let top = y.wrapping_sub(7);
-        for (x, (run, (own, above))) in
+        for (x, (run, (current, above))) in
             runs.iter_mut().zip(row.array_windows::<8>().zip(above.array_windows::<8>())).enumerate()
         {
-            let (own, above) = (u64::from_le_bytes(*own), u64::from_le_bytes(*above));
+            let (current, above) = (u64::from_le_bytes(*current), u64::from_le_bytes(*above));
             let extend = |run: u8, holds: bool| if holds { run.saturating_add(1) } else { 0 };
-            *run = [extend(run[0], own == own.rotate_left(8)), extend(run[1], own == above)];
+            *run = [extend(run[0], current == current.rotate_left(8)), extend(run[1], current == above)];
             let (key, grid) =
                 ((zeros[x] as i16) << 7 | i16::from(run[0] >= 8 || run[1] >= 7), (x % 8 + top % 8 * 8) as i16);
             (keys[0][x], keys[1][x]) = (key | grid << 1, key | (63 - grid) << 1);

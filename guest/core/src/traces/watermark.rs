@@ -35,14 +35,14 @@ const USUAL_SIZES: [[usize; 2]; 11] = [
 const MIN_T: f32 = 7.5;
 /// The embedder refuses smaller pictures.
 pub const MIN_PIXELS: u64 = 256 * 256;
-/// Over six times what the generators draw.
+/// This is over six times what the generators draw.
 pub const MAX_PIXELS: u64 = 2560 * 2560;
 
 pub struct Mark {
     pub generator: &'static str,
     pub correlation: f32,
     pub t: f32,
-    /// At which it was read.
+    /// It was read at this size.
     pub size: Size,
 }
 
@@ -80,8 +80,8 @@ fn read(plane: &Raster) -> [Mark; PAYLOADS.len()] {
     PAYLOADS.map(|(generator, payload)| {
         let bits = 8 * payload.len();
         let voted = |bit: usize| {
-            let own = votes.iter().skip(bit).step_by(bits);
-            own.clone().filter(|&&vote| vote).count() as f32 / own.count().max(1) as f32
+            let ballots = votes.iter().skip(bit).step_by(bits);
+            ballots.clone().filter(|&&vote| vote).count() as f32 / ballots.count().max(1) as f32
         };
         let expected = |bit: usize| f32::from(payload[bit / 8] >> (7 - bit % 8) & 1);
         let mut correlation = Correlation::default();

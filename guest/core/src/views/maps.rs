@@ -29,7 +29,9 @@ pub fn error_levels(mut pixels: Raster, quality: u8) -> Result<Raster> {
 pub fn fitting_gain(map: &Raster) -> u8 {
     const AVERAGE: u64 = 72;
     let mut counts = [0u64; 256];
-    map.data.iter().for_each(|&level| counts[usize::from(level)] += 1);
+    for &level in &map.data {
+        counts[usize::from(level)] += 1;
+    }
     let sum: u64 = counts.iter().zip(0..).map(|(count, level)| count * level).sum();
     let (lit, mut brighter) = (map.data.len() as u64 - counts[0], 0);
     let high = (1..=255).rev().find(|&level| {
@@ -41,7 +43,9 @@ pub fn fitting_gain(map: &Raster) -> u8 {
 }
 
 pub fn amplified(mut map: Raster, gain: u8) -> Raster {
-    map.data.iter_mut().for_each(|level| *level = level.saturating_mul(gain));
+    for level in &mut map.data {
+        *level = level.saturating_mul(gain);
+    }
     map
 }
 
@@ -74,9 +78,9 @@ pub fn noise(luma: &Raster) -> Raster {
     let median = |a: u8, b: u8, c: u8| a.min(b).max(a.max(b).min(c));
     let mut out = Raster::filled(luma.width, luma.height, 1, 0);
     for y in 1..luma.height.saturating_sub(1) {
-        let [above, own, below] =
+        let [above, middle, below] =
             [y - 1, y, y + 1].map(|y| luma.row(y).array_windows::<3>().map(|&[a, b, c]| median(a, b, c)));
-        let medians = above.zip(own).zip(below).map(|((a, b), c)| median(a, b, c));
+        let medians = above.zip(middle).zip(below).map(|((a, b), c)| median(a, b, c));
         for ((to, &v), median) in out.row_mut(y).iter_mut().zip(luma.row(y)).skip(1).zip(medians) {
             *to = v.abs_diff(median);
         }

@@ -2,7 +2,7 @@
 
 use super::Scene;
 use crate::api::Region;
-use crate::api::examining::Finding;
+use crate::api::inspection::Finding;
 use crate::checks::{self, CHECKS};
 use crate::error::Result;
 use crate::file::Image;

@@ -128,7 +128,8 @@ impl Scene<'_> {
         let beside = |preview: Raster| {
             self.image.in_srgb(stretched(&preview.on_white(), side)).oriented(self.image.orientation())
         };
-        let panels: Vec<_> = previews.into_iter().map(beside).chain([main]).map(|own| own.with_channels(3)).collect();
+        let panels: Vec<_> =
+            previews.into_iter().map(beside).chain([main]).map(|panel| panel.with_channels(3)).collect();
         Ok(sheet(&panels, panels.len()))
     }
 

@@ -17,7 +17,7 @@ pub enum Space {
     Gray,
     Rgb,
     Cmyk,
-    /// With the least and the most of a* and of b*.
+    /// It has the least and the most of a* and of b*.
     Lab([f32; 4]),
     /// So many named inks, which are shown as black.
     Inks(usize),
@@ -83,7 +83,7 @@ impl Space {
         }
     }
 
-    /// What 0 and 255 stand for in one component of `to_pixels`.
+    /// Gives what 0 and 255 stand for in one component of `to_pixels`.
     pub fn range(&self, component: usize) -> [f32; 2] {
         match (self, component) {
             (Self::Palette(_), _) => [0.0, 255.0],
@@ -103,12 +103,14 @@ impl Space {
         let (channels, data) = match self {
             Self::Gray | Self::Rgb => return samples,
             Self::Cmyk => return samples.cmyk_to_rgb(),
-            Self::Lab(_) => (3, each.flat_map(|own| lab_to_rgb(own[0], axis(own, 1), axis(own, 2))).collect()),
+            Self::Lab(_) => {
+                (3, each.flat_map(|sample| lab_to_rgb(sample[0], axis(sample, 1), axis(sample, 2))).collect())
+            }
             Self::Inks(_) => {
                 (1, each.map(|inks| !inks.iter().fold(0u8, |sum, &ink| sum.saturating_add(ink))).collect())
             }
             Self::Palette(colours) => {
-                (3, each.flat_map(|own| colours[usize::from(own[0]).min(colours.len() - 1)]).collect())
+                (3, each.flat_map(|sample| colours[usize::from(sample[0]).min(colours.len() - 1)]).collect())
             }
         };
         Raster { channels, data, ..samples }

@@ -13,12 +13,13 @@ pub fn text(bytes: &[u8]) -> String {
     let wide = |units: &[u8], read: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&units.as_chunks().0.iter().copied().map(read).collect::<Vec<_>>())
     };
-    let own = |&byte: &u8| byte.checked_sub(0x80).and_then(|at| PDF_DOC.chars().nth(at.into())).unwrap_or(byte.into());
+    let character =
+        |&byte: &u8| byte.checked_sub(0x80).and_then(|at| PDF_DOC.chars().nth(at.into())).unwrap_or(byte.into());
     let text = match bytes {
         [0xfe, 0xff, units @ ..] => wide(units, u16::from_be_bytes),
         [0xff, 0xfe, units @ ..] => wide(units, u16::from_le_bytes),
         [0xef, 0xbb, 0xbf, text @ ..] => String::from_utf8_lossy(text).into(),
-        _ => bytes.iter().map(own).collect(),
+        _ => bytes.iter().map(character).collect(),
     };
     text.trim_end_matches('\0').into()
 }
@@ -45,6 +46,6 @@ pub fn entries(file: &hayro_syntax::Pdf, budget: &Budget) -> Vec<Entry> {
     ];
     let packet = file.xref().get::<Dict>(file.xref().root_id()).and_then(|root| root.get::<Stream>("Metadata"));
     let packet = packet.and_then(|stream| Some(streams::data(&stream, budget).ok()?.into_owned()));
-    let own = known.into_iter().filter_map(|(name, value)| Some(Entry::new("PDF", name, value?)));
-    own.chain(Xmp::parse(packet.as_slice()).entries()).collect()
+    let entries = known.into_iter().filter_map(|(name, value)| Some(Entry::new("PDF", name, value?)));
+    entries.chain(Xmp::parse(packet.as_slice()).entries()).collect()
 }

@@ -15,30 +15,30 @@ use hayro_syntax::object::{ObjectIdentifier, Stream};
 use picture::Picture;
 use std::cell::OnceCell;
 use std::rc::Rc;
-use walk::{Found, Source};
+use walk::{Inventory, Source};
 
 pub struct Pdf {
     file: hayro_syntax::Pdf,
     /// Finding them means reading every page, which the metadata does not need.
-    found: OnceCell<Result<Found>>,
+    inventory: OnceCell<Result<Inventory>>,
     budget: Rc<Budget>,
 }
 
 impl Pdf {
     pub fn open(bytes: &Bytes, budget: Rc<Budget>) -> Result<Self> {
         match hayro_syntax::Pdf::new(budget.load(bytes)?) {
-            Ok(file) => Ok(Self { file, found: OnceCell::new(), budget }),
+            Ok(file) => Ok(Self { file, inventory: OnceCell::new(), budget }),
             Err(LoadPdfError::Decryption(_)) => Err(encrypted("PDF")),
             Err(LoadPdfError::Invalid) => Err(damaged("PDF", "its pages cannot be found")),
         }
     }
 
-    fn found(&self) -> Result<&Found> {
-        self.found.get_or_init(|| Found::in_file(&self.file, &self.budget)).as_ref().map_err(Clone::clone)
+    fn inventory(&self) -> Result<&Inventory> {
+        self.inventory.get_or_init(|| Inventory::in_file(&self.file, &self.budget)).as_ref().map_err(Clone::clone)
     }
 
     fn find(&self, id: &str) -> Result<&(Member, Source)> {
-        self.found()?.get(id).ok_or_else(no_such_part)
+        self.inventory()?.get(id).ok_or_else(no_such_part)
     }
 
     fn stream(&self, id: ObjectIdentifier) -> Result<Stream<'_>> {
@@ -52,8 +52,12 @@ impl Container for Pdf {
     }
 
     fn list(&self) -> Result<Listing> {
-        let found = self.found()?;
-        Ok(Listing { format: "PDF".into(), members: found.members().cloned().collect(), warnings: found.warnings() })
+        let inventory = self.inventory()?;
+        Ok(Listing {
+            format: "PDF".into(),
+            members: inventory.members().cloned().collect(),
+            warnings: inventory.warnings(),
+        })
     }
 
     fn take(&self, id: &str) -> Result<Taken> {

@@ -59,7 +59,7 @@ fn unpacked(data: &[u8], size: Size, channels: usize, bits: usize) -> Result<Ras
 }
 
 fn with_alpha(colour: Raster, alpha: Raster) -> Raster {
-    if alpha.data.iter().all(|&own| own == 255) {
+    if alpha.data.iter().all(|&opacity| opacity == 255) {
         return colour;
     }
     let alpha = if alpha.size() == colour.size() {
@@ -126,11 +126,12 @@ impl<'a, 'b> Picture<'a, 'b> {
             ImageColorSpace::Cmyk => Some(Space::Cmyk),
             ImageColorSpace::Unknown(count) => Space::of_components(count),
         });
-        let fits = |own: &Space| coded_space.as_ref().is_none_or(|coded| coded.components() == own.components());
+        let fits =
+            |declared: &Space| coded_space.as_ref().is_none_or(|coded| coded.components() == declared.components());
         let space = self.space.clone().filter(fits).or(coded_space);
         let space = space.ok_or_else(|| damaged("picture", "its colour space is not known"))?;
         let (size, bits, alpha) = match coded {
-            Some(own) => (Size { width: own.width, height: own.height }, own.bits_per_component, own.alpha),
+            Some(coded) => (Size { width: coded.width, height: coded.height }, coded.bits_per_component, coded.alpha),
             None => (self.size, bits.unwrap_or(8), None),
         };
         self.budget.allow_pixels(size)?;
@@ -148,7 +149,8 @@ impl<'a, 'b> Picture<'a, 'b> {
 
     /// Transparent where every component lies within its range of the `Mask` array.
     fn keyed_alpha(&self, samples: &Raster) -> Option<Vec<u8>> {
-        let ranges = Some(numbers(self.stream.dict().get("Mask"))).filter(|own| own.len() == 2 * samples.channels)?;
+        let ranges =
+            Some(numbers(self.stream.dict().get("Mask"))).filter(|bounds| bounds.len() == 2 * samples.channels)?;
         let is_within = |(&sample, range): (&u8, &[f32])| (range[0]..=range[1]).contains(&sample.into());
         let alpha = |pixel: &[u8]| if pixel.iter().zip(ranges.chunks(2)).all(is_within) { 0 } else { 255 };
         Some(samples.data.chunks_exact(samples.channels).map(alpha).collect())
@@ -170,7 +172,9 @@ impl<'a, 'b> Picture<'a, 'b> {
         let mut alpha = Picture::new(mask, None, self.budget).pixels()?.0.into_luma();
         // A stencil lets the paint through where it is black.
         if is_stencil(mask) {
-            alpha.data.iter_mut().for_each(|own| *own = !*own);
+            for opacity in &mut alpha.data {
+                *opacity = !*opacity;
+            }
         }
         Ok(alpha)
     }
@@ -182,7 +186,11 @@ impl<'a, 'b> Picture<'a, 'b> {
         let (colour, own_alpha) = self.pixels()?;
         let alpha = self.mask().map(|mask| self.mask_alpha(&mask)).transpose()?.or(own_alpha);
         let note = if matches!(self.space, Some(Space::Inks(_))) { INKS } else { DECODED };
-        Ok(Taken::Decoded(alpha.into_iter().fold(colour, with_alpha), note))
+        let pixels = match alpha {
+            Some(alpha) => with_alpha(colour, alpha),
+            None => colour,
+        };
+        Ok(Taken::Decoded(pixels, note))
     }
 
     pub fn glimpse(&self) -> Result<Glimpse> {

@@ -36,10 +36,10 @@ pub fn samples<'a>(stream: &Stream<'a>, params: &ImageDecodeParams, budget: &Bud
 
 fn ascii85(text: &[u8]) -> Option<Vec<u8>> {
     let text = text.trim_ascii_start();
-    let digits = text.strip_prefix(b"<~").unwrap_or(text).iter().take_while(|&&own| own != b'~');
+    let digits = text.strip_prefix(b"<~").unwrap_or(text).iter().take_while(|&&digit| digit != b'~');
     let digits: Vec<u8> = digits
-        .filter(|own| !own.is_ascii_whitespace())
-        .flat_map(|&own| if own == b'z' { std::iter::repeat_n(b'!', 5) } else { std::iter::repeat_n(own, 1) })
+        .filter(|digit| !digit.is_ascii_whitespace())
+        .flat_map(|&digit| if digit == b'z' { std::iter::repeat_n(b'!', 5) } else { std::iter::repeat_n(digit, 1) })
         .collect();
     let mut out = Vec::new();
     for group in digits.chunks(5) {

@@ -21,14 +21,14 @@ pub enum Source {
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct Inventory {
     parts: Vec<(Member, Source)>,
     by_id: HashMap<String, usize>,
     unread_pages: BTreeSet<u32>,
 }
 
 struct Walk<'a> {
-    found: Found,
+    inventory: Inventory,
     budget: &'a Budget,
     seen: HashSet<ObjectIdentifier>,
     seen_inline: HashSet<String>,
@@ -37,10 +37,10 @@ struct Walk<'a> {
     attachments: u32,
 }
 
-impl Found {
+impl Inventory {
     pub fn in_file(file: &hayro_syntax::Pdf, budget: &Budget) -> Result<Self> {
-        let (found, seen, seen_inline) = Default::default();
-        let mut walk = Walk { found, budget, seen, seen_inline, page: 0, on_page: 0, attachments: 0 };
+        let (inventory, seen, seen_inline) = Default::default();
+        let mut walk = Walk { inventory, budget, seen, seen_inline, page: 0, on_page: 0, attachments: 0 };
         for page in file.pages().iter() {
             (walk.page, walk.on_page) = (walk.page + 1, 0);
             walk.page(page)?;
@@ -49,7 +49,7 @@ impl Found {
         if let Some(tree) = root.and_then(|root| root.get::<Dict>("Names")?.get::<Dict>("EmbeddedFiles")) {
             walk.attachments(&tree, 0)?;
         }
-        Ok(walk.found)
+        Ok(walk.inventory)
     }
 
     pub fn members(&self) -> impl Iterator<Item = &Member> {
@@ -86,9 +86,9 @@ fn dictionaries<'a>(holder: &Dict<'a>, key: &str) -> Vec<Dict<'a>> {
 
 impl Walk<'_> {
     fn add(&mut self, member: Member, source: Source) -> Result<()> {
-        self.found.by_id.insert(member.id.clone(), self.found.parts.len());
-        self.found.parts.push((member, source));
-        self.budget.allow_members(self.found.parts.len())
+        self.inventory.by_id.insert(member.id.clone(), self.inventory.parts.len());
+        self.inventory.parts.push((member, source));
+        self.budget.allow_members(self.inventory.parts.len())
     }
 
     fn add_picture(&mut self, source: Source) -> Result<()> {
@@ -98,19 +98,22 @@ impl Walk<'_> {
     }
 
     fn add_attachment(&mut self, file: &Dict, page: Option<u32>) -> Result<()> {
-        let stream = file.get::<Dict>("EF").and_then(|own| own.get::<Stream>("UF").or_else(|| own.get("F")));
+        let stream =
+            file.get::<Dict>("EF").and_then(|streams| streams.get::<Stream>("UF").or_else(|| streams.get("F")));
         let Some(id) = stream.map(|stream| stream.obj_id()).filter(|&id| self.seen.insert(id)) else { return Ok(()) };
         let name = ["UF", "F"].iter().find_map(|key| file.get::<hayro_syntax::object::String>(key));
         self.attachments += 1;
         let member = Member::new(format!("a{}", self.attachments), Kind::Attachment);
         self.add(
-            Member { page, ..member.named(name.map(|own| info::text(own.as_bytes())).as_deref()) },
+            Member { page, ..member.named(name.map(|text| info::text(text.as_bytes())).as_deref()) },
             Source::Object(id),
         )
     }
 
     fn attachments(&mut self, node: &Dict, depth: usize) -> Result<()> {
-        dictionaries(node, "Names").iter().try_for_each(|file| self.add_attachment(file, None))?;
+        for file in dictionaries(node, "Names").iter() {
+            self.add_attachment(file, None)?;
+        }
         for kid in dictionaries(node, "Kids") {
             if depth < MAX_DEPTH && kid.obj_id().is_some_and(|id| self.seen.insert(id)) {
                 self.attachments(&kid, depth + 1)?;
@@ -125,7 +128,9 @@ impl Walk<'_> {
             for look in streams_in(note.get::<Dict>("AP").and_then(|looks| looks.get("N"))) {
                 self.draw(&look, page.resources(), 0)?;
             }
-            note.get::<Dict>("FS").iter().try_for_each(|file| self.add_attachment(file, Some(self.page)))?;
+            if let Some(file) = note.get::<Dict>("FS") {
+                self.add_attachment(&file, Some(self.page))?;
+            }
         }
         Ok(())
     }
@@ -137,8 +142,8 @@ impl Walk<'_> {
         } else if object.dict().get::<Name>("Subtype").is_some_and(|kind| kind.as_str() == "Image") {
             return self.add_picture(Source::Object(object.obj_id()));
         }
-        let own = object.dict().get("Resources").map(Resources::new);
-        self.content(std::slice::from_ref(object), own.as_ref().unwrap_or(outer), depth + 1)
+        let inner = object.dict().get("Resources").map(Resources::new);
+        self.content(std::slice::from_ref(object), inner.as_ref().unwrap_or(outer), depth + 1)
     }
 
     fn inline(&mut self, image: &Stream, resources: &Resources) -> Result<()> {
@@ -160,7 +165,7 @@ impl Walk<'_> {
             match streams::data(piece, self.budget) {
                 Ok(data) if depth < MAX_DEPTH => content.extend(data.iter().chain(b"\n")),
                 Err(all @ Problem::OverLimit(Excess { limit: Limit::UnpackedBytes, .. })) => return Err(all),
-                _ => _ = self.found.unread_pages.insert(self.page),
+                _ => _ = self.inventory.unread_pages.insert(self.page),
             }
         }
         Ok(content)
@@ -178,7 +183,9 @@ impl Walk<'_> {
                 TypedInstruction::InlineImage(image) => self.inline(image.0, resources).map(|()| None)?,
                 _ => None,
             };
-            drawn.iter().try_for_each(|object| self.draw(object, resources, depth))?;
+            if let Some(object) = &drawn {
+                self.draw(object, resources, depth)?;
+            }
         }
         Ok(())
     }

@@ -35,12 +35,12 @@ pub fn children(mut rest: &[u8]) -> impl Iterator<Item = (Name, &[u8])> {
 }
 
 pub fn all<'a>(within: &'a [u8], name: &Name) -> impl Iterator<Item = &'a [u8]> {
-    children(within).filter(move |(own, _)| own == name).map(|(_, content)| content)
+    children(within).filter(move |(child_name, _)| child_name == name).map(|(_, content)| content)
 }
 
 /// The first box at the end of a path such as `mdia/minf`.
 pub fn find<'a>(within: &'a [u8], path: &str) -> Option<&'a [u8]> {
-    path.split('/').try_fold(within, |within, name| Some(children(within).find(|own| own.0 == name.as_bytes())?.1))
+    path.split('/').try_fold(within, |within, name| Some(children(within).find(|child| child.0 == name.as_bytes())?.1))
 }
 
 /// Reads the fields of a box in turn.
@@ -51,7 +51,7 @@ pub struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    /// Of a box that starts with a version and flags.
+    /// Reads a box that starts with a version and flags.
     pub fn of(content: &'a [u8]) -> Option<Self> {
         Some(Self { rest: content.get(4..)?, is_wide: content[0] == 1, flags: number(content, 1, 3)? })
     }

@@ -96,19 +96,19 @@ fn h264(units: &[&[u8]], budget: &Budget) -> Result<Planes> {
     for unit in units.iter().filter(|unit| unit.first().is_some_and(|header| header & 31 == SEQUENCE)) {
         let sequence = SeqParameterSet::from_bits(RefNal::new(unit, &[], true).rbsp_bits()).map_err(|_| broken())?;
         admit_h264(&sequence, budget)?;
-        signal = sequence.vui_parameters.and_then(|own| own.video_signal_type);
+        signal = sequence.vui_parameters.and_then(|usability| usability.video_signal_type);
     }
     let decoded = rusty_h264_decoder::Decoder::new().decode(&with_start_codes(units));
     let frame = decoded.map_err(|error| damaged("H.264 key frame", error))?.ok_or_else(broken)?;
-    let colour = signal.as_ref().and_then(|own| own.colour_description.as_ref());
+    let colour = signal.as_ref().and_then(|stated| stated.colour_description.as_ref());
     Ok(Planes {
         width: frame.width,
         height: frame.height,
         depth: 8,
         planes: [frame.y, frame.u, frame.v].map(|plane| plane.into_iter().map(u16::from).collect()),
         subsampled: (true, true),
-        matrix: colour.map_or(UNSTATED, |own| own.matrix_coefficients.into()),
-        full_range: signal.is_some_and(|own| own.video_full_range_flag),
+        matrix: colour.map_or(UNSTATED, |description| description.matrix_coefficients.into()),
+        full_range: signal.is_some_and(|stated| stated.video_full_range_flag),
     })
 }
 

@@ -23,13 +23,15 @@ impl Edits {
             let (ticks, start, _rate) = (fields.time()?, fields.signed_time()?, fields.take(4)?);
             let (length, from) = (ticks as f64 / movie.ticks_per_second, start as f64 / media.ticks_per_second);
             // A negative start is a pause, and a fragmented file does not know its length.
-            edits.extend((start >= 0).then_some((from..if ticks == 0 { f64::INFINITY } else { from + length }, now)));
+            if start >= 0 {
+                edits.push((from..if ticks == 0 { f64::INFINITY } else { from + length }, now));
+            }
             now += length;
         }
         (!edits.is_empty()).then_some(Self(edits))
     }
 
-    /// When a moment of the track is first played, if it ever is.
+    /// Says when a moment of the track is first played, if it ever is.
     pub fn played_at(&self, seconds: f64) -> Option<f64> {
         self.0.iter().find(|(stretch, _)| stretch.contains(&seconds)).map(|(stretch, at)| at + seconds - stretch.start)
     }

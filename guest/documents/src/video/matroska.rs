@@ -28,7 +28,7 @@ mod id {
     pub const TRACK_TYPE: u64 = 0x83;
     pub const CODEC: u64 = 0x86;
     pub const CODEC_PRIVATE: u64 = 0x63a2;
-    /// From a track down.
+    /// This path leads down from a track.
     pub const ENCODING: [u64; 2] = [0x6d80, 0x6240];
     pub const ENCRYPTION: u64 = 0x5035;
     pub const COLOUR: [u64; 2] = [0xe0, 0x55b0];
@@ -102,9 +102,9 @@ impl Element {
     }
 
     fn real(&self, id: u64) -> Option<f64> {
-        let own = self.find(&[id])?;
-        let bits = own.own_number()?;
-        Some(if own.content.length == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) })
+        let element = self.find(&[id])?;
+        let bits = element.own_number()?;
+        Some(if element.content.length == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) })
     }
 
     fn bytes(&self, id: u64) -> Option<Vec<u8>> {
@@ -129,7 +129,7 @@ fn coding(track: &Element) -> Result<Coding> {
         Some(_) => return Err(unsupported("a Matroska video whose frames are compressed a second time")),
         None => {}
     }
-    let colour = |own: Element| Some((own.number(id::MATRIX)? as u16, own.number(id::RANGE) == Some(2)));
+    let colour = |element: Element| Some((element.number(id::MATRIX)? as u16, element.number(id::RANGE) == Some(2)));
     let config = track.bytes(id::CODEC_PRIVATE).unwrap_or_default();
     Ok(Coding { codec, config, colour: track.find(&id::COLOUR).and_then(colour) })
 }
@@ -165,7 +165,7 @@ pub struct Segment {
 
 impl Segment {
     pub fn open(file: Bytes, budget: &Budget) -> Result<Self> {
-        let describes = |own: &Element| matches!(own.id, id::HEADER | id::INFO | id::TRACKS | id::TAGS);
+        let describes = |element: &Element| matches!(element.id, id::HEADER | id::INFO | id::TRACKS | id::TAGS);
         let elements = walk(file.clone(), &[id::SEGMENT]).filter(describes).take(budget.limits.max_members as usize);
         let segment = Self { elements: elements.collect(), file };
         segment.first(id::TRACKS).ok_or_else(|| damaged("video", "it ends before its list of tracks"))?;
@@ -173,7 +173,7 @@ impl Segment {
     }
 
     fn first(&self, id: u64) -> Option<&Element> {
-        self.elements.iter().find(|own| own.id == id)
+        self.elements.iter().find(|element| element.id == id)
     }
 
     fn seconds_per_tick(&self) -> f64 {
@@ -188,7 +188,7 @@ impl Segment {
             ("MuxingApp", info.text(id::MUXING_APP)),
             (
                 "DateTimeOriginal",
-                info.number(id::DATE).and_then(date).map(|own| own.format("%Y:%m:%d %TZ").to_string()),
+                info.number(id::DATE).and_then(date).map(|time| time.format("%Y:%m:%d %TZ").to_string()),
             ),
             ("Duration", info.real(id::DURATION).map(|ticks| (ticks * self.seconds_per_tick()).to_string())),
         ];
@@ -198,7 +198,7 @@ impl Segment {
 
 impl Demuxer for Segment {
     fn format(&self) -> &'static str {
-        if self.first(id::HEADER).and_then(|own| own.text(id::DOC_TYPE)).as_deref() == Some("webm") {
+        if self.first(id::HEADER).and_then(|header| header.text(id::DOC_TYPE)).as_deref() == Some("webm") {
             "WEBM"
         } else {
             "MKV"
@@ -226,7 +226,7 @@ impl Demuxer for Segment {
     }
 
     fn metadata(&self) -> Metadata {
-        let tags = self.elements.iter().filter(|own| own.id == id::TAGS).flat_map(|tags| tags.all(id::TAG));
+        let tags = self.elements.iter().filter(|element| element.id == id::TAGS).flat_map(|tags| tags.all(id::TAG));
         let entry = |tag: Element| {
             Some(Entry::new("Matroska", key_name(&tag.text(id::TAG_NAME)?.to_lowercase()), tag.text(id::TAG_STRING)?))
         };

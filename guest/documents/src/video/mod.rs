@@ -23,9 +23,9 @@ const MAX_KEY_FRAMES: usize = 1 << 20;
 
 pub struct KeyFrame {
     pub bytes: Bytes,
-    /// Within its track.
+    /// This is the time within its track.
     pub seconds: f64,
-    /// Within the video as it is played. None for a frame that was trimmed away.
+    /// This is the time within the video as it is played. None for a frame that was trimmed away.
     pub played_at: Option<f64>,
     /// Its place among the track's codings.
     pub coding: usize,
@@ -34,9 +34,9 @@ pub struct KeyFrame {
 pub struct Track {
     pub codings: Vec<Result<Coding>>,
     pub orientation: Orientation,
-    /// In the order of the file.
+    /// They are in the order of the file.
     pub key_frames: Vec<KeyFrame>,
-    /// Whether the file ends before its frames do.
+    /// This says whether the file ends before its frames do.
     pub is_cut: bool,
 }
 
@@ -124,7 +124,9 @@ impl<D: Demuxer> Container for Video<D> {
         if listing.members.iter().any(|member| member.seconds.is_none()) {
             listing.warnings.push("A key frame without a time is stored, but lies outside what players show.".into());
         }
-        listing.warnings.extend(is_cut.then(|| "The video is cut short or damaged, so frames may be missing.".into()));
+        if *is_cut {
+            listing.warnings.push("The video is cut short or damaged, so frames may be missing.".into());
+        }
         Ok(listing)
     }
 
@@ -134,7 +136,7 @@ impl<D: Demuxer> Container for Video<D> {
 
     fn glimpse(&self, id: &str) -> Result<Glimpse> {
         let known = self.sizes.borrow().get(&self.key_frame(id)?.1.coding).copied();
-        Ok(Glimpse::of_picture("PNG", known.map_or_else(|| self.decode(id).map(|own| own.size()), Ok)?, None))
+        Ok(Glimpse::of_picture("PNG", known.map_or_else(|| self.decode(id).map(|frame| frame.size()), Ok)?, None))
     }
 
     fn metadata(&self) -> Metadata {

@@ -33,9 +33,9 @@ fn coding((name, entry): (Name, &[u8])) -> Result<Coding> {
         _ => return Err(unsupported(format_args!("video in the codec {}", name.escape_ascii()))),
     };
     let config = find(boxes, config).ok_or_else(|| damaged("video", "its codec's configuration is missing"))?;
-    let colour = atoms::all(boxes, b"colr").find(|own| own.starts_with(b"ncl"));
+    let colour = atoms::all(boxes, b"colr").find(|atom| atom.starts_with(b"ncl"));
     let colour =
-        colour.and_then(|own| Some((number(own, 8, 2)? as u16, own.get(10).is_some_and(|&flags| flags >= 128))));
+        colour.and_then(|atom| Some((number(atom, 8, 2)? as u16, atom.get(10).is_some_and(|&flags| flags >= 128))));
     Ok(Coding { codec, config: config.into(), colour })
 }
 
@@ -48,7 +48,7 @@ fn identity(header: &[u8]) -> Option<(u64, Orientation)> {
         [0, down, across, 0] => (true, across < 0, down < 0),
         [across, _, _, down] => (false, across < 0, down < 0),
     };
-    Some((id, Orientation::all().find(|own| own.steps() == steps)?))
+    Some((id, Orientation::all().find(|turn| turn.steps() == steps)?))
 }
 
 impl Movie {
@@ -63,13 +63,13 @@ impl Movie {
         let (movie, media) = (Clock::of(find(&self.index, "mvhd")?)?, Clock::of(find(track, "mdia/mdhd")?)?);
         let edits = find(track, "edts/elst").and_then(|list| Edits::of(list, &movie, &media)).unwrap_or_default();
         let table = find(track, "mdia/minf/stbl")?;
-        let mut found = Collector::new(&self.file, media.ticks_per_second, edits);
-        let mut is_whole = samples::in_table(table, &mut found).is_some();
+        let mut collector = Collector::new(&self.file, media.ticks_per_second, edits);
+        let mut is_whole = samples::in_table(table, &mut collector).is_some();
         if let Some(defaults) = find(&self.index, "mvex") {
-            is_whole &= samples::in_fragments(id, defaults, &mut found).is_some();
+            is_whole &= samples::in_fragments(id, defaults, &mut collector).is_some();
         }
         let codings = atoms::children(find(table, "stsd")?.get(8..)?).map(coding).collect();
-        Some(Track { codings, orientation, is_cut: found.is_cut || !is_whole, key_frames: found.key_frames })
+        Some(Track { codings, orientation, is_cut: collector.is_cut || !is_whole, key_frames: collector.key_frames })
     }
 }
 
@@ -83,7 +83,7 @@ impl Demuxer for Movie {
     }
 
     fn track(&self) -> Result<Option<Track>> {
-        let is_video = |track: &&[u8]| find(track, "mdia/hdlr").and_then(|own| own.get(8..12)) == Some(b"vide");
+        let is_video = |track: &&[u8]| find(track, "mdia/hdlr").and_then(|handler| handler.get(8..12)) == Some(b"vide");
         let read = |track| self.read_track(track).ok_or_else(|| damaged("video", "its index is damaged"));
         atoms::all(&self.index, b"trak").find(is_video).map(read).transpose()
     }

@@ -74,8 +74,8 @@ fn runs<'a>(table: &'a [u8], name: &str) -> impl Iterator<Item = u64> + use<'a> 
     rows(table, name, 8).flat_map(run).chain(std::iter::repeat(0))
 }
 
-/// None if the table ends early.
-pub fn in_table(table: &[u8], found: &mut Collector) -> Option<()> {
+/// Gives None if the table ends early.
+pub fn in_table(table: &[u8], collector: &mut Collector) -> Option<()> {
     let mut lengths = Fields::of(find(table, "stsz")?)?;
     let (common_length, count) = (lengths.take(4)?, lengths.take(4)?);
     let (mut durations, mut delays) = (runs(table, "stts"), runs(table, "ctts"));
@@ -86,15 +86,15 @@ pub fn in_table(table: &[u8], found: &mut Collector) -> Option<()> {
             layout = next;
         }
         let mut offset = number(start, 0, start.len())?;
-        for _ in 0..column(layout, 1).min(count - found.count) {
+        for _ in 0..column(layout, 1).min(count - collector.count) {
             let length = if common_length > 0 { common_length } else { lengths.take(4)? };
-            let is_key = all_are_key || keys.next_if(|row| column(row, 0) <= found.count + 1).is_some();
+            let is_key = all_are_key || keys.next_if(|row| column(row, 0) <= collector.count + 1).is_some();
             let (duration, delay, description) = (durations.next()?, delays.next()?, column(layout, 2));
-            found.add(&Sample { offset, length, duration, delay, description, is_key })?;
+            collector.add(&Sample { offset, length, duration, delay, description, is_key })?;
             offset = offset.saturating_add(length);
         }
     }
-    (found.count == count).then_some(())
+    (collector.count == count).then_some(())
 }
 
 /// What a fragment's samples have unless they say otherwise.
@@ -107,7 +107,7 @@ struct Defaults {
 }
 
 /// Returns where the run's data ends. `start` is where it starts, unless it says how far from `base` that is.
-fn in_run(run: &[u8], base: u64, start: u64, defaults: Defaults, found: &mut Collector) -> Option<u64> {
+fn in_run(run: &[u8], base: u64, start: u64, defaults: Defaults, collector: &mut Collector) -> Option<u64> {
     /// The sample is no point to start decoding at, or depends on others.
     const NOT_KEY: u64 = 0x0101_0000;
     let mut fields = Fields::of(run)?;
@@ -118,13 +118,13 @@ fn in_run(run: &[u8], base: u64, start: u64, defaults: Defaults, found: &mut Col
         let length = fields.optional(0x200, 4)?.unwrap_or(defaults.length);
         let flags = fields.optional(0x400, 4)?.or(first_flags.take()).unwrap_or(defaults.flags);
         let (delay, is_key) = (fields.optional(0x800, 4)?.unwrap_or(0), flags & NOT_KEY == 0);
-        found.add(&Sample { offset, length, duration, delay, description: defaults.description, is_key })?;
+        collector.add(&Sample { offset, length, duration, delay, description: defaults.description, is_key })?;
         offset = offset.saturating_add(length);
     }
     Some(offset)
 }
 
-fn in_fragment(fragment: &[u8], start: u64, track: u64, outer: Defaults, found: &mut Collector) -> Option<()> {
+fn in_fragment(fragment: &[u8], start: u64, track: u64, outer: Defaults, collector: &mut Collector) -> Option<()> {
     let mut header = Fields::of(find(fragment, "tfhd")?)?;
     if header.take(4)? != track {
         return Some(());
@@ -136,17 +136,17 @@ fn in_fragment(fragment: &[u8], start: u64, track: u64, outer: Defaults, found: 
         length: header.optional(0x10, 4)?.unwrap_or(outer.length),
         flags: header.optional(0x20, 4)?.unwrap_or(outer.flags),
     };
-    found.now = find(fragment, "tfdt").and_then(|own| Fields::of(own)?.time()).unwrap_or(found.now);
-    atoms::all(fragment, b"trun").try_fold(base, |start, run| in_run(run, base, start, defaults, found)).map(drop)
+    collector.now = find(fragment, "tfdt").and_then(|atom| Fields::of(atom)?.time()).unwrap_or(collector.now);
+    atoms::all(fragment, b"trun").try_fold(base, |start, run| in_run(run, base, start, defaults, collector)).map(drop)
 }
 
 /// `extends` is the content of `mvex`. None if a fragment is damaged.
-pub fn in_fragments(track: u64, extends: &[u8], found: &mut Collector) -> Option<()> {
+pub fn in_fragments(track: u64, extends: &[u8], collector: &mut Collector) -> Option<()> {
     let row = atoms::all(extends, b"trex").find(|row| column(row, 1) == track).unwrap_or_default();
     let [description, duration, length, flags] = [2, 3, 4, 5].map(|place| column(row, place));
-    for (_, start, index) in atoms::in_file(found.file).filter(|(name, ..)| name == b"moof") {
+    for (_, start, index) in atoms::in_file(collector.file).filter(|(name, ..)| name == b"moof") {
         for fragment in atoms::all(&index.read(0, MAX_FRAGMENT_INDEX), b"traf") {
-            in_fragment(fragment, start, track, Defaults { description, duration, length, flags }, found)?;
+            in_fragment(fragment, start, track, Defaults { description, duration, length, flags }, collector)?;
         }
     }
     Some(())

@@ -111,7 +111,7 @@ fn listed(meta: &[u8]) -> Vec<Entry> {
 fn location(content: &[u8]) -> Option<Entry> {
     let numbers = split_at_nul(content.get(6..)?).1;
     let [longitude, latitude, altitude] = [1, 5, 9].map(|at| Some(f64::from(number(numbers, at, 4)? as i32) / 65536.0));
-    let altitude = altitude.filter(|&own| own != 0.0).map(|own| format!("{own:+.2}")).unwrap_or_default();
+    let altitude = altitude.filter(|&metres| metres != 0.0).map(|metres| format!("{metres:+.2}")).unwrap_or_default();
     Some(Entry::new("UserData", "GPSCoordinates", format!("{:+09.5}{:+010.5}{altitude}/", latitude?, longitude?)))
 }
 
@@ -176,7 +176,8 @@ pub fn metadata(file: &Bytes, index: &[u8]) -> Metadata {
         }
     }
     // Canon and Panasonic keep a thumbnail with the whole EXIF block of a photo.
-    let still = find(index, "udta").and_then(|own| Some(&own[memchr::memmem::find(own, b"\xff\xd8\xff\xe1")?..]));
+    let still = find(index, "udta")
+        .and_then(|user_data| Some(&user_data[memchr::memmem::find(user_data, b"\xff\xd8\xff\xe1")?..]));
     let exif = still.and_then(|jpeg| file::read_exif(&Input::new(jpeg.into()), |_| None).ok());
-    Metadata { entries, exif: exif.filter(|own| own.camera_make.is_some()), warnings: Vec::new() }
+    Metadata { entries, exif: exif.filter(|tags| tags.camera_make.is_some()), warnings: Vec::new() }
 }

@@ -3,8 +3,8 @@
 use crate::app::App;
 use crate::app::terminal::{Page, Printable};
 use crate::app::tools::Reply;
-use crate::engine::index::{Listed, Listing};
-use crate::engine::text::{count, shown_path};
+use crate::engine::base::text::{count, shown_path};
+use crate::engine::contents::{FolderFile, Tree};
 use crate::{Error, Folder, Result};
 use std::path::{Path, PathBuf};
 
@@ -34,7 +34,7 @@ pub struct Kept {
 }
 
 impl Usage {
-    fn of(path: &Path, files: &[Listed]) -> Self {
+    fn of(path: &Path, files: &[FolderFile]) -> Self {
         Self { path: shown_path(path), files: files.len(), bytes: files.iter().map(|file| file.length).sum() }
     }
 
@@ -50,18 +50,20 @@ impl Printable for Kept {
             "",
             format!("{} from {}", count(self.indexed_pictures, "picture"), count(self.indexed_folders.len(), "folder")),
         );
-        self.indexed_folders.iter().for_each(|folder| _ = page.row("", folder));
+        for folder in &self.indexed_folders {
+            page.row("", folder);
+        }
         page.row("output", self.output.in_words()).row("compiled code", self.components.in_words());
     }
 }
 
-/// None of a folder that is not there.
-fn files_in(path: &Path) -> Vec<Listed> {
-    Folder::open(path).ok().and_then(|folder| Listing::of(&folder).ok()).unwrap_or_default().files
+/// Gives the files of a folder, or none if it is not there.
+fn files_in(path: &Path) -> Vec<FolderFile> {
+    Folder::open(path).ok().and_then(|folder| Tree::of(&folder).ok()).unwrap_or_default().files
 }
 
 /// The output folder may be one that also holds a user's own files.
-fn own_outputs(app: &App) -> Vec<Listed> {
+fn own_outputs(app: &App) -> Vec<FolderFile> {
     let mut files = files_in(&app.outputs.folder);
     files.retain(|file| app.outputs.holds_ours(&file.path));
     files
@@ -83,7 +85,7 @@ pub fn show(app: &App) -> Result<Reply<Kept>> {
     Ok(Reply::new("Kept on this machine".into(), warnings, kept))
 }
 
-/// Without `only`, both. Returns what is left.
+/// Clears one store, or both without `only`. Returns what is left.
 pub fn clear(app: &App, only: Option<Store>) -> Result<Reply<Kept>> {
     if only != Some(Store::Output) {
         app.engine.clear_index()?;

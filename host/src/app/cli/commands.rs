@@ -10,9 +10,9 @@ use crate::app::tools::{
     Address, Call, Reply, Watch, compare, credentials, detect, diff, diff_folders, duplicates, exif, facts, hashes,
     inspect, match_hashes, parts, review, view,
 };
-use crate::engine::index::{Listed, Listing};
-use crate::engine::parallel;
-use crate::engine::text::{count, shown_path};
+use crate::engine::base::parallel;
+use crate::engine::base::text::{count, shown_path};
+use crate::engine::contents::{FolderFile, Tree};
 use crate::{Depth, Folder, Result};
 use anyhow::{Context, bail};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
@@ -39,11 +39,11 @@ fn with_folders_opened(images: Vec<Address>, out: &Printer) -> anyhow::Result<Ve
             continue;
         }
         let folder = Folder::open(image.path()).with_context(|| shown_path(&image.path()))?;
-        let listing = Listing::of(&folder).with_context(|| shown_path(&folder.given))?;
-        for (path, reason) in listing.skipped {
-            out.complain(&format!("{}: {reason}", shown_path(&folder.given.join(path))));
+        let tree = Tree::of(&folder).with_context(|| shown_path(&folder.given))?;
+        for skipped in tree.skipped {
+            out.complain(&format!("{}: {}", shown_path(&skipped.path), skipped.reason));
         }
-        let mut paths: Vec<_> = listing.files.into_iter().flat_map(Listed::into_paths).collect();
+        let mut paths: Vec<_> = tree.files.into_iter().flat_map(FolderFile::into_paths).collect();
         paths.sort();
         all.extend(paths.into_iter().map(|path| (Address::Typed(folder.given.join(path).into()), true)));
     }
@@ -94,7 +94,11 @@ impl Session<'_> {
         // More threads than cores, as some of them wait for a download.
         parallel::in_order(4 * self.app.engine.cores(), &images, work, |&(_, is_found), result| match result {
             Err(error) if is_found && error.details.is_unsupported => {
-                *if error.details.is_container { &mut containers } else { &mut others } += 1;
+                if error.details.is_container {
+                    containers += 1;
+                } else {
+                    others += 1;
+                }
                 Ok(())
             }
             result => out.print(result),
@@ -118,18 +122,20 @@ impl Session<'_> {
             (true, diff::Arguments { output_path: Some(_), .. }) => {
                 bail!("--output is for two images; for folders use --html.")
             }
-            (true, diff::Arguments { url_a: directory_a, url_b: directory_b, rules, .. }) => self.once(
-                out,
-                diff_folders::run,
-                diff_folders::Arguments { directory_a, directory_b, rules, files, cursor: None },
-            ),
+            (true, diff::Arguments { url_a: directory_a, url_b: directory_b, rules, .. }) => {
+                self.once(out, diff_folders::run, diff_folders::Arguments { directory_a, directory_b, rules, files })
+            }
         }
     }
 
     fn match_list(&self, out: &mut Printer, Match { arguments, inputs }: Match) -> anyhow::Result<()> {
         let work = |input: &Address| {
             let mut arguments = arguments.clone();
-            *if input.is_folder() { &mut arguments.directory } else { &mut arguments.url } = Some(input.clone());
+            if input.is_folder() {
+                arguments.directory = Some(input.clone());
+            } else {
+                arguments.url = Some(input.clone());
+            }
             match_hashes::run(&self.call_with_bar("{pos}/{len}"), arguments)
         };
         Ok(parallel::in_order(2 * self.app.engine.cores(), &inputs, work, |_, result| out.print(result))?)
@@ -183,7 +189,7 @@ impl Session<'_> {
         let upload = |path: &PathBuf| {
             let is_video = path
                 .extension()
-                .is_some_and(|own| VIDEO_EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)));
+                .is_some_and(|extension| VIDEO_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)));
             let kind = given.media.unwrap_or(if is_video { Kind::Video } else { Kind::Image });
             let file_path = std::path::absolute(path).unwrap_or_default().to_string_lossy().into();
             let request = neuroverify::Request { kind, file_path, max_frames: given.max_frames };
@@ -198,7 +204,9 @@ impl Session<'_> {
                 out.complain(&format!("{name}: {}", outcome.presentation()));
             } else {
                 let mut page = Page::titled(&name);
-                outcome.presentation().lines().for_each(|line| _ = page.line(line));
+                for line in outcome.presentation().lines() {
+                    page.line(line);
+                }
                 out.line(&page.finish())?;
             }
             anyhow::Ok(())

@@ -5,9 +5,10 @@ use crate::app::neuroverify;
 use crate::app::policy::Policy;
 use crate::app::terminal::{Page, Printable, Tone};
 use crate::app::tools::{Reply, TOOLS};
-use crate::engine::credentials::trust::{self, INTERIM_KEY_USAGES};
-use crate::engine::sandbox::{PROVENANCE, create_private_dir};
-use crate::engine::text::{count, shown_path};
+use crate::engine::base::create_private_dir;
+use crate::engine::base::text::{count, shown_path};
+use crate::engine::file::trust::{self, INTERIM_KEY_USAGES};
+use crate::engine::sandbox::{ANALYSIS, COMPONENTS, Component, DOCUMENTS, EXTENDED, PROVENANCE, Purpose};
 use crate::{CredentialsState, Engine, Folder, Input};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
@@ -42,21 +43,21 @@ fn policy(path: Option<&Path>) -> Result<String> {
 }
 
 fn settings(app: &App) -> Vec<Item> {
-    let (own, engine) = (&app.settings, &app.settings.engine);
+    let (settings, engine) = (&app.settings, &app.settings.engine);
     let presence = |is_set: bool| if is_set { "set" } else { "not set" };
     let uploads = neuroverify::Config::from_env().map(|config| if config.is_some() { "set up" } else { "not set up" });
     vec![
-        item("PORT", own.port.clone().map_err(anyhow::Error::msg)),
-        item("MAX_IMAGE_BYTES", Ok(own.max_image_bytes)),
+        item("PORT", settings.port.clone().map_err(anyhow::Error::msg)),
+        item("MAX_IMAGE_BYTES", Ok(settings.max_image_bytes)),
         item("REQUEST_TIMEOUT", Ok(engine.timeout.as_secs_f64())),
         item("IMAGE_FORENSICS_MAX_FILE_BYTES", Ok(engine.max_file_bytes)),
         item("IMAGE_FORENSICS_MAX_PIXELS", Ok(engine.max_pixels)),
         item("IMAGE_FORENSICS_MAX_MEMORY_BYTES", Ok(engine.max_memory_bytes)),
-        item("IMAGE_FORENSICS_PRIVATE_HOSTS", Ok(&own.private_hosts)),
-        item("IMAGE_FORENSICS_PROXY", Ok(presence(own.proxy.is_some()))),
-        item("IMAGE_FORENSICS_TOKEN", Ok(presence(own.token.is_some()))),
-        item("IMAGE_FORENSICS_TRUST_AUTO_UPDATE", Ok(own.trust_auto_update)),
-        item("IMAGE_FORENSICS_POLICY", policy(own.policy.as_deref())),
+        item("IMAGE_FORENSICS_PRIVATE_HOSTS", Ok(&settings.private_hosts)),
+        item("IMAGE_FORENSICS_PROXY", Ok(presence(settings.proxy.is_some()))),
+        item("IMAGE_FORENSICS_TOKEN", Ok(presence(settings.token.is_some()))),
+        item("IMAGE_FORENSICS_TRUST_AUTO_UPDATE", Ok(settings.trust_auto_update)),
+        item("IMAGE_FORENSICS_POLICY", policy(settings.policy.as_deref())),
         item("NeuroVerify", uploads),
     ]
 }
@@ -69,10 +70,15 @@ fn writable(folder: &Path) -> Result<String> {
 fn folders(app: &App) -> Vec<Item> {
     let readable = |path: &Path| Folder::open(path).map(|_| shown_path(path)).with_context(|| shown_path(path));
     let mut all: Vec<_> = app.settings.allowed_dirs.iter().map(|path| item("allowed", readable(path))).collect();
-    all.extend(all.is_empty().then(|| item("allowed", Ok("none, but for those that follow `serve`"))));
+    if all.is_empty() {
+        all.push(item("allowed", Ok("none, but for those that follow `serve`")));
+    }
     all.push(item("output", writable(&app.settings.output_dir)));
     all.extend(app.settings.engine.cache_dir.iter().map(|path| item("cache", writable(path))));
-    all.push(item("index", app.engine.index_contents().map(|own| count(own.pictures, "picture")).map_err(Into::into)));
+    all.push(item(
+        "index",
+        app.engine.index_contents().map(|indexed| count(indexed.pictures, "picture")).map_err(Into::into),
+    ));
     all.push(item("trust lists", Ok(shown_path(&app.settings.trust_dir))));
     all
 }
@@ -81,9 +87,10 @@ fn trust_lists(app: &App) -> Vec<Item> {
     let describe = |name: &str, text: &str| {
         let days =
             app.settings.trust_dir.join(name).metadata()?.modified()?.elapsed().unwrap_or_default().as_secs() / 86_400;
-        let content = match trust::kind_of(name) == trust::kind_of(INTERIM_KEY_USAGES) {
-            true => "key usages".into(),
-            false => count(app.engine.count_certificates(text)?, "certificate"),
+        let content = if trust::kind_of(name) == trust::kind_of(INTERIM_KEY_USAGES) {
+            "key usages".into()
+        } else {
+            count(app.engine.count_certificates(text)?, "certificate")
         };
         Ok(format!("{content}, {} old", count(days, "day")))
     };
@@ -94,37 +101,35 @@ fn trust_lists(app: &App) -> Vec<Item> {
     }
 }
 
-/// Each component gets a small file whose answer is known.
-fn self_test(engine: &Engine) -> Vec<Item> {
-    /// What ImageHash gives for the picture below.
+/// Tests a component on a small file whose answer is known. Any other only has to start and to name its checks.
+fn self_test(engine: &Engine, component: &'static Component) -> Result<&'static str> {
+    /// ImageHash gives this for the picture below.
     const PHASH: &str = "9e013e79674c5a95";
     const PNM: &[u8] = b"P5 64 64 255 ";
     let pixels = || (0..64 * 64u32).map(|at| (at % 64 * (at / 64) / 5 + at / 64 * 3) as u8);
     let gray = |header: &[u8]| Input::bytes(header.iter().copied().chain(pixels()).collect::<Vec<_>>());
-    let hash = |header: &[u8]| {
-        let found = engine.hashes(&gray(header), &[])?.phash.unwrap_or_default();
-        ensure!(found == PHASH, "a known picture's pHash is {found}, not {PHASH}");
-        Ok("passed")
+    let test_hash = |header: &[u8]| {
+        let phash = engine.hashes(&gray(header), &[])?.phash.unwrap_or_default();
+        ensure!(phash == PHASH, "a known picture's pHash is {phash}, not {PHASH}");
+        Ok(())
     };
-    let photoshop = [&b"8BPS\0\x01\0\0\0\0\0\0\0\x01\0\0\0\x40\0\0\0\x40\0\x08\0\x01"[..], &[0; 14]].concat();
-    let unpack = || {
+    engine.prepare(component)?;
+    if component.name == ANALYSIS.name {
+        test_hash(PNM)?;
+    } else if component.name == EXTENDED.name {
+        test_hash(&[&b"8BPS\0\x01\0\0\0\0\0\0\0\x01\0\0\0\x40\0\0\0\x40\0\x08\0\x01"[..], &[0; 14]].concat())?;
+    } else if component.name == DOCUMENTS.name {
         ensure!(engine.parts(&gray(PNM))?.parts.len() == 1, "a plain picture is not its only part");
-        Ok("passed")
-    };
-    let verify = || {
-        engine.prepare(&PROVENANCE)?;
+    } else if component.name == PROVENANCE.name {
         ensure!(
             engine.credentials(&gray(PNM))?.state == CredentialsState::Absent,
             "an unsigned picture has credentials"
         );
-        Ok("passed")
-    };
-    vec![
-        item("pictures", hash(PNM)),
-        item("rarer formats", hash(&photoshop)),
-        item("documents", unpack()),
-        item("credentials", verify()),
-    ]
+    }
+    if component.purpose != Purpose::Reads {
+        ensure!(!engine.checks_of(component)?.is_empty(), "it offers no check");
+    }
+    Ok("passed")
 }
 
 impl Checkup {
@@ -138,7 +143,7 @@ impl Checkup {
     }
 
     fn problem_count(&self) -> usize {
-        self.sections().iter().flat_map(|section| section.1).filter(|own| !own.ok).count()
+        self.sections().iter().flat_map(|&(_, items)| items).filter(|item| !item.ok).count()
     }
 }
 
@@ -170,7 +175,10 @@ pub fn run(app: &App) -> Reply<Checkup> {
         settings: settings(app),
         folders: folders(app),
         trust_lists: trust_lists(app),
-        self_test: self_test(&app.engine),
+        self_test: COMPONENTS
+            .iter()
+            .map(|component| item(component.title, self_test(&app.engine, component)))
+            .collect(),
     };
     Reply::new("image-forensics".into(), Vec::new(), checkup)
 }

@@ -12,8 +12,8 @@ use crate::app::neuroverify::{self, SystemClock};
 use crate::app::settings::{self, Settings};
 use crate::app::source::allowlist::Allowlist;
 use crate::app::{App, runtime};
+use crate::engine::base::text::printable;
 use crate::engine::sandbox::ANALYSIS;
-use crate::engine::text::printable;
 use anyhow::{Context, Error, Result};
 use args::{Cli, Command, Serve};
 use clap::{CommandFactory, Parser};
@@ -25,7 +25,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use tracing_subscriber::prelude::*;
 
-/// In the order in which one outranks another.
+/// A later status outranks an earlier one.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
 enum Status {
     Done,
@@ -40,7 +40,7 @@ pub fn main() -> ExitCode {
     main_with(std::env::args_os().collect()).into()
 }
 
-/// As [`main`], on these arguments, of which the first is the program's name. Returns the exit status.
+/// Does as [`main`] does, on these arguments, of which the first is the program's name. Returns the exit status.
 pub fn main_with(arguments: Vec<OsString>) -> u8 {
     // Libraries' logs may hold headers and URLs, so only ours are shown.
     let ours = tracing_subscriber::filter::Targets::new().with_target("image_forensics", tracing::Level::INFO);
@@ -111,7 +111,7 @@ fn allow_more_descriptors() {
         /// The most that macOS grants.
         const WANTED: u64 = 10_240;
         let Rlimit { current, maximum } = getrlimit(Nofile);
-        let current = current.map(|own| own.max(maximum.unwrap_or(WANTED).min(WANTED)));
+        let current = current.map(|limit| limit.max(maximum.unwrap_or(WANTED).min(WANTED)));
         let _ = setrlimit(Nofile, Rlimit { current, maximum });
     }
 }

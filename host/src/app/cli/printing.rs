@@ -32,7 +32,9 @@ fn page<D: Printable>(reply: &Reply<D>) -> String {
     let mut page = Page::titled(&reply.meta.source);
     page.known("redirected to", reply.meta.final_url.as_ref()).end_table();
     reply.data.print(&mut page);
-    reply.meta.warnings.iter().for_each(|warning| _ = page.lead(Tone::Caution, "warning:", warning));
+    for warning in reply.meta.warnings.iter() {
+        page.lead(Tone::Caution, "warning:", warning);
+    }
     page.finish()
 }
 

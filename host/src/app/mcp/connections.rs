@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tower_service::Service;
 
-/// Also how long an idle connection is kept. Node's and Python's clients give theirs up after five seconds.
+/// An idle connection is kept this long too. Node's and Python's clients give theirs up after five seconds.
 const HEAD_DEADLINE: Duration = Duration::from_secs(10);
 /// After a failure to accept, as when the descriptors are used up.
 const PAUSE: Duration = Duration::from_millis(100);

@@ -5,7 +5,7 @@ use crate::app::policy::approval::PATIENCE;
 use crate::app::policy::{Action, RateLimit};
 use crate::app::source::locator::{Locator, shown_text};
 use crate::app::tools::{Note, RawArguments};
-use crate::engine::text::printable;
+use crate::engine::base::text::printable;
 use crate::{Code, Error};
 use axum::extract::ConnectInfo;
 use rmcp::model::{CallToolRequestParams, ElicitRequest, ElicitRequestParams, InputRequest, InputRequiredResult};
@@ -29,13 +29,13 @@ fn approves(answer: &Value) -> bool {
 }
 
 pub enum Refusal {
-    /// With the audit log's word for it.
+    /// It comes with the audit log's word for it.
     Final(&'static str, Error),
     /// The client must ask the person and call again.
     Ask(Box<InputRequiredResult>),
 }
 
-/// What a person is asked, and everything that their answer is about.
+/// This is what a person is asked, and everything that their answer is about.
 pub struct Question {
     pub message: String,
     pub subject: String,

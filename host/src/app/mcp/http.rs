@@ -1,6 +1,6 @@
 //! MCP over Streamable HTTP.
 
-use super::crowd::{MAX_ADMITTED, Room, SMALL_REQUEST};
+use super::admission::{MAX_ADMITTED, RequestBudget, SMALL_REQUEST};
 use super::{Server, connections, cors};
 use anyhow::{Context, Result, bail};
 use axum::Router;
@@ -38,8 +38,8 @@ pub struct Options {
 struct Front {
     server: Arc<Server>,
     sessions: Arc<LocalSessionManager>,
-    /// For the bodies that are being received.
-    bodies: Room,
+    /// The bodies that are being received draw on this.
+    bodies: RequestBudget,
 }
 
 enum Refusal {
@@ -100,7 +100,7 @@ impl Front {
                 end = Instant::now() + patience;
             }
         }
-        drop(timeout(patience, self.server.crowd.requests.take(bytes.len() as u64)).await.or(Err(Refusal::Busy))?);
+        drop(timeout(patience, self.server.admission.requests.take(bytes.len() as u64)).await.or(Err(Refusal::Busy))?);
         Ok((bytes, share))
     }
 }
@@ -136,19 +136,20 @@ fn shutdown_signal() -> Result<impl Future<Output = ()>> {
 
 fn router(server: &Arc<Server>, options: Options, closed: CancellationToken) -> Router {
     let (settings, address) = (&server.app.settings, options.bind.ip());
-    let own = match address {
+    let bound = match address {
         IpAddr::V6(address) => format!("[{address}]"),
         IpAddr::V4(address) => address.to_string(),
     };
     let hosts =
-        LOOPBACK.map(String::from).into_iter().chain((!address.is_unspecified()).then_some(own)).chain(options.hosts);
+        LOOPBACK.map(String::from).into_iter().chain((!address.is_unspecified()).then_some(bound)).chain(options.hosts);
     let origins = LOOPBACK.map(|host| format!("http://{host}:*")).into_iter().chain(options.origins.clone());
     let config = StreamableHttpServerConfig::default()
         .with_allowed_hosts(hosts)
         .with_allowed_origins(origins)
         .with_max_request_body_bytes(settings.max_request_bytes() as usize)
         .with_cancellation_token(closed);
-    let front = Arc::new(Front { server: server.clone(), sessions: Arc::default(), bodies: Room::new(settings) });
+    let front =
+        Arc::new(Front { server: server.clone(), sessions: Arc::default(), bodies: RequestBudget::new(settings) });
     let shared = server.clone();
     let service = StreamableHttpService::new(move || Ok(shared.handler()), front.sessions.clone(), config);
     Router::new()
@@ -173,7 +174,8 @@ pub async fn serve(server: Arc<Server>, options: Options) -> Result<()> {
     let drained = async {
         signal.await;
         stopping.cancel();
-        let _idle = timeout(2 * settings.engine.timeout, server.crowd.admitted.acquire_many(MAX_ADMITTED as u32)).await;
+        let _idle =
+            timeout(2 * settings.engine.timeout, server.admission.admitted.acquire_many(MAX_ADMITTED as u32)).await;
         // The last answers are still on their way to their streams.
         tokio::time::sleep(Duration::from_millis(200)).await;
         closed.cancel();

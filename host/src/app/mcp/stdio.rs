@@ -35,7 +35,7 @@ impl<R: BufRead> Read for RestOfLine<R> {
     }
 }
 
-/// What is needed to answer a request. Some clients put its id last.
+/// This is what is needed to answer a request. Some clients put its id last.
 #[derive(Deserialize)]
 struct Outline {
     id: Value,
@@ -79,7 +79,8 @@ fn pass_lines(server: &Server, mut output: DuplexStream) -> io::Result<()> {
         }
         runtime().block_on(async {
             // Not for ever: a cancellation may be next in line.
-            let _ = tokio::time::timeout(settings.engine.timeout, server.crowd.requests.take(line.len() as u64)).await;
+            let _ =
+                tokio::time::timeout(settings.engine.timeout, server.admission.requests.take(line.len() as u64)).await;
             output.write_all(&line).await
         })?;
     }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 pub struct Config {
     pub key: SecretString,
-    /// Resolved, without duplicates.
+    /// They are resolved, and have no duplicates.
     pub upload_dirs: Vec<PathBuf>,
     pub origin: String,
     pub concurrency: usize,
@@ -20,7 +20,7 @@ impl Config {
         std::env::split_paths(&list).map(|dir| dir.to_string_lossy().trim().into()).collect()
     }
 
-    /// None when no variable is set.
+    /// Gives None when no variable is set.
     pub fn from_env() -> Result<Option<Self>> {
         let names = ["API_KEY", "MCP_ALLOWED_DIRS", "MCP_ENVIRONMENT", "MCP_MAX_CONCURRENCY"];
         let values = names.map(|name| {

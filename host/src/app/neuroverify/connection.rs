@@ -61,7 +61,7 @@ async fn connect(uri: Uri) -> Result<Pin<Box<dyn Stream>>> {
     Ok(Box::pin(HttpsConnector::from((tunnel, tls)).call(uri).await.map_err(|error| anyhow!(error))?))
 }
 
-/// The reply's head, and the connection, which closes when dropped.
+/// Gives the reply's head, and the connection, which closes when dropped.
 pub async fn send(mut request: Request<reqwest::Body>) -> Result<(reqwest::Response, impl Sized)> {
     let uri = request.uri().clone();
     let (mut sender, connection) =

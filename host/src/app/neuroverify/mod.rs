@@ -61,7 +61,7 @@ pub trait Clock: Send + Sync {
         Box::pin(tokio::time::sleep(wait))
     }
 
-    /// From 0 to 1.
+    /// Gives a number from 0 to 1.
     fn jitter(&self) -> f64 {
         fastrand::f64()
     }

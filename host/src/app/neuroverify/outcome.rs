@@ -1,7 +1,7 @@
 //! The fixed-shape result of an upload, version 1.0, and its words.
 
 use super::Kind;
-use crate::engine::text::printable;
+use crate::engine::base::text::printable;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -21,7 +21,7 @@ pub enum Level {
     High,
 }
 
-/// What is scored.
+/// This is what is scored.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Modality {
@@ -52,7 +52,7 @@ pub struct Outcome {
     pub status: Status,
     pub status_code: Option<u64>,
     pub scored: bool,
-    /// None means unknown.
+    /// It is None where the cost is unknown.
     pub billable: Option<bool>,
     pub transaction_id: Option<String>,
     pub risk: BTreeMap<Modality, Option<Risk>>,
@@ -103,7 +103,7 @@ impl Outcome {
         }
     }
 
-    /// For a reader, from the cleaned result alone.
+    /// Words it for a reader, from the cleaned result alone.
     pub fn presentation(&self) -> String {
         let advice = match self.risk.values().flatten().filter_map(|risk| risk.level).max() {
             Some(Level::High) => "Hand this to a person for review; do not reject it automatically on this alone.",

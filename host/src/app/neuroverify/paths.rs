@@ -20,10 +20,10 @@ pub enum Fault {
     Missing,
     Uninspectable,
     Unresolvable,
-    /// For a directory, a filesystem root; for a file, outside every directory.
+    /// A directory is a filesystem root, or a file lies outside every directory.
     Misplaced,
     WrongKind,
-    /// Only a file can have these.
+    /// Only a file can have these faults.
     Other(&'static str),
 }
 

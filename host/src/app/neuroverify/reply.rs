@@ -17,7 +17,7 @@ enum Fault {
     Protocol,
 }
 
-/// With the `statusCode` to report.
+/// A failure comes with the `statusCode` to report.
 type Failure = (Fault, Option<u16>);
 
 pub fn of(kind: Kind, exchange: Exchange, redactor: &Redactor) -> Outcome {

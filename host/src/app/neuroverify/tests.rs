@@ -96,7 +96,9 @@ async fn all_vectors_pass() {
                 .map(|(name, value)| format!("{name}: {}\r\n", value.as_str().unwrap()))
                 .collect();
             let body = reply["raw_body"].as_str().map_or_else(|| reply["body"].to_string(), String::from);
-            reply["status"].as_u64().into_iter().for_each(|status| respond(&stream, status, &headers, body.as_bytes()));
+            if let Some(status) = reply["status"].as_u64() {
+                respond(&stream, status, &headers, body.as_bytes());
+            }
         });
         let mut rig = Rig::new(origin, TestClock::default(), name, b"the whole file");
         rig.request.max_frames = case["arguments"]["max_frames"].as_i64().unwrap_or(DEFAULT_FRAMES);

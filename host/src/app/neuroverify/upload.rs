@@ -44,11 +44,11 @@ pub enum Exchange {
 
 pub struct Upload {
     pub media: Media,
-    /// Is told the bytes sent in this request.
+    /// It is told the bytes sent in this request.
     pub progress: Box<dyn Fn(u64) + Send + Sync>,
-    /// Of the bytes that were sent, once all of them were.
+    /// This is the digest of the bytes that were sent, once all of them were.
     pub sha256: Arc<OnceLock<String>>,
-    /// Held across a seek and its read, as an abandoned request may still be reading.
+    /// It is held across a seek and its read, as an abandoned request may still be reading.
     pub reading: Mutex<()>,
 }
 
@@ -57,7 +57,7 @@ fn part_head(boundary: &str, name: &str) -> String {
     let kind = MEDIA_TYPES
         .iter()
         .find(|(extensions, _)| extensions.contains(&extension.as_str()))
-        .map_or("application/octet-stream", |found| found.1);
+        .map_or("application/octet-stream", |&(_, media_type)| media_type);
     let escape = |c: char| match c {
         '\\' => r"\\".into(),
         '"' | '\0'..='\x1a' | '\x1c'..='\x1f' => format!("%{:02X}", c as u8),
@@ -69,7 +69,7 @@ fn part_head(boundary: &str, name: &str) -> String {
     )
 }
 
-/// None if that is over the limit.
+/// Gives None if that is over the limit.
 fn decoded(encoding: Option<&[u8]>, body: &[u8]) -> io::Result<Option<Vec<u8>>> {
     let reader: Box<dyn Read> = match encoding {
         Some(b"gzip") => Box::new(flate2::read::GzDecoder::new(body)),

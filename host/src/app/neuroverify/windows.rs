@@ -39,7 +39,7 @@ pub fn without_verbatim_prefix(path: &str) -> String {
         .map_or_else(|| path.strip_prefix(r"\\?\").unwrap_or(path).into(), |share| format!(r"\\{share}"))
 }
 
-/// By whole components, in any case.
+/// Compares whole components, in any case.
 pub fn is_within(path: &str, folder: &str) -> bool {
     let parts = |path: &str| {
         path.to_lowercase().split(['\\', '/']).filter(|part| !part.is_empty()).map(String::from).collect::<Vec<_>>()

@@ -2,11 +2,10 @@
 
 use super::timeline::timeline;
 use super::{THUMBNAIL_SIDE, document, file_name, known, outlined, reduced, row, text};
+use crate::app::meta::Meta;
 use crate::app::terminal::in_words;
-use crate::app::tools::Meta;
-use crate::app::tools::inspect::date_in_words;
-use crate::app::tools::review::relation;
-use crate::engine::text::{shown_path, shown_place};
+use crate::app::words::{copy_in_words, date_in_words, section};
+use crate::engine::base::text::{shown_path, shown_place};
 use crate::{
     CaptureFacts, CopyPlace, Engine, Flag, Folder, Picture, Region, Result, Review, ReviewOptions, ReviewedFile, Weight,
 };
@@ -17,15 +16,6 @@ use std::path::Path;
 const MAX_SHOWN: usize = 500;
 /// Of a picture with a strong flag: twice what the page shows.
 const LARGE_SIDE: u32 = 640;
-
-/// The heading that a picture stands under.
-pub fn section(row: &ReviewedFile) -> &'static str {
-    match row.flags.first().map(|flag| flag.weight) {
-        Some(Weight::Strong) => "Strong flags",
-        Some(_) => "Only weak flags, which honest files often have",
-        None => "No flag",
-    }
-}
 
 /// A picture, and the source that it is shown beside.
 type Thumbnails = [Option<Picture>; 2];
@@ -45,7 +35,7 @@ fn capture(capture: &CaptureFacts) -> Markup {
         capture.camera.clone(),
         capture.serial_number.as_ref().map(|serial| format!("Serial number {serial}")),
         capture.taken.as_deref().map(date_in_words),
-        capture.position.filter(|own| own.is_place()).map(|position| position.to_string()),
+        capture.position.filter(|position| position.is_place()).map(|position| position.to_string()),
     ];
     html! { @for line in lines.into_iter().flatten() { br; (text(line)) } }
 }
@@ -90,42 +80,42 @@ impl Case<'_> {
 
     fn notes(&self, row: &ReviewedFile, copies: &[CopyPlace]) -> Markup {
         html! {
-            @for copy in copies { br; "Also in " (self.copy_name(copy)) " (" (relation(copy)) ")" }
+            @for copy in copies { br; "Also in " (self.copy_name(copy)) " (" (copy_in_words(copy)) ")" }
             @if row.copy_count > row.copies.len() { br; "And in " (row.copy_count - row.copies.len()) " more" }
-            @for other in &row.same_scene { br; "See " (self.copy_name(other)) " (" (relation(other)) ")" }
+            @for other in &row.same_scene { br; "See " (self.copy_name(other)) " (" (copy_in_words(other)) ")" }
             @if let Some(problem) = &row.problem { br; (text(problem)) }
         }
     }
 
-    fn flagged(&self, row: &ReviewedFile, [own, other]: &Thumbnails) -> Markup {
+    fn flagged(&self, row: &ReviewedFile, [picture, other]: &Thumbnails) -> Markup {
         let marks: Vec<Region> = row.strong_flags().flat_map(|flag| flag.regions.iter().copied()).collect();
         let shared = |side: usize| Vec::from_iter(source(row).and_then(|copy| Some(copy.shared?[side])));
         html! {
             article.strong.exhibit {
                 div.beside {
                     figure {
-                        (outlined(own.as_ref(), row.size, &[("shared", &shared(0)), ("strong", &marks)]))
+                        (outlined(picture.as_ref(), row.size, &[("shared", &shared(0)), ("strong", &marks)]))
                         figcaption { b { "This picture" } (capture(&row.capture)) (self.notes(row, &row.copies[usize::from(source(row).is_some())..])) }
                     }
                     @if let Some(copy) = source(row) {
                         figure {
                             (outlined(other.as_ref(), copy.size, &[("shared", &shared(1))]))
-                            figcaption { b { (self.copy_name(copy)) } br; "Match: " (relation(copy)) }
+                            figcaption { b { (self.copy_name(copy)) } br; "Match: " (copy_in_words(copy)) }
                         }
                     }
                 }
                 div {
                     h3 { (self.name(&row.path, row.part.as_deref())) }
-                    @for own in &row.flags { (flag(own)) }
+                    @for raised in &row.flags { (flag(raised)) }
                 }
             }
         }
     }
 
-    fn card(&self, row: &ReviewedFile, [own, _]: &Thumbnails) -> Markup {
+    fn card(&self, row: &ReviewedFile, [picture, _]: &Thumbnails) -> Markup {
         html! {
             figure {
-                @if own.is_some() { (outlined(own.as_ref(), row.size, &[])) }
+                @if picture.is_some() { (outlined(picture.as_ref(), row.size, &[])) }
                 figcaption {
                     b { (self.name(&row.path, row.part.as_deref())) } (capture(&row.capture))
                     @for flag in &row.flags { br; b { (text(&flag.title)) ": " } (text(&flag.summary)) }
@@ -138,11 +128,11 @@ impl Case<'_> {
     fn cameras(&self) -> Markup {
         html! {
             @if !self.review.shared_cameras.is_empty() { h2 { "One camera in several subfolders" } }
-            @for own in &self.review.shared_cameras {
+            @for shared in &self.review.shared_cameras {
                 p {
-                    b { (text(own.camera.as_deref().unwrap_or("Camera"))) ", serial number " (text(&own.serial_number)) ": " }
-                    (own.folders.iter().map(|path| self.name(path, None)).collect::<Vec<_>>().join(", "))
-                    @if own.folder_count > own.folders.len() { " and " (own.folder_count - own.folders.len()) " more" }
+                    b { (text(shared.camera.as_deref().unwrap_or("Camera"))) ", serial number " (text(&shared.serial_number)) ": " }
+                    (shared.folders.iter().map(|path| self.name(path, None)).collect::<Vec<_>>().join(", "))
+                    @if shared.folder_count > shared.folders.len() { " and " (shared.folder_count - shared.folders.len()) " more" }
                 }
             }
         }
@@ -197,11 +187,11 @@ pub fn page(engine: &Engine, review: &Review, folder: &Folder, options: &ReviewO
     let title = format!("Case report: {}", file_name(&folder.real.to_string_lossy()));
     let archive = options.archive.zip(review.archive_scanned);
     let about = html! {
-        (known("Archive", archive.map(|(own, scanned)| format!("{}, {scanned} pictures", shown_path(&own.given)))))
+        (known("Archive", archive.map(|(folder, scanned)| format!("{}, {scanned} pictures", shown_path(&folder.given)))))
         (row("Depth", in_words(review.depth)))
         (known("Not before", options.incident.not_before.as_ref()))
         (known("Not after", options.incident.not_after.as_ref()))
-        (known("Place", options.incident.near.map(|own| format!("Within {} km of {}, {}", own.radius_km, own.latitude, own.longitude))))
+        (known("Place", options.incident.near.map(|near| format!("Within {} km of {}, {}", near.radius_km, near.latitude, near.longitude))))
         (known("Left out", Some(review.scan.left_out_count).filter(|&count| count > 0).map(|count| format!("{count} files or folders, by name"))))
         (known("Thumbnails", (review.files.len() > MAX_SHOWN).then(|| format!("Of the first {MAX_SHOWN} pictures only"))))
     };

@@ -1,11 +1,12 @@
 //! The page of `duplicates --html`.
 
 use super::{document, file_name, outlined, skipped, text, thumbnail};
+use crate::app::copy_result::CopyResult;
+use crate::app::meta::Meta;
 use crate::app::source::Source;
-use crate::app::tools::Meta;
-use crate::app::tools::duplicates::{Found, relation};
-use crate::engine::parallel;
-use crate::engine::text::{shown_path, shown_place};
+use crate::app::words::link_in_words;
+use crate::engine::base::text::{shown_path, shown_place};
+use crate::engine::base::{PartId, parallel};
 use crate::{Engine, FoundFile, Group, Input, Picture, Region, Repeated, Size, Verdict};
 use chrono::{DateTime, Utc};
 use maud::{Markup, html};
@@ -27,9 +28,9 @@ const LEGEND: [(&str, &str); 6] = [
 
 /// In the other picture and in its own, if that is not the whole of both and the other is the one that it is shown with.
 fn shared(file: &FoundFile) -> [Option<Region>; 2] {
-    let (found, is_direct) = (&file.link.likeness, file.link.via.is_none());
-    [found.region_a.filter(|_| is_direct), found.region_b]
-        .map(|region| region.filter(|_| found.verdict == Verdict::Partial))
+    let (likeness, is_direct) = (&file.link.likeness, file.link.via.is_none());
+    [likeness.region_a.filter(|_| is_direct), likeness.region_b]
+        .map(|region| region.filter(|_| likeness.verdict == Verdict::Partial))
 }
 
 fn card(file: &FoundFile, picture: Option<&Picture>, title: &str, regions: &[Region]) -> Markup {
@@ -53,15 +54,15 @@ fn date(time: std::time::SystemTime) -> Option<String> {
 
 fn thumbnails(engine: &Engine, files: &[FoundFile]) -> Vec<Option<Picture>> {
     parallel::map(engine.cores(), files, |file| {
-        let whole = Input::open(&file.path).ok()?;
-        thumbnail(engine, &file.part.iter().try_fold(whole, |whole, id| engine.part(&whole, id)).ok()?)
+        let part = PartId::new(file.part.as_deref().unwrap_or_default());
+        thumbnail(engine, &engine.open_part(&Input::open(&file.path).ok()?, &part).ok()?)
     })
 }
 
 fn copies(files: &[FoundFile], pictures: &[Option<Picture>]) -> Markup {
     html! {
         @for (file, picture) in files.iter().zip(pictures) {
-            figure { (card(file, picture.as_ref(), &relation(file), shared(file)[1].as_slice())) }
+            figure { (card(file, picture.as_ref(), &link_in_words(file), shared(file)[1].as_slice())) }
         }
     }
 }
@@ -100,27 +101,27 @@ fn logos(repeated: &[Repeated]) -> Markup {
     html! {
         @if !repeated.is_empty() {
             h2 { "Logos and the like, left out of the groups" }
-            ul { @for own in repeated { li { (shown_place(&own.path, own.part.as_deref())) ": in " (own.file_count) " files" } } }
+            ul { @for logo in repeated { li { (shown_place(&logo.path, logo.part.as_deref())) ": in " (logo.file_count) " files" } } }
         }
     }
 }
 
-pub fn page(engine: &Engine, found: &Found, wanted: Option<&Source>, meta: &Meta) -> String {
+pub fn page(engine: &Engine, result: &CopyResult, wanted: Option<&Source>, meta: &Meta) -> String {
     let title = format!("Copies in {}", file_name(&meta.source));
     let body = html! {
         h1 { (text(&title)) }
-        p { (found.summary()) }
-        @match found {
-            Found::Matches(found) => @if let Some(wanted) = wanted { (search(engine, wanted, &found.matches)) },
-            Found::Groups(found) => @for (own, number) in found.groups.iter().zip(1..) {
-                h2 { "Group " (number) ": " (own.file_count) " files" }
-                (group(engine, own))
+        p { (result.summary()) }
+        @match result {
+            CopyResult::Matches(searched) => @if let Some(wanted) = wanted { (search(engine, wanted, &searched.matches)) },
+            CopyResult::Groups(duplicates) => @for (copies, number) in duplicates.groups.iter().zip(1..) {
+                h2 { "Group " (number) ": " (copies.file_count) " files" }
+                (group(engine, copies))
             }
         }
-        @if let Found::Groups(found) = found { (logos(&found.repeated)) }
+        @if let CopyResult::Groups(duplicates) = result { (logos(&duplicates.repeated)) }
         h2 { "Legend" }
         table { @for (term, meaning) in LEGEND { tr { th { (term) } td { (meaning) } } } }
-        (skipped(found.scan()))
+        (skipped(result.scan()))
     };
     document(&title, body, meta, html! {})
 }

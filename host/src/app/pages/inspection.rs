@@ -1,17 +1,16 @@
 //! The page of `inspect --html`.
 
 use super::{document, file_name, image, row, text};
-use crate::app::tools::Meta;
-use crate::app::tools::credentials::{action_in_words, ingredient_in_words};
-use crate::app::tools::inspect::{SECTIONS, capture_rows, identity};
-use crate::engine::parallel;
+use crate::app::meta::Meta;
+use crate::app::words::{SECTIONS, action_in_words, capture_rows, identity, ingredient_in_words};
+use crate::engine::base::parallel;
 use crate::{
     Capture, Credentials, Depth, Engine, Finding, Input, Inspection, Outcome, Region, Result, Size, View, ViewKind,
     ViewOptions, Weight,
 };
 use maud::{Markup, html};
 
-/// As wide as the page is in print.
+/// This is as wide as the page is in print.
 const PICTURE_SIDE: u32 = 1200;
 
 /// What a label covers of a picture on a phone. Labels nearer than this are set side by side.
@@ -131,14 +130,14 @@ fn numbered(name: &str) -> (Option<usize>, &str) {
 /// The rows about one of a finding's boxes or pairs, or about none.
 fn evidence(finding: &Finding, number: Option<usize>) -> Markup {
     html! {
-        @for ((own, name), value) in finding.evidence.0.iter().map(|(name, value)| (numbered(name), value)) {
-            @if own == number { (row(&name.replace('_', " ").replace("nfa", "NFA"), value)) }
+        @for ((about, name), value) in finding.evidence.0.iter().map(|(name, value)| (numbered(name), value)) {
+            @if about == number { (row(&name.replace('_', " ").replace("nfa", "NFA"), value)) }
         }
     }
 }
 
 fn card(finding: &Finding, marks: &[Mark], credentials: Option<&Credentials>) -> Markup {
-    let own: Vec<_> = marks.iter().filter(|mark| std::ptr::eq(mark.finding, finding)).collect();
+    let its_marks: Vec<_> = marks.iter().filter(|mark| std::ptr::eq(mark.finding, finding)).collect();
     let uses = |term: &str| finding.evidence.0.iter().any(|(name, _)| name.split('_').any(|word| word == term));
     html! {
         article id=(finding.check) class=(weight_class(finding.weight)) {
@@ -146,7 +145,7 @@ fn card(finding: &Finding, marks: &[Mark], credentials: Option<&Credentials>) ->
             p { (text(&finding.summary)) }
             table {
                 (evidence(finding, None))
-                @for (group, number) in own.chunks(if finding.in_pairs { 2 } else { 1 }).zip(1..) {
+                @for (group, number) in its_marks.chunks(if finding.in_pairs { 2 } else { 1 }).zip(1..) {
                     @for mark in group { tr { th { "box " span.label { (mark.label) } } td { (mark.region) } } }
                     (evidence(finding, Some(number)))
                 }
@@ -159,8 +158,9 @@ fn card(finding: &Finding, marks: &[Mark], credentials: Option<&Credentials>) ->
 }
 
 fn findings(inspection: &Inspection, marks: &[Mark]) -> Markup {
-    let with =
-        |outcome, weight| inspection.findings.iter().filter(move |own| (own.outcome, own.weight) == (outcome, weight));
+    let with = |outcome, weight| {
+        inspection.findings.iter().filter(move |finding| (finding.outcome, finding.weight) == (outcome, weight))
+    };
     html! {
         @for (weight, heading, meaning) in SECTIONS {
             @if with(Outcome::Found, Some(weight)).next().is_some() { h2 { (heading) " " small { (meaning) } } }
@@ -191,7 +191,7 @@ pub fn page(engine: &Engine, input: &Input, inspection: &Inspection, meta: &Meta
     let has_thumbnail = inspection
         .findings
         .iter()
-        .any(|own| own.check == "thumbnail_mismatch" && own.outcome != Outcome::NotApplicable);
+        .any(|finding| finding.check == "thumbnail_mismatch" && finding.outcome != Outcome::NotApplicable);
     let is_full = inspection.depth == Depth::Full;
     let wanted = [
         (ViewKind::Plain, "The image", true),

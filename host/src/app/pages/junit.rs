@@ -2,15 +2,15 @@
 
 use super::text;
 use crate::app::terminal::in_words;
-use crate::app::tools::diff_folders::described;
-use crate::engine::text::shown_path;
+use crate::app::words::pair_in_words;
+use crate::engine::base::text::shown_path;
 use crate::{FolderDiff, PairDiff, PairStatus};
 use maud::{Markup, PreEscaped, html};
 
 const SUITE: &str = "screenshots";
 
 fn case(pair: &PairDiff) -> Markup {
-    let message = text(described(pair));
+    let message = text(pair_in_words(pair));
     html! {
         testcase classname=(SUITE) name=(shown_path(&pair.path)) {
             @if pair.error.is_some() {
@@ -23,14 +23,14 @@ fn case(pair: &PairDiff) -> Markup {
     }
 }
 
-pub fn document(found: &FolderDiff) -> String {
-    let (tests, errors) = (found.pairs.len(), found.pairs.iter().filter(|pair| pair.error.is_some()).count());
-    let failures = tests - errors - found.counts[&PairStatus::Same];
+pub fn document(run: &FolderDiff) -> String {
+    let (tests, errors) = (run.pairs.len(), run.pairs.iter().filter(|pair| pair.error.is_some()).count());
+    let failures = tests - errors - run.counts[&PairStatus::Same];
     let document = html! {
         (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
         testsuites tests=(tests) failures=(failures) errors=(errors) {
             testsuite name=(SUITE) tests=(tests) failures=(failures) errors=(errors) skipped="0" {
-                "\n" @for pair in &found.pairs { (case(pair)) }
+                "\n" @for pair in &run.pairs { (case(pair)) }
             }
         }
     };

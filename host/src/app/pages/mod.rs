@@ -7,15 +7,15 @@ pub mod junit;
 pub mod screens;
 mod timeline;
 
-use super::tools::Meta;
-use crate::engine::text::{count, printable};
+use crate::app::meta::Meta;
+use crate::engine::base::text::{count, printable};
 use crate::{Engine, Input, Picture, Region, ScanCounts, Size, ViewKind, ViewOptions};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::fmt::Display;
 
 const MAX_TEXT: usize = 8000;
-/// Twice what a card shows, for dense screens.
+/// This is twice what a card shows, for dense screens.
 const THUMBNAIL_SIDE: u32 = 360;
 
 /// A stranger's text, which must not reorder the line that it stands in.
@@ -61,9 +61,9 @@ fn outlined(picture: Option<&Picture>, size: Size, layers: &[(&str, &[Region])])
         div.marked {
             @if let Some(picture) = picture { (image(picture, "Thumbnail")) } @else { p { "No preview" } }
             svg viewBox={ "0 0 " (size.width) " " (size.height) } preserveAspectRatio="none" aria-hidden="true" {
-                @for &(class, regions) in layers.iter().filter(|own| picture.is_some() && !own.1.is_empty()) {
+                @for &(class, regions) in layers.iter().filter(|(_, regions)| picture.is_some() && !regions.is_empty()) {
                     @for class in ["rim", class] {
-                        g.(class) { @for own in regions { rect x=(own.x) y=(own.y) width=(own.width) height=(own.height) {} } }
+                        g.(class) { @for region in regions { rect x=(region.x) y=(region.y) width=(region.width) height=(region.height) {} } }
                     }
                 }
             }

@@ -1,10 +1,10 @@
 //! The report of a diff of two folders.
 
 use super::{document, image, known, row, text};
+use crate::app::meta::Meta;
 use crate::app::terminal::in_words;
-use crate::app::tools::Meta;
-use crate::app::tools::diff_folders::described;
-use crate::engine::text::{count, shown_path};
+use crate::app::words::pair_in_words;
+use crate::engine::base::text::{count, shown_path};
 use crate::{
     DiffOptions, Engine, Folder, FolderDiff, PairDiff, PairStatus, Picture, Region, Result, ViewKind, ViewOptions,
 };
@@ -12,7 +12,7 @@ use maud::{Markup, html};
 
 /// A run with more changes is broken as a whole, and its page would be too heavy to open.
 const MAX_SHOWN: usize = 100;
-/// About twice a column's width.
+/// This is about twice a column's width.
 const SIDE: u32 = 1000;
 
 const LEGEND: [(&str, &str); 7] = [
@@ -27,8 +27,12 @@ const LEGEND: [(&str, &str); 7] = [
 
 /// Of a long page, the first strip that its diff shows.
 fn strip(pair: &PairDiff) -> Option<Region> {
-    let found = pair.difference.as_ref().filter(|found| found.transform.is_none())?;
-    found.picture_shows.first().copied().filter(|strip| strip.height < found.size_a.height.min(found.size_b.height))
+    let difference = pair.difference.as_ref().filter(|difference| difference.transform.is_none())?;
+    difference
+        .picture_shows
+        .first()
+        .copied()
+        .filter(|strip| strip.height < difference.size_a.height.min(difference.size_b.height))
 }
 
 fn screenshots(engine: &Engine, folders: [&Folder; 2], pair: &PairDiff) -> [Option<Picture>; 2] {
@@ -37,14 +41,14 @@ fn screenshots(engine: &Engine, folders: [&Folder; 2], pair: &PairDiff) -> [Opti
 }
 
 fn entry(pair: &PairDiff, [before, after]: &[Option<Picture>; 2]) -> Markup {
-    let diff = pair.difference.as_ref().and_then(|found| found.preview.as_ref()).filter(|_| after.is_some());
-    let rows = strip(pair).map(|own| format!(", rows {} to {}", own.y, own.y + own.height)).unwrap_or_default();
+    let diff = pair.difference.as_ref().and_then(|difference| difference.preview.as_ref()).filter(|_| after.is_some());
+    let rows = strip(pair).map(|shown| format!(", rows {} to {}", shown.y, shown.y + shown.height)).unwrap_or_default();
     let figures = [("Before", &rows[..], before.as_ref()), ("After", &rows, after.as_ref()), ("Diff", "", diff)];
     html! {
         section.pair {
             h3 { span.label { (in_words(pair.status)) } " " (shown_path(&pair.path)) }
             p {
-                (text(described(pair)))
+                (text(pair_in_words(pair)))
                 @if let Some((pixels, share)) = pair.diff_pixels.zip(pair.percent_diff) {
                     " " small { "In place, " (count(pixels, "pixel")) " (" (share) " %)." }
                 }
@@ -62,29 +66,29 @@ fn entry(pair: &PairDiff, [before, after]: &[Option<Picture>; 2]) -> Markup {
 
 pub fn page(
     engine: &Engine,
-    found: &FolderDiff,
+    run: &FolderDiff,
     folders: [&Folder; 2],
     options: &DiffOptions,
     meta: &Meta,
 ) -> Result<String> {
-    let (failed, same) = found.pairs.split_at(found.pairs.len() - found.counts[&PairStatus::Same]);
+    let (failed, same) = run.pairs.split_at(run.pairs.len() - run.counts[&PairStatus::Same]);
     let (shown, bulk) = (&failed[..failed.len().min(MAX_SHOWN)], engine.in_bulk());
     let pictures = engine.for_all("Writing the report", shown, |pair| Ok(screenshots(&bulk, folders, pair)))?;
     let body = html! {
         h1 { "Screenshot changes" }
-        p.headline.(if found.different { "strong" } else { "neutral" }) { (found.summary) }
-        @if found.counts[&PairStatus::Changed] > 0 {
+        p.headline.(if run.different { "strong" } else { "neutral" }) { (run.summary) }
+        @if run.counts[&PairStatus::Changed] > 0 {
             p.legend.quiet { @for (colour, meaning) in LEGEND { span { i style={ "background:" (colour) } {} (meaning) } " " } }
             p.quiet.on-screen { "Click a picture to enlarge it." }
         }
         @for (at, pair) in failed.iter().enumerate() { (entry(pair, pictures.get(at).unwrap_or(&[None, None]))) }
         @if !same.is_empty() {
             h2 { "The same" }
-            table { @for pair in same { tr { td { (shown_path(&pair.path)) } td.quiet { (text(described(pair))) } } } }
+            table { @for pair in same { tr { td { (shown_path(&pair.path)) } td.quiet { (text(pair_in_words(pair))) } } } }
         }
-        @if !found.skipped.is_empty() {
+        @if !run.skipped.is_empty() {
             h2 { "Skipped" }
-            table { @for file in &found.skipped { tr { td { (shown_path(&file.path)) } td.quiet { (text(&file.reason)) } } } }
+            table { @for file in &run.skipped { tr { td { (shown_path(&file.path)) } td.quiet { (text(&file.reason)) } } } }
         }
     };
     let about = html! {

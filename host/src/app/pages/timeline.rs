@@ -1,13 +1,13 @@
 //! The days on which a case's pictures say that they were taken, with the incident's limits among them.
 
 use super::text;
-use crate::app::tools::inspect::date_in_words;
-use crate::engine::text::count;
+use crate::app::words::date_in_words;
+use crate::engine::base::text::count;
 use crate::{Incident, ReviewedFile};
 use maud::{Markup, html};
 use std::collections::BTreeMap;
 
-/// Of one day.
+/// So many pictures of one day are named.
 const MAX_NAMED: usize = 8;
 
 #[derive(Default)]
@@ -33,11 +33,20 @@ fn pictures(date: &str, rows: &[&ReviewedFile], name: impl Fn(&ReviewedFile) -> 
 pub fn timeline(rows: &[ReviewedFile], incident: &Incident, name: impl Fn(&ReviewedFile) -> Markup) -> Markup {
     let (mut days, date) = (BTreeMap::<_, Day>::new(), |time: &str| time.get(..10).unwrap_or(time).to_owned());
     let dated: Vec<_> = rows.iter().filter_map(|row| Some((row.capture.taken.as_deref()?, row))).collect();
-    dated.iter().for_each(|&(taken, row)| days.entry(date(taken)).or_default().rows.push(row));
-    let [opens, closes] = [&incident.not_before, &incident.not_after].map(|own| own.as_ref().map(ToString::to_string));
-    opens.into_iter().for_each(|limit| days.entry(date(&limit)).or_default().opens = Some(date_in_words(&limit)));
-    closes.into_iter().for_each(|limit| days.entry(date(&limit)).or_default().closes = Some(date_in_words(&limit)));
-    days.values_mut().for_each(|day| day.rows.sort_by_key(|row| &row.capture.taken));
+    for &(taken, row) in dated.iter() {
+        days.entry(date(taken)).or_default().rows.push(row);
+    }
+    let [opens, closes] =
+        [&incident.not_before, &incident.not_after].map(|bound| bound.as_ref().map(ToString::to_string));
+    if let Some(limit) = opens {
+        days.entry(date(&limit)).or_default().opens = Some(date_in_words(&limit));
+    }
+    if let Some(limit) = closes {
+        days.entry(date(&limit)).or_default().closes = Some(date_in_words(&limit));
+    }
+    for day in days.values_mut() {
+        day.rows.sort_by_key(|row| &row.capture.taken);
+    }
     html! {
         h2 { "Timeline" }
         p.quiet { "By the dates in the files, which anyone can change. Without a date: " (count(rows.len() - dated.len(), "picture")) "." }

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 use subtle::ConstantTimeEq;
 
-/// How long a person has to answer.
+/// This says how long a person has to answer.
 pub const PATIENCE: Duration = Duration::from_secs(600);
 const MAX_WAITING: usize = 4096;
 
@@ -38,13 +38,13 @@ impl Tickets {
         Ok(hex::encode(random))
     }
 
-    /// Whether the ticket was issued for this very subject, recently, and is unused.
+    /// Says whether the ticket was issued for this very subject, recently, and is unused.
     pub fn redeem(&self, ticket: &str, subject: &str) -> bool {
         let mut waiting = self.0.lock().expect("no holder panics");
-        let found = waiting
+        let request = waiting
             .iter()
-            .position(|own| own.ticket.as_bytes().ct_eq(ticket.as_bytes()).into())
+            .position(|waiter| waiter.ticket.as_bytes().ct_eq(ticket.as_bytes()).into())
             .and_then(|at| waiting.remove(at));
-        found.is_some_and(|found| found.subject == *Sha256::digest(subject) && found.asked.elapsed() < PATIENCE)
+        request.is_some_and(|request| request.subject == *Sha256::digest(subject) && request.asked.elapsed() < PATIENCE)
     }
 }

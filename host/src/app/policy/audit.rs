@@ -23,10 +23,12 @@ impl Log {
     }
 }
 
-/// What a call has read and sent so far.
+/// This is what a call has read and sent so far.
 #[derive(Default)]
 pub struct Trail {
     inputs: Mutex<Vec<Input>>,
+    /// These are of inputs that an earlier call read for this one.
+    digests: Mutex<Vec<String>>,
     /// Set as soon as a whole file has been sent.
     pub upload_sha256: Arc<OnceLock<String>>,
     pub transaction_id: OnceLock<String>,
@@ -35,6 +37,18 @@ pub struct Trail {
 impl Trail {
     pub fn add_input(&self, input: &Input) {
         self.inputs.lock().expect("no holder panics").push(input.clone());
+    }
+
+    pub fn add_digests(&self, digests: &[String]) {
+        self.digests.lock().expect("no holder panics").extend_from_slice(digests);
+    }
+
+    pub fn input_digests(&self) -> Vec<String> {
+        let mut digests = self.digests.lock().expect("no holder panics").clone();
+        digests
+            .extend(self.inputs.lock().expect("no holder panics").iter().filter_map(Input::sha256).map(String::from));
+        digests.extend(self.upload_sha256.get().cloned());
+        digests
     }
 }
 
@@ -56,15 +70,12 @@ impl<'a> Record<'a> {
 impl Drop for Record<'_> {
     fn drop(&mut self) {
         let Some(Log(file)) = self.log else { return };
-        let inputs = self.trail.inputs.lock().expect("no holder panics");
-        let digests: Vec<_> =
-            inputs.iter().filter_map(Input::sha256).chain(self.trail.upload_sha256.get().map(String::as_str)).collect();
         let line = json!({
             "time": crate::app::now(),
             "tool": self.tool,
             "decision": self.decision,
             "outcome": self.outcome,
-            "input_sha256": digests,
+            "input_sha256": self.trail.input_digests(),
             "transaction_id": self.trail.transaction_id.get(),
         });
         if let Err(error) = file.lock().expect("no holder panics").write_all(format!("{line}\n").as_bytes()) {

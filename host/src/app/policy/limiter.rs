@@ -11,7 +11,7 @@ const MAX_COUNTERS: usize = 10_000;
 
 type Key = (Option<IpAddr>, &'static str);
 
-/// For each caller and tool, when each counted call stops counting.
+/// This holds, for each caller and tool, when each counted call stops counting.
 #[derive(Default)]
 pub struct Limiter(Mutex<HashMap<Key, VecDeque<Instant>>>);
 
@@ -31,7 +31,9 @@ impl Limiter {
         if ends.len() >= limit.max.get() as usize {
             return Err(ends[0] - now);
         }
-        ends.extend((!trial).then(|| now + window));
+        if !trial {
+            ends.push_back(now + window);
+        }
         Ok(())
     }
 }

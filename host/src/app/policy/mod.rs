@@ -24,7 +24,7 @@ pub enum Action {
 #[serde(deny_unknown_fields)]
 pub struct RateLimit {
     pub max: NonZeroU32,
-    /// Seconds.
+    /// It counts seconds.
     pub window: NonZeroU32,
 }
 
@@ -40,7 +40,7 @@ pub struct Rule {
 #[serde(deny_unknown_fields, default)]
 pub struct Policy {
     default: Action,
-    /// Relative to the policy file.
+    /// It is relative to the policy file.
     pub audit_log: Option<PathBuf>,
     tools: BTreeMap<Spanned<String>, Rule>,
 }

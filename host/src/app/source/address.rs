@@ -83,7 +83,7 @@ impl PrivateHosts {
     }
 }
 
-/// Whether the URL spells out an address that is not public. A name is judged when it is resolved.
+/// Says whether the URL spells out an address that is not public. A name is judged when it is resolved.
 pub fn names_private_address(url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => !is_public_v4(address),
@@ -92,7 +92,7 @@ pub fn names_private_address(url: &Url) -> bool {
     }
 }
 
-/// Whether a name is of a kind that only a private network has, so that no look-up is needed to tell.
+/// Says whether a name is of a kind that only a private network has, so that no look-up is needed to tell.
 pub fn is_local_name(name: &str) -> bool {
     const ENDINGS: [&str; 7] = ["localhost", "local", "internal", "arpa", "lan", "corp", "localdomain"];
     name.trim_end_matches('.').rsplit_once('.').is_none_or(|(_, ending)| ENDINGS.contains(&ending))

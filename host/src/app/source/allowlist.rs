@@ -1,9 +1,9 @@
 //! The one way to a local file: through the handle of a folder that may be read.
 
 use crate::Folder;
-use crate::engine::index::{open_file, unopened};
-use crate::engine::text::printable;
-use crate::engine::text::shown_path;
+use crate::engine::base::text::printable;
+use crate::engine::base::text::shown_path;
+use crate::engine::contents::{open_file, unopened};
 use crate::{Error, Result};
 use anyhow::Context;
 use cap_std::ambient_authority;
@@ -14,7 +14,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 struct Root {
-    /// As it was given, and with links resolved.
+    /// These are its path as it was given, and with links resolved.
     spellings: [PathBuf; 2],
     dir: Arc<Dir>,
 }
@@ -22,7 +22,7 @@ struct Root {
 /// A path below an open folder.
 pub struct Entry {
     pub dir: Arc<Dir>,
-    /// Where `dir` really is.
+    /// This says where `dir` really is.
     pub base: PathBuf,
     pub relative: PathBuf,
 }
@@ -34,13 +34,16 @@ pub struct Allowlist {
     allows_all: bool,
 }
 
-/// What follows `folder` in the path. Windows and macOS take no heed of letter case, and nor do their users.
+/// Gives what follows `folder` in the path. Windows and macOS take no heed of letter case, and nor do their users.
 fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
     let lower = |part: Component| part.as_os_str().to_str().map(str::to_lowercase);
     let is_same =
         |a, b| a == b || cfg!(any(windows, target_os = "macos")) && lower(a).is_some() && lower(a) == lower(b);
     let mut rest = path.components();
-    folder.components().all(|own| rest.next().is_some_and(|given| is_same(given, own))).then_some(rest.as_path())
+    folder
+        .components()
+        .all(|component| rest.next().is_some_and(|given| is_same(given, component)))
+        .then_some(rest.as_path())
 }
 
 impl Allowlist {
@@ -70,9 +73,10 @@ impl Allowlist {
     fn refusal(&self) -> Error {
         let folders: Vec<_> =
             self.roots.iter().take(20).map(|root| printable(&root.spellings[0].to_string_lossy(), 300)).collect();
-        let message = match folders.is_empty() {
-            true => "Local files cannot be read, because no folder is listed in IMAGE_FORENSICS_ALLOWED_DIRS.",
-            false => "The path is outside the folders listed in IMAGE_FORENSICS_ALLOWED_DIRS.",
+        let message = if folders.is_empty() {
+            "Local files cannot be read, because no folder is listed in IMAGE_FORENSICS_ALLOWED_DIRS."
+        } else {
+            "The path is outside the folders listed in IMAGE_FORENSICS_ALLOWED_DIRS."
         };
         Error::invalid(message).with(|details| {
             (details.setting, details.allowed_dirs) = (Some("IMAGE_FORENSICS_ALLOWED_DIRS"), Some(folders))

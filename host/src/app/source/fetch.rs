@@ -4,7 +4,7 @@ use super::address::{PrivateHosts, is_local_name, is_public, names_private_addre
 use super::locator::shown_url;
 use crate::app::net::{self, BodyError};
 use crate::app::settings::Settings;
-use crate::engine::text::printable;
+use crate::engine::base::text::printable;
 use crate::{Code, Engine, Error, Input, Result};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Client, Proxy, Response, StatusCode, header};
@@ -25,7 +25,7 @@ pub struct Download {
 }
 
 pub struct Fetcher {
-    /// For public hosts, and for the operator's exceptions.
+    /// One serves public hosts, and one the operator's exceptions.
     clients: [OnceLock<Result<Client>>; 2],
     private_hosts: PrivateHosts,
     proxy: Option<Proxy>,
@@ -78,8 +78,8 @@ async fn check_proxied(name: &str) -> Result<()> {
     if is_local_name(name) {
         return Err(refusal());
     }
-    let found = tokio::time::timeout(PROXIED_LOOK_UP, tokio::net::lookup_host((name, 0))).await;
-    let mut addresses = found.into_iter().flatten().flatten();
+    let looked_up = tokio::time::timeout(PROXIED_LOOK_UP, tokio::net::lookup_host((name, 0))).await;
+    let mut addresses = looked_up.into_iter().flatten().flatten();
     if addresses.all(|address| is_public(address.ip())) { Ok(()) } else { Err(refusal()) }
 }
 

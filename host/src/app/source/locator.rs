@@ -1,7 +1,7 @@
 //! Where an image is, as a caller wrote it.
 
-use crate::engine::text::printable;
-use crate::engine::text::shown_path;
+use crate::engine::base::text::printable;
+use crate::engine::base::text::shown_path;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 use url::Url;
@@ -13,14 +13,14 @@ pub enum Place {
     Web(Url),
     Data(String),
     File(PathBuf),
-    /// From the command line only: a pipe that the shell has opened, or else standard input.
+    /// This is a pipe that the shell has opened, or else standard input, and only the command line has it.
     Stream(Option<PathBuf>),
 }
 
 #[derive(Clone)]
 pub struct Locator {
     pub place: Place,
-    /// The argument that it came from.
+    /// This is the argument that it came from.
     pub field: &'static str,
     /// Safe to repeat: bounded, with no password and no more than the start of a `data:` URL.
     pub shown: String,
@@ -47,7 +47,7 @@ impl Locator {
         Self { place: Place::File(path.into()), field, shown: printable(&shown_path(path), MAX_SHOWN) }
     }
 
-    /// A path on the command line.
+    /// Takes a path from the command line.
     pub fn typed(field: &'static str, path: &Path) -> Self {
         let is_pipe = ["/dev/fd", "/proc/self/fd"].iter().any(|folder| path.starts_with(folder)) && !path.is_file();
         match path.to_str() {

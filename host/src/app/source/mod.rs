@@ -7,7 +7,7 @@ pub mod locator;
 pub mod output;
 
 use super::settings::Settings;
-use crate::engine::index::unopened;
+use crate::engine::contents::unopened;
 use crate::{Engine, Error, Input, Result};
 use allowlist::Allowlist;
 use locator::{Locator, Place};
@@ -21,12 +21,12 @@ pub struct Source {
     pub input: Input,
     /// The argument that it came from.
     field: &'static str,
-    /// Safe to repeat.
+    /// It is safe to repeat.
     pub shown: String,
-    /// Where a download ended up, if that is elsewhere.
+    /// This says where a download ended up, if that is elsewhere.
     pub final_url: Option<String>,
     is_download: bool,
-    /// About how it arrived.
+    /// This tells of how it arrived.
     pub warning: Option<&'static str>,
 }
 
@@ -95,7 +95,7 @@ impl Sources {
         self.copy(stream, Vec::new())
     }
 
-    /// Without a `pipe`, standard input.
+    /// Reads a `pipe`, or else standard input.
     pub fn read_stream<W: Write>(&self, pipe: Option<&Path>, place: W) -> Result<W> {
         match pipe {
             Some(path) => self.copy(std::fs::File::open(path).map_err(unopened)?, place),
@@ -124,7 +124,7 @@ impl Sources {
         }
     }
 
-    /// For anything but a web address.
+    /// Opens anything but a web address.
     pub fn open_local(&self, locator: &Locator) -> Result<Source> {
         let input = match &locator.place {
             Place::File(path) => {

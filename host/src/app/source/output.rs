@@ -5,8 +5,8 @@
 
 use super::Source;
 use super::allowlist::{Allowlist, Entry};
-use crate::engine::index::open_file;
-use crate::engine::text::shown_path;
+use crate::engine::base::text::shown_path;
+use crate::engine::contents::open_file;
 use crate::{Error, Result};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Component, Path, PathBuf};
@@ -33,7 +33,8 @@ impl Kind {
     }
 
     pub fn fits(self, path: &Path) -> bool {
-        path.extension().is_some_and(|own| self.extensions().iter().any(|wanted| own.eq_ignore_ascii_case(wanted)))
+        path.extension()
+            .is_some_and(|extension| self.extensions().iter().any(|wanted| extension.eq_ignore_ascii_case(wanted)))
     }
 
     /// Without the end that the stamp takes the place of: a PNG's closing chunk, or a table's last line break.
@@ -46,7 +47,7 @@ impl Kind {
         &file[..file.len().saturating_sub(end)]
     }
 
-    /// What follows `body` in a file of ours.
+    /// Gives what follows `body` in a file of ours.
     fn stamp(self, body: &[u8]) -> Vec<u8> {
         let text = format!("image-forensics {:08x}", crc32fast::hash(body));
         let chunk = |content: &[u8]| {
@@ -79,16 +80,16 @@ pub struct Destination {
 }
 
 impl Outputs {
-    /// A new name in the output folder.
+    /// Gives a new name in the output folder.
     pub fn fresh_path(&self, kind: &str) -> PathBuf {
         self.folder.join(format!("{kind}-{}-{:08x}.png", chrono::Utc::now().format("%Y%m%d-%H%M%S"), fastrand::u32(..)))
     }
 
-    /// Whether this file of the output folder is as we wrote it.
+    /// Says whether this file of the output folder is as we wrote it.
     pub fn holds_ours(&self, below: &Path) -> bool {
         let (path, kinds) = (self.folder.join(below), [Kind::Png, Kind::Html, Kind::Xml, Kind::Csv]);
         let is_stamped = |kind: Kind| std::fs::read(&path).is_ok_and(|bytes| kind.is_stamped(&bytes));
-        path.metadata().is_ok_and(|own| own.len() <= MAX_BYTES)
+        path.metadata().is_ok_and(|metadata| metadata.len() <= MAX_BYTES)
             && kinds.into_iter().any(|kind| kind.fits(&path) && is_stamped(kind))
     }
 
@@ -102,10 +103,11 @@ impl Outputs {
         if !is_in_own {
             return readable.entry(path).map_err(|error| if readable.allows_all() { error } else { outside() });
         }
-        let own = crate::engine::sandbox::create_private_dir(&self.folder)
+        let opened = crate::engine::base::create_private_dir(&self.folder)
             .map_err(Into::into)
             .and_then(|()| Allowlist::of([&self.folder]));
-        own.map_err(|error| Error::invalid(format!("IMAGE_FORENSICS_OUTPUT_DIR cannot be used: {error:#}.")))?
+        opened
+            .map_err(|error| Error::invalid(format!("IMAGE_FORENSICS_OUTPUT_DIR cannot be used: {error:#}.")))?
             .entry(path)
     }
 
@@ -124,14 +126,15 @@ impl Outputs {
         let path = std::path::absolute(path).map_err(|error| readable.explain(error))?;
         // Nothing touches the path before this: on Windows even a look at a UNC path opens a connection.
         let Entry { dir, base, relative } = self.entry(readable, &path)?;
-        if path.symlink_metadata().is_ok_and(|own| own.is_symlink()) {
+        if path.symlink_metadata().is_ok_and(|metadata| metadata.is_symlink()) {
             return Err(Error::invalid("The output path is a link, which is not written through."));
         }
         // The part of the path that exists is resolved, so that no link or `..` hides where it leads.
         let mut resolved = relative.ancestors().skip(1).map(|part| dir.canonicalize(part).map(|real| (real, part)));
-        let found = resolved.find(|found| !found.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound));
+        let nearest =
+            resolved.find(|outcome| !outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound));
         let (real, existing) =
-            found.unwrap_or(Err(ErrorKind::NotFound.into())).map_err(|error| readable.explain(error))?;
+            nearest.unwrap_or(Err(ErrorKind::NotFound.into())).map_err(|error| readable.explain(error))?;
         let rest = relative.strip_prefix(existing).unwrap_or(&relative);
         if rest.components().any(|part| part == Component::ParentDir) {
             return Err(Error::invalid("The output path goes through a folder that does not exist."));
@@ -147,7 +150,7 @@ impl Outputs {
 }
 
 impl Destination {
-    /// Whether a file of ours is there. Anything else that is there is an error.
+    /// Says whether a file of ours is there. Anything else that is there is an error.
     fn existing(&self, inputs: &[Source]) -> Result<bool> {
         let foreign = || {
             Error::invalid(
@@ -157,7 +160,7 @@ impl Destination {
         let Entry { dir, relative, .. } = &self.entry;
         match dir.symlink_metadata(relative) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
-            Ok(found) if found.is_file() && found.len() <= MAX_BYTES => {}
+            Ok(metadata) if metadata.is_file() && metadata.len() <= MAX_BYTES => {}
             _ => return Err(foreign()),
         }
         let mut file = open_file(dir, relative).and_then(same_file::Handle::from_file).map_err(|_| foreign())?;

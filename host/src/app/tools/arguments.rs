@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-/// As the client sent them.
+/// A call's arguments, as the client sent them.
 #[derive(Clone)]
 pub struct RawArguments(pub Map<String, Value>);
 
@@ -31,7 +31,10 @@ fn conformed(value: &Value, schema: &Value) -> Option<Value> {
     match (schema["type"].as_str()?, schema["enum"].as_array()) {
         ("string", Some(choices)) => {
             let given = value.as_str()?.trim();
-            choices.iter().find(|choice| choice.as_str().is_some_and(|own| own.eq_ignore_ascii_case(given))).cloned()
+            choices
+                .iter()
+                .find(|choice| choice.as_str().is_some_and(|spelled| spelled.eq_ignore_ascii_case(given)))
+                .cloned()
         }
         ("string", None) => value.is_string().then(|| value.clone()),
         ("boolean", _) => {
@@ -54,7 +57,7 @@ fn conformed(value: &Value, schema: &Value) -> Option<Value> {
     }
 }
 
-/// What a schema asks for, in words.
+/// Gives what a schema asks for, in words.
 fn expected(schema: &Value) -> String {
     let range = match (schema.get("minimum"), schema.get("maximum")) {
         (Some(least), Some(most)) => format!(" from {least} to {most}"),
@@ -109,13 +112,13 @@ impl RawArguments {
     }
 }
 
-/// Where something is, as a caller wrote it.
+/// This says where something is, as a caller wrote it.
 #[derive(Clone, Deserialize)]
 #[serde(from = "String")]
 pub enum Address {
-    /// By an MCP client. An image's path must be absolute.
+    /// An MCP client sent it. An image's path must be absolute.
     Sent(String),
-    /// On the command line. Whatever is not one of our kinds of URL is a path.
+    /// It was typed on the command line. Whatever is not one of our kinds of URL is a path.
     Typed(OsString),
 }
 
@@ -152,7 +155,7 @@ impl schemars::JsonSchema for Address {
 impl Address {
     pub fn locator(&self, field: &'static str) -> Result<Locator> {
         let is_url = |text: &&str| {
-            let starts = |start: &&str| text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
+            let starts = |start: &&str| text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
             ["http://", "https://", "file://", "data:"].iter().any(starts)
         };
         match self {
@@ -166,7 +169,7 @@ impl Address {
         matches!(self, Self::Typed(text) if text != "-" && self.path().is_dir())
     }
 
-    /// A path, relative ones included, or a `file://` URL.
+    /// Gives the path, which may be relative or come from a `file://` URL.
     pub fn path(&self) -> PathBuf {
         match (self.locator(""), self) {
             (Ok(Locator { place: Place::File(path), .. }), _) => path,
@@ -207,5 +210,5 @@ pub fn yes() -> bool {
 }
 
 pub fn default_threshold() -> f64 {
-    crate::engine::diff::DEFAULT_THRESHOLD
+    crate::engine::file::DEFAULT_THRESHOLD
 }

@@ -21,7 +21,9 @@ pub struct Watch {
 
 impl Observer for Watch {
     fn progress(&self, done: u64, total: u64, message: &str) {
-        self.progress.iter().for_each(|report| report(done, total, message));
+        if let Some(report) = &self.progress {
+            report(done, total, message);
+        }
     }
 
     fn is_cancelled(&self) -> bool {
@@ -34,16 +36,16 @@ pub struct Call<'a> {
     pub app: &'a App,
     pub engine: Engine,
     pub watch: Arc<Watch>,
-    /// Longer results are paged. The command line has no pages, and shows no picture inline.
-    pub page_bytes: Option<usize>,
-    /// What the audit log is told, if there is one.
+    /// An MCP client gets results of a bounded length, and pictures inline. The command line gets all, and files.
+    pub is_mcp: bool,
+    /// This is what the audit log is told, if there is one.
     pub trail: Option<Arc<Trail>>,
 }
 
 impl<'a> Call<'a> {
     pub fn new(app: &'a App, watch: Watch) -> Self {
         let watch = Arc::new(watch);
-        Self { app, engine: app.engine.observed(watch.clone()), watch, page_bytes: None, trail: None }
+        Self { app, engine: app.engine.observed(watch.clone()), watch, is_mcp: false, trail: None }
     }
 
     /// Drops `work` if the call is cancelled.
@@ -57,13 +59,18 @@ impl<'a> Call<'a> {
             _ => self.app.sources.open_local(&locator),
         };
         let source = opened.map_err(|error| locator.blame(error))?;
-        self.trail.iter().for_each(|trail| trail.add_input(&source.input));
+        if let Some(trail) = &self.trail {
+            trail.add_input(&source.input);
+        }
         Ok(source)
     }
 
     /// The audit log wants the digest of the whole file, of which only some may be read.
     pub fn digest_for_audit(&self, source: &Source) -> Result<()> {
-        self.trail.iter().try_for_each(|_| source.analyse(|input| input.digest().map(drop)))
+        if self.trail.is_some() {
+            source.analyse(|input| input.digest().map(drop))?;
+        }
+        Ok(())
     }
 
     /// One picture or container inside the source, if one is named.
@@ -106,7 +113,7 @@ impl<'a> Call<'a> {
         checked.map_err(|error| Locator::file(field, path).blame(error))
     }
 
-    /// The same for a file that may not have been asked for.
+    /// Does the same for a file that may not have been asked for.
     pub fn report(&self, field: &'static str, path: Option<&Address>, kind: Kind) -> Result<Option<Destination>> {
         path.map(|path| self.destination(field, &path.path(), kind, &[])).transpose()
     }

@@ -7,9 +7,10 @@ use super::{About, Address, Answer, Call, Effect, PairParts, RawArguments, Reply
 use crate::app::source::blame;
 use crate::app::source::locator::Locator;
 use crate::app::source::output::Kind;
-use crate::app::terminal::{Page, Printable, Tone, in_words};
-use crate::engine::text::count;
-use crate::{Comparison, DiffOptions, Difference, Error, Match, Result, Transform, Verdict};
+use crate::app::terminal::{Page, Printable, Tone};
+use crate::app::words::match_in_words;
+use crate::engine::base::text::count;
+use crate::{Comparison, DiffOptions, Difference, Error, Result, Verdict};
 use serde_json::{Value, json};
 
 pub struct TwoForms(Row<Arguments, Comparison>);
@@ -62,8 +63,8 @@ pub struct Arguments {
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Comparison>> {
     // Some clients fill in every default, which mixes nothing.
-    let has_options =
-        arguments.threshold.is_some_and(|own| own != default_threshold()) || arguments.include_aa == Some(true);
+    let has_options = arguments.threshold.is_some_and(|threshold| threshold != default_threshold())
+        || arguments.include_aa == Some(true);
     if has_options
         || [&arguments.image1_path, &arguments.image2_path, &arguments.diff_output_path]
             .iter()
@@ -84,19 +85,24 @@ fn is_path_form(arguments: &RawArguments) -> bool {
     has_any(["image1_path", "image2_path"]) && !has_any(["url_a", "url_b"])
 }
 
-fn path_form_message(found: &Difference) -> String {
-    let mut sentences =
-        vec![format!("{} of {} pixels differ ({} %).", found.diff_pixels, found.total_pixels, found.percent_diff)];
-    if found.size_a != found.size_b {
-        let [a, b, both] =
-            [found.size_a, found.size_b, found.size].map(|size| format!("{}x{}", size.width, size.height));
+fn path_form_message(difference: &Difference) -> String {
+    let mut sentences = vec![format!(
+        "{} of {} pixels differ ({} %).",
+        difference.diff_pixels, difference.total_pixels, difference.percent_diff
+    )];
+    if difference.size_a != difference.size_b {
+        let [a, b, both] = [difference.size_a, difference.size_b, difference.size]
+            .map(|size| format!("{}x{}", size.width, size.height));
         sentences.push(format!("The sizes differ ({a} and {b}), so both images were resized: stretched to {both}."));
     }
-    sentences.extend((found.part.is_some() || found.frame_counts.is_some()).then(|| found.summary.clone()));
-    if found.alpha_pixels > 0 {
-        sentences.push(format!("Besides, opacity (alpha) alone differs in {}.", count(found.alpha_pixels, "pixel")));
+    if difference.part.is_some() || difference.frame_counts.is_some() {
+        sentences.push(difference.summary.clone());
     }
-    [sentences, found.warnings.clone()].concat().join(" ")
+    if difference.alpha_pixels > 0 {
+        sentences
+            .push(format!("Besides, opacity (alpha) alone differs in {}.", count(difference.alpha_pixels, "pixel")));
+    }
+    [sentences, difference.warnings.clone()].concat().join(" ")
 }
 
 fn run_path_form(call: &Call, arguments: Arguments) -> Result<Value> {
@@ -112,17 +118,17 @@ fn run_path_form(call: &Call, arguments: Arguments) -> Result<Value> {
         (arguments.threshold.unwrap_or(default_threshold()), arguments.include_aa == Some(true));
     let options =
         DiffOptions { threshold, include_aa, align: false, stretch: true, as_stored: true, ..DiffOptions::default() };
-    let found = diff_into(call, &pair, options, Some(&place))?;
+    let difference = diff_into(call, &pair, options, Some(&place))?;
     Ok(json!({
         "success": true,
-        "diffPixels": found.diff_pixels,
-        "totalPixels": found.total_pixels,
-        "percentDiff": found.percent_diff,
-        "width": found.size.width,
-        "height": found.size.height,
+        "diffPixels": difference.diff_pixels,
+        "totalPixels": difference.total_pixels,
+        "percentDiff": difference.percent_diff,
+        "width": difference.size.width,
+        "height": difference.size.height,
         "diffImagePath": place.shown(),
-        "message": path_form_message(&found),
-        "alphaPixels": found.alpha_pixels,
+        "message": path_form_message(&difference),
+        "alphaPixels": difference.alpha_pixels,
     }))
 }
 
@@ -156,9 +162,10 @@ impl Tool for TwoForms {
     }
 
     fn answer(&self, call: &Call, arguments: &RawArguments) -> Result<Answer> {
-        match is_path_form(arguments) {
-            true => Ok(Answer::of(run_path_form(call, arguments.parse(&self.input_schema())?)?, false)),
-            false => self.0.answer(call, arguments),
+        if is_path_form(arguments) {
+            Ok(Answer::of(run_path_form(call, arguments.parse(&self.input_schema())?)?, false))
+        } else {
+            self.0.answer(call, arguments)
         }
     }
 
@@ -171,18 +178,9 @@ impl Tool for TwoForms {
     }
 }
 
-/// A match in a few words.
-pub fn likeness(found: &Match) -> String {
-    let mut words = vec![in_words(found.verdict)];
-    words.extend(found.same_layout.then(|| "on the same template".into()));
-    words.extend(found.same_scene.then(|| "of the same scene".into()));
-    words.extend(found.transform.iter().flat_map(Transform::in_words));
-    words.join(", ")
-}
-
 impl Printable for Comparison {
     fn print(&self, page: &mut Page) {
-        page.lead(Tone::Bold, &likeness(&self.likeness), "");
+        page.lead(Tone::Bold, &match_in_words(&self.likeness), "");
         if self.likeness.verdict == Verdict::Partial {
             page.known("region a", self.likeness.region_a).known("region b", self.likeness.region_b);
         }

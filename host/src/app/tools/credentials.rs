@@ -1,9 +1,10 @@
 //! `verify_content_credentials`.
 
-use super::paging::json_length;
+use super::paging::{PAGE_BYTES, json_length};
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
 use crate::app::terminal::{Page, Printable, in_words};
-use crate::{Action, Credentials, Ingredient, Result};
+use crate::app::words::{action_in_words, ingredient_in_words, signer_name};
+use crate::{Credentials, Result};
 
 pub const TOOL: Row<Arguments, Credentials> = Row {
     about: About {
@@ -42,44 +43,12 @@ fn shorten<T: serde::Serialize>(items: &mut Vec<T>, excess: &mut usize, noun: &s
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Credentials>> {
     let source = call.open("url", &arguments.url, &arguments.part)?;
     let mut warnings = Vec::from_iter(call.refresh_trust());
-    let mut found = source.analyse(|input| call.engine.credentials(input))?;
-    warnings.append(&mut found.warnings);
-    let excess = &mut call.page_bytes.map_or(0, |room| json_length(&found).saturating_sub(room));
-    warnings.extend(shorten(&mut found.ingredients, excess, "ingredients"));
-    warnings.extend(shorten(&mut found.actions, excess, "actions"));
-    Ok(Reply::about(&[source], warnings, found))
-}
-
-/// "Adobe Inc. (firefly-prod)".
-pub fn signer_name(organisation: Option<&String>, common_name: Option<&String>) -> Option<String> {
-    match (organisation, common_name) {
-        (Some(organisation), Some(name)) if organisation != name => Some(format!("{organisation} ({name})")),
-        _ => organisation.or(common_name).cloned(),
-    }
-}
-
-fn joined<const N: usize>(parts: [Option<String>; N]) -> String {
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-}
-
-pub fn action_in_words(action: &Action) -> String {
-    let source = action.digital_source_type.as_ref().and_then(|url| url.rsplit('/').next()).map(String::from);
-    let agent = action.software_agent.as_ref().map(|agent| format!("by {agent}"));
-    joined([Some(action.action.clone()), agent, source, action.when.clone()])
-}
-
-pub fn ingredient_in_words(ingredient: &Ingredient) -> String {
-    let signer = signer_name(ingredient.signer.as_ref(), ingredient.signer_common_name.as_ref());
-    joined([
-        Some(ingredient.title.clone().unwrap_or("untitled".into())),
-        ingredient.relationship.clone(),
-        Some(signer.map_or("not signed".into(), |signer| format!("signed by {signer}")))
-            .filter(|_| ingredient.has_credentials),
-        ingredient.claim_generator.as_ref().map(|generator| format!("made with {generator}")),
-        ingredient.ai_declared.then(|| "declares generative AI".into()),
-        ingredient.fails_now.then(|| "fails validation".into()),
-        (!ingredient.failure_codes.is_empty()).then(|| ingredient.failure_codes.join(", ")),
-    ])
+    let mut credentials = source.analyse(|input| call.engine.credentials(input))?;
+    warnings.append(&mut credentials.warnings);
+    let excess = &mut if call.is_mcp { json_length(&credentials).saturating_sub(PAGE_BYTES) } else { 0 };
+    warnings.extend(shorten(&mut credentials.ingredients, excess, "ingredients"));
+    warnings.extend(shorten(&mut credentials.actions, excess, "actions"));
+    Ok(Reply::about(&[source], warnings, credentials))
 }
 
 impl Printable for Credentials {

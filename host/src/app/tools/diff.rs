@@ -39,13 +39,7 @@ pub struct Arguments {
     pub rules: Rules,
     /// Also write the full-size picture to this .png, in the output folder or an allowed folder. Only an earlier
     /// picture of ours is ever replaced.
-    #[arg(
-        long = "output",
-        alias = "output-path",
-        short,
-        value_name = "FILE.png",
-        help = "Write the full-size diff picture"
-    )]
+    #[arg(long = "output", short, value_name = "FILE.png", help = "Write the full-size diff picture")]
     pub output_path: Option<Address>,
 }
 
@@ -63,7 +57,7 @@ pub struct Rules {
     include_aa: bool,
     /// Areas of the second image to leave out, such as clocks and adverts.
     #[serde(default)]
-    #[arg(long = "ignore", alias = "ignore-regions", value_parser = arguments::region, value_name = "X,Y,W,H")]
+    #[arg(long = "ignore",  value_parser = arguments::region, value_name = "X,Y,W,H")]
     ignore_regions: Vec<Region>,
     /// Recognise inserted or removed rows, blocks that moved, and a small offset of the whole image.
     #[serde(default = "arguments::yes")]
@@ -99,18 +93,19 @@ pub fn diff_into(
     place: Option<&Destination>,
 ) -> Result<Difference> {
     let options = DiffOptions { full_picture: place.is_some(), ..options };
-    let mut found = call.engine.diff(&pair[0].input, &pair[1].input, &options).map_err(|error| blame(pair, error))?;
-    if let Some((place, picture)) = place.zip(found.full_picture.take()) {
+    let mut difference =
+        call.engine.diff(&pair[0].input, &pair[1].input, &options).map_err(|error| blame(pair, error))?;
+    if let Some((place, picture)) = place.zip(difference.full_picture.take()) {
         place.write(&picture.bytes)?;
     }
-    Ok(found)
+    Ok(difference)
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Changes>> {
     let Arguments { url_a, url_b, parts, rules, output_path } = arguments;
     let pair = call.narrow_pair(call.open_pair(url_a.locator("url_a")?, url_b.locator("url_b")?)?, &parts)?;
     let place = output_path.map(|path| call.destination("output_path", &path.path(), Kind::Png, &pair)).transpose()?;
-    let options = DiffOptions { preview: call.page_bytes.is_some(), ..rules.into() };
+    let options = DiffOptions { preview: call.is_mcp, ..rules.into() };
     let mut difference = diff_into(call, &pair, options, place.as_ref())?;
     let (picture, output_path) = (difference.preview.take(), place.map(|place| place.shown()));
     Ok(Reply { picture, ..Reply::about(&pair, difference.warnings.clone(), Changes { difference, output_path }) })
@@ -118,22 +113,22 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Changes>> {
 
 impl Printable for Changes {
     fn print(&self, page: &mut Page) {
-        let found = &self.difference;
-        page.paragraph(&found.summary);
+        let difference = &self.difference;
+        page.paragraph(&difference.summary);
         page.row(
             "pixels",
-            format!("{} of {} differ ({} %)", found.diff_pixels, found.total_pixels, found.percent_diff),
+            format!("{} of {} differ ({} %)", difference.diff_pixels, difference.total_pixels, difference.percent_diff),
         );
-        for shift in &found.shifts {
+        for shift in &difference.shifts {
             page.row("shift", format!("{} px {} at y = {}", shift.height, in_words(shift.kind), shift.y));
         }
-        for block in &found.moves {
+        for block in &difference.moves {
             page.row("move", format!("{}: {}", block.area, block.in_words()));
         }
-        for region in &found.regions {
+        for region in &difference.regions {
             page.row("region", format!("{}: {} px", region.area, region.pixels));
         }
-        for region in &found.faint_regions {
+        for region in &difference.faint_regions {
             page.row("faint", format!("{}: {} px", region.area, region.pixels));
         }
         page.wrote(self.output_path.as_ref());

@@ -1,20 +1,22 @@
 //! `diff_folders`.
 
 use super::diff::Rules;
-use super::paging::{Cursor, checksum};
-use super::shelf::Paged;
+use super::paging::{Cursor, PAGE_BYTES, Paged, PagedRow};
 use super::{About, Address, Call, Effect, Reply, Row};
+use crate::app::meta::Meta;
 use crate::app::pages;
 use crate::app::source::locator::Locator;
 use crate::app::source::output::{Destination, Kind};
 use crate::app::table::Record;
 use crate::app::terminal::{Page, Printable, Tone, in_words};
-use crate::engine::text::{count, printable, shown_path};
-use crate::{DiffOptions, Error, FolderDiff, Masks, PairDiff, PairStatus, Region, Result};
+use crate::app::words::pair_in_words;
+use crate::engine::base::text::{count, printable, shown_path};
+use crate::{DiffOptions, Error, FolderDiff, Masks, PairDiff, PairStatus, Region, Result, Skipped};
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::path::Path;
 
-pub const TOOL: Row<Arguments, Run> = Row {
+pub const TOOL: PagedRow<Arguments, Run> = PagedRow(Row {
     about: About {
         name: "diff_folders",
         title: "Diff two folders of screenshots",
@@ -25,7 +27,7 @@ pub const TOOL: Row<Arguments, Run> = Row {
         has_picture: false,
     },
     run,
-};
+});
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 pub struct Arguments {
@@ -37,8 +39,6 @@ pub struct Arguments {
     pub rules: Rules,
     #[serde(flatten)]
     pub files: Files,
-    /// meta.pagination.next_cursor of the previous page, with the other arguments unchanged.
-    pub cursor: Option<String>,
 }
 
 // What `diff` takes only with two folders.
@@ -53,13 +53,7 @@ pub struct Files {
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
     /// Also write a self-contained .html report, in the output folder or an allowed folder.
-    #[arg(
-        long,
-        visible_alias = "html",
-        alias = "report",
-        value_name = "FILE.html",
-        help = "Also write a report with pictures"
-    )]
+    #[arg(long, visible_alias = "html", value_name = "FILE.html", help = "Also write a report with pictures")]
     report_path: Option<Address>,
     /// Also write JUnit .xml, likewise.
     #[arg(long, visible_alias = "junit", value_name = "FILE.xml", help = "Also write JUnit XML")]
@@ -68,7 +62,7 @@ pub struct Files {
 
 impl Files {
     pub fn is_empty(&self) -> bool {
-        [&self.masks_path, &self.report_path, &self.junit_path].iter().all(|own| own.is_none())
+        [&self.masks_path, &self.report_path, &self.junit_path].iter().all(|path| path.is_none())
             && self.exclude.is_empty()
     }
 }
@@ -76,21 +70,27 @@ impl Files {
 #[derive(Clone, serde::Serialize, schemars::JsonSchema)]
 pub struct Run {
     #[serde(flatten)]
-    found: FolderDiff,
+    diff: FolderDiff,
     #[serde(skip_serializing_if = "Option::is_none")]
     report_path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     junit_path: Option<String>,
 }
 
-impl Paged<2> for Run {
-    fn checksum(&self) -> u32 {
-        checksum(&(&self.found.pairs, &self.found.skipped))
+impl Paged for Run {
+    type Lists = (Vec<PairDiff>, Vec<Skipped>);
+
+    fn take_lists(&mut self) -> Self::Lists {
+        // The whole diffs served the report, and would only take room in the cache.
+        for pair in &mut self.diff.pairs {
+            pair.difference = None;
+        }
+        (take(&mut self.diff.pairs), take(&mut self.diff.skipped))
     }
 
-    fn turn(&mut self, cursor: &mut Cursor<2>, page_bytes: usize) {
-        cursor.turn(0, &mut self.found.pairs, page_bytes / 10 * 9);
-        cursor.turn(1, &mut self.found.skipped, page_bytes / 10);
+    fn fill(&mut self, (pairs, skipped): &Self::Lists, cursor: &mut Cursor) {
+        self.diff.pairs = cursor.take(0, pairs, PAGE_BYTES / 10 * 9);
+        self.diff.skipped = cursor.take(1, skipped, PAGE_BYTES / 10);
     }
 }
 
@@ -102,11 +102,14 @@ fn read_masks(call: &Call, path: &Path) -> Result<Masks> {
             Error::invalid(format!("The masks are not JSON such as {{\"*.png\": [[10, 20, 300, 40]]}}: {cause}."))
         })?;
     let mut masks = Masks::default();
-    by_glob.into_iter().try_for_each(|(glob, regions)| masks.add(&glob, regions)).map(|()| masks)
+    for (glob, regions) in by_glob {
+        masks.add(&glob, regions)?;
+    }
+    Ok(masks)
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Run>> {
-    let Arguments { directory_a, directory_b, rules, files, cursor } = arguments;
+    let Arguments { directory_a, directory_b, rules, files } = arguments;
     let open = |field, address| call.open_folder(field, address)?.excluding(&files.exclude);
     let (a, b) = (open("directory_a", &directory_a)?, open("directory_b", &directory_b)?);
     let masks = files.masks_path.map(|path| path.path());
@@ -117,44 +120,33 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Run>> {
     let page = call.report("report_path", files.report_path.as_ref(), Kind::Html)?;
     let junit = call.report("junit_path", files.junit_path.as_ref(), Kind::Xml)?;
     let options = DiffOptions { preview: page.is_some(), ..rules.into() };
-    let (run, next_cursor) = call.page(&source, cursor.as_deref(), || {
-        let mut found = call.engine.diff_folders(&a, &b, &options, &masks)?;
-        if let Some(page) = &page {
-            let meta = Reply::new(source.clone(), found.warnings.clone(), ()).meta;
-            page.write(pages::screens::page(&call.engine, &found, [&a, &b], &options, &meta)?.as_bytes())?;
-        }
-        junit.iter().try_for_each(|junit| junit.write(pages::junit::document(&found).as_bytes()))?;
-        found.pairs.iter_mut().for_each(|pair| pair.difference = None);
-        let [report_path, junit_path] = [&page, &junit].map(|own| own.as_ref().map(Destination::shown));
-        Ok(Run { found, report_path, junit_path })
-    })?;
-    Ok(Reply::new(source, run.found.warnings.clone(), run).continued(next_cursor))
-}
-
-/// What became of a pair, in a sentence or a few.
-pub fn described(pair: &PairDiff) -> String {
-    match (pair.status, &pair.error, &pair.summary) {
-        (_, Some(error), _) => format!("The two could not be compared. {error}"),
-        (_, _, Some(summary)) => summary.clone(),
-        (PairStatus::Added, ..) => "Only the second folder has it.".into(),
-        (PairStatus::Removed, ..) => "Only the first folder has it.".into(),
-        _ => "The files have the same bytes.".into(),
+    let diff = call.engine.diff_folders(&a, &b, &options, &masks)?;
+    let meta = Meta::new(source, diff.warnings.clone());
+    if let Some(page) = &page {
+        page.write(pages::screens::page(&call.engine, &diff, [&a, &b], &options, &meta)?.as_bytes())?;
     }
+    if let Some(junit) = &junit {
+        junit.write(pages::junit::document(&diff).as_bytes())?;
+    }
+    let [report_path, junit_path] = [&page, &junit].map(|written| written.as_ref().map(Destination::shown));
+    Ok(Reply { data: Run { diff, report_path, junit_path }, meta, picture: None })
 }
 
 impl Printable for Run {
     fn print(&self, page: &mut Page) {
-        for pair in self.found.pairs.iter().filter(|pair| pair.status != PairStatus::Same) {
+        for pair in self.diff.pairs.iter().filter(|pair| pair.status != PairStatus::Same) {
             page.lead(Tone::Caution, &in_words(pair.status), &shown_path(&pair.path));
             if pair.status == PairStatus::Changed {
-                page.indented(|page| _ = page.aside(&described(pair)));
+                page.indented(|page| _ = page.aside(&pair_in_words(pair)));
             }
         }
-        page.paragraph(&self.found.summary);
-        if self.found.skipped_count > 0 {
-            page.heading(&format!("Skipped: {}", count(self.found.skipped_count, "file")));
+        page.paragraph(&self.diff.summary);
+        if self.diff.skipped_count > 0 {
+            page.heading(&format!("Skipped: {}", count(self.diff.skipped_count, "file")));
         }
-        self.found.skipped.iter().take(10).for_each(|file| _ = page.entry(&shown_path(&file.path), &file.reason));
+        for file in self.diff.skipped.iter().take(10) {
+            page.entry(&shown_path(&file.path), &file.reason);
+        }
         page.wrote(self.report_path.as_ref()).wrote(self.junit_path.as_ref());
     }
 
@@ -164,10 +156,10 @@ impl Printable for Run {
             let counts = start.known("diff_pixels", pair.diff_pixels).number("percent_diff", pair.percent_diff);
             counts.known("summary", pair.summary.as_ref()).known("error", pair.error.as_ref())
         };
-        self.found.pairs.iter().map(record).collect()
+        self.diff.pairs.iter().map(record).collect()
     }
 
     fn needs_attention(&self) -> bool {
-        self.found.different
+        self.diff.different
     }
 }

@@ -1,17 +1,19 @@
 //! `find_duplicates`.
 
-use super::compare::likeness;
-use super::paging::{Cursor, fitting, json_length};
+use super::paging::{Cursor, PAGE_BYTES, Paged, PagedRow, fitting, json_length};
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row, arguments};
+use crate::app::copy_result::CopyResult;
 use crate::app::pages;
 use crate::app::source::blame;
 use crate::app::source::output::{Destination, Kind};
 use crate::app::terminal::{Page, Printable};
-use crate::engine::text::{count, shown_path, shown_place};
-use crate::{Duplicates, Error, FoundFile, Group, Match, Region, Result, ScanCounts, Search, Verdict};
+use crate::app::words::link_in_words;
+use crate::engine::base::text::{shown_path, shown_place};
+use crate::{Duplicates, Error, FoundFile, Group, Match, Region, Result, Search, Skipped, Verdict};
+use std::mem::take;
 use std::path::PathBuf;
 
-pub const TOOL: Row<Arguments, Copies> = Row {
+pub const TOOL: PagedRow<Arguments, Copies> = PagedRow(Row {
     about: About {
         name: "find_duplicates",
         title: "Find duplicates",
@@ -24,7 +26,7 @@ pub const TOOL: Row<Arguments, Copies> = Row {
         has_picture: false,
     },
     run,
-};
+});
 
 #[derive(Clone, clap::Args, serde::Deserialize, schemars::JsonSchema)]
 pub struct Arguments {
@@ -49,97 +51,83 @@ pub struct Arguments {
     #[serde(default = "arguments::yes")]
     #[arg(long = "no-rescan", action = clap::ArgAction::SetFalse, help = "Take the folder as the index last saw it")]
     rescan: bool,
-    /// meta.pagination.next_cursor of the previous page, with the other arguments unchanged.
-    #[arg(skip)]
-    cursor: Option<String>,
     /// Also write a self-contained page with thumbnails.
     #[serde(skip)]
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
 }
 
-#[derive(serde::Serialize, schemars::JsonSchema)]
-#[serde(untagged)]
-pub enum Found {
-    Groups(Duplicates),
-    Matches(Search),
-}
-
-#[derive(serde::Serialize, schemars::JsonSchema)]
+#[derive(Clone, serde::Serialize, schemars::JsonSchema)]
 pub struct Copies {
     #[serde(flatten)]
-    found: Found,
-    /// From the command line.
+    result: CopyResult,
+    /// Only the command line writes one.
     #[serde(skip_serializing_if = "Option::is_none")]
     report_path: Option<String>,
 }
 
-/// Of one file, on a page of results.
+/// A page of results lists this many for one file.
 const MAX_HARD_LINKS: usize = 10;
 
-/// The lists of the cursor.
+/// The groups or the matches get this much of a page, and the skipped files the rest.
+const ITEM_BYTES: usize = PAGE_BYTES / 5 * 4;
+/// These are the lists of the cursor.
 const ITEM: usize = 0;
 const FILE_IN_GROUP: usize = 1;
 const SKIPPED: usize = 2;
 
 /// A group is split only when it fills a page by itself; each part then starts with the best copy.
-fn turn_groups(cursor: &mut Cursor<3>, groups: &mut Vec<Group>, budget: usize) {
-    let [start, listed, _] = cursor.positions;
-    if let Some(group) = groups.get_mut(start) {
-        group.files.drain(1..listed.saturating_add(1).min(group.files.len()));
-        group.continued = listed > 0;
-        let others = fitting(
-            &group.files[1..],
-            budget.saturating_sub(2 * json_length(&group.files[0]) + json_length(&group.best_because)),
-        );
-        if others + 1 < group.files.len() {
-            group.files.truncate(others + 1);
-            *groups = vec![groups.swap_remove(start)];
-            return cursor.advance(FILE_IN_GROUP, listed + others, true);
-        }
+fn page_of_groups(groups: &[Group], cursor: &mut Cursor) -> Vec<Group> {
+    let (start, listed) = (cursor.positions[ITEM], cursor.positions[FILE_IN_GROUP]);
+    let Some((group, later)) = groups.get(start..).and_then(<[_]>::split_first) else { return Vec::new() };
+    let (best, rest) = (&group.files[0], group.files[1..].get(listed..).unwrap_or_default());
+    let room = ITEM_BYTES.saturating_sub(2 * json_length(best) + json_length(&group.best_because));
+    let shown = fitting(rest, room).max(1).min(rest.len());
+    let first = Group {
+        best: group.best.clone(),
+        best_part: group.best_part.clone(),
+        best_because: group.best_because.clone(),
+        continued: listed > 0,
+        files: std::iter::once(best).chain(&rest[..shown]).cloned().collect(),
+        ..*group
+    };
+    if shown < rest.len() {
+        cursor.advance(FILE_IN_GROUP, listed + shown, true);
+        return vec![first];
     }
+    let further = fitting(later, ITEM_BYTES.saturating_sub(json_length(&first)));
     cursor.advance(FILE_IN_GROUP, 0, false);
-    cursor.turn(ITEM, groups, budget);
+    cursor.advance(ITEM, start + 1 + further, further < later.len());
+    [&[first], &later[..further]].concat()
 }
 
-impl Found {
-    pub fn scan(&self) -> &ScanCounts {
-        let (Self::Groups(Duplicates { scan, .. }) | Self::Matches(Search { scan, .. })) = self;
-        scan
+impl Paged for Copies {
+    /// It has either groups or matches.
+    type Lists = (Vec<Group>, Vec<FoundFile>, Vec<Skipped>);
+
+    fn take_lists(&mut self) -> Self::Lists {
+        let (mut groups, mut matches, scan) = match &mut self.result {
+            CopyResult::Groups(Duplicates { groups, scan, .. }) => (take(groups), Vec::new(), scan),
+            CopyResult::Matches(Search { matches, scan, .. }) => (Vec::new(), take(matches), scan),
+        };
+        for file in groups.iter_mut().flat_map(|group| &mut group.files).chain(&mut matches) {
+            file.hard_links.truncate(MAX_HARD_LINKS);
+        }
+        (groups, matches, take(&mut scan.skipped))
     }
 
-    /// Cuts it down to one page, and returns the cursor of the next.
-    fn turn(&mut self, cursor: Option<&str>, page_bytes: usize) -> Result<Option<String>> {
-        let (budget, skipped_budget) = (page_bytes / 5 * 4, page_bytes / 5);
-        let files: Vec<&mut FoundFile> = match self {
-            Self::Groups(found) => found.groups.iter_mut().flat_map(|group| &mut group.files).collect(),
-            Self::Matches(found) => found.matches.iter_mut().collect(),
-        };
-        files.into_iter().for_each(|file| file.hard_links.truncate(MAX_HARD_LINKS));
-        let (mut cursor, scan) = match self {
-            Self::Groups(Duplicates { groups, scan, .. }) => {
-                let mut cursor = Cursor::parse(cursor, &(&groups, &scan.skipped))?;
-                turn_groups(&mut cursor, groups, budget);
-                (cursor, scan)
+    fn fill(&mut self, (groups, matches, skipped): &Self::Lists, cursor: &mut Cursor) {
+        let scan = match &mut self.result {
+            CopyResult::Groups(duplicates) => {
+                duplicates.groups = page_of_groups(groups, cursor);
+                &mut duplicates.scan
             }
-            Self::Matches(Search { matches, scan, .. }) => {
-                let mut cursor = Cursor::parse(cursor, &(&matches, &scan.skipped))?;
-                cursor.turn(ITEM, matches, budget);
-                (cursor, scan)
+            CopyResult::Matches(search) => {
+                search.matches = cursor.take(ITEM, matches, ITEM_BYTES);
+                &mut search.scan
             }
         };
-        cursor.turn(SKIPPED, &mut scan.skipped, skipped_budget);
-        Ok(cursor.next())
-    }
-
-    pub fn summary(&self) -> String {
-        let found = match self {
-            Self::Groups(found) => count(found.group_count, "group"),
-            Self::Matches(found) => count(found.match_count, "matching file"),
-        };
-        let ScanCounts { scanned, skipped_count, left_out_count, .. } = self.scan();
-        let left_out = if *left_out_count > 0 { format!(", {left_out_count} left out") } else { String::new() };
-        format!("{found} among {}; {skipped_count} skipped{left_out}.", count(*scanned, "image"))
+        scan.skipped = cursor.take(SKIPPED, skipped, PAGE_BYTES - ITEM_BYTES);
     }
 }
 
@@ -154,34 +142,24 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Copies>> {
     let folder = if arguments.rescan { folder } else { folder.as_indexed() };
     let destination = arguments.html.map(|path| call.destination("html", &path, Kind::Html, &wanted)).transpose()?;
     let directory = shown_path(&folder.given);
-    let (source, warnings, mut found) = match wanted.first() {
+    let (source, warnings, result) = match wanted.first() {
         Some(source) => {
-            let found =
+            let search =
                 call.engine.search(&folder, &source.input, arguments.region).map_err(|error| blame(&wanted, error))?;
-            (format!("{} vs {directory}", source.shown), found.warnings.clone(), Found::Matches(found))
+            (format!("{} vs {directory}", source.shown), search.warnings.clone(), CopyResult::Matches(search))
         }
         None => {
-            let found = call.engine.duplicates(&folder)?;
-            (directory, found.warnings.clone(), Found::Groups(found))
+            let duplicates = call.engine.duplicates(&folder)?;
+            (directory, duplicates.warnings.clone(), CopyResult::Groups(duplicates))
         }
     };
-    let next_cursor =
-        call.page_bytes.map(|bytes| found.turn(arguments.cursor.as_deref(), bytes)).transpose()?.flatten();
     let report_path = destination.as_ref().map(Destination::shown);
-    let reply = Reply::new(source, warnings, Copies { found, report_path }).continued(next_cursor);
+    let reply = Reply::new(source, warnings, Copies { result, report_path });
     if let Some(destination) = destination {
         destination
-            .write(pages::copies::page(&call.engine, &reply.data.found, wanted.first(), &reply.meta).as_bytes())?;
+            .write(pages::copies::page(&call.engine, &reply.data.result, wanted.first(), &reply.meta).as_bytes())?;
     }
     Ok(reply)
-}
-
-/// How a file matches, in a few words.
-pub fn relation(file: &FoundFile) -> String {
-    let via = file.link.via.as_ref().map(|via| format!(", through {via}")).unwrap_or_default();
-    likeness(&file.link.likeness)
-        + &via
-        + &file.link.via_part.as_ref().map(|id| format!(", part {id}")).unwrap_or_default()
 }
 
 fn print_file(page: &mut Page, file: &FoundFile, note: &str) {
@@ -191,24 +169,32 @@ fn print_file(page: &mut Page, file: &FoundFile, note: &str) {
             if let Some((there, here)) = region_a.zip(region_b).filter(|_| verdict == Verdict::Partial) {
                 page.line(&format!("its {here} shows the other's {there}"));
             }
-            file.hard_links.iter().for_each(|link| _ = page.entry(&shown_path(link), "hard link"));
+            for link in file.hard_links.iter() {
+                page.entry(&shown_path(link), "hard link");
+            }
         });
 }
 
 impl Printable for Copies {
     fn print(&self, page: &mut Page) {
-        match &self.found {
-            Found::Matches(found) => found.matches.iter().for_each(|file| print_file(page, file, &relation(file))),
-            Found::Groups(found) => {
-                for (group, number) in found.groups.iter().zip(1..) {
+        match &self.result {
+            CopyResult::Matches(search) => {
+                for file in &search.matches {
+                    print_file(page, file, &link_in_words(file));
+                }
+            }
+            CopyResult::Groups(duplicates) => {
+                for (group, number) in duplicates.groups.iter().zip(1..) {
                     print_file(page.heading(&format!("Group {number}")), &group.files[0], "best copy");
                     page.indented(|page| _ = page.paragraph(&group.best_because.join(" ")));
-                    group.files[1..].iter().for_each(|file| print_file(page, file, &relation(file)));
+                    for file in group.files[1..].iter() {
+                        print_file(page, file, &link_in_words(file));
+                    }
                 }
-                if !found.repeated.is_empty() {
+                if !duplicates.repeated.is_empty() {
                     page.heading("Logos and the like, left out of the groups");
                 }
-                for logo in &found.repeated {
+                for logo in &duplicates.repeated {
                     page.entry(
                         &shown_place(&logo.path, logo.part.as_deref()),
                         &format!("in {} files", logo.file_count),
@@ -216,6 +202,6 @@ impl Printable for Copies {
                 }
             }
         }
-        page.skipped(self.found.scan()).blank().paragraph(&self.found.summary()).wrote(self.report_path.as_ref());
+        page.skipped(self.result.scan()).blank().paragraph(&self.result.summary()).wrote(self.report_path.as_ref());
     }
 }

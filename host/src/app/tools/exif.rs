@@ -1,12 +1,12 @@
 //! `extract_exif`.
 
-use super::paging::{Cursor, json_length};
+use super::paging::{Cursor, PAGE_BYTES, Paged, PagedRow, json_length};
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
 use crate::app::table::Record;
 use crate::app::terminal::{Page, Printable};
-use crate::{DocumentFacts, Exif, Result, Tag, Tags};
+use crate::{DocumentFacts, Exif, Result, Tag};
 
-pub const TOOL: Row<Arguments, Metadata> = Row {
+pub const TOOL: PagedRow<Arguments, Metadata> = PagedRow(Row {
     about: About {
         name: "extract_exif",
         title: "Extract EXIF",
@@ -16,7 +16,7 @@ pub const TOOL: Row<Arguments, Metadata> = Row {
         has_picture: false,
     },
     run,
-};
+});
 
 #[derive(Clone, clap::Args, serde::Deserialize, schemars::JsonSchema)]
 pub struct Arguments {
@@ -30,16 +30,13 @@ pub struct Arguments {
     #[serde(default)]
     #[arg(long)]
     all_tags: bool,
-    /// meta.pagination.next_cursor of the previous page, with the other arguments unchanged.
-    #[arg(skip)]
-    cursor: Option<String>,
 }
 
-#[derive(serde::Serialize, schemars::JsonSchema)]
+#[derive(Clone, serde::Serialize, schemars::JsonSchema)]
 pub struct Metadata {
     #[serde(flatten)]
     pub exif: Exif,
-    /// On all pages together.
+    /// This counts all pages together.
     #[serde(skip_serializing_if = "Option::is_none")]
     tag_count: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -49,18 +46,28 @@ pub struct Metadata {
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Metadata>> {
     let source = call.open("url", &arguments.url, &arguments.part)?;
     let exif = source.analyse(|input| call.engine.exif(input))?;
-    let wants_tags = arguments.all_tags || arguments.cursor.is_some();
-    let listed = wants_tags.then(|| source.analyse(|input| call.engine.tags(input))).transpose()?;
-    let (mut all_tags, further) = listed.map(|Tags { tags, warnings }| (tags, warnings)).unzip();
-    let mut warnings = exif.warnings.clone();
-    warnings.extend(further.into_iter().flatten().filter(|warning| !exif.warnings.contains(warning)));
+    let (mut warnings, mut all_tags) = (exif.warnings.clone(), None);
+    if arguments.all_tags {
+        let listed = source.analyse(|input| call.engine.tags(input))?;
+        warnings.extend(listed.warnings.into_iter().filter(|warning| !exif.warnings.contains(warning)));
+        all_tags = Some(listed.tags);
+    }
     call.digest_for_audit(&source)?;
     let tag_count = all_tags.as_ref().map(Vec::len);
-    let mut cursor = Cursor::<1>::parse(arguments.cursor.as_deref(), &all_tags)?;
-    if let Some((tags, page_bytes)) = all_tags.as_mut().zip(call.page_bytes) {
-        cursor.turn(0, tags, page_bytes.saturating_sub(json_length(&exif)));
+    Ok(Reply::about(&[source], warnings, Metadata { exif, tag_count, all_tags }))
+}
+
+impl Paged for Metadata {
+    type Lists = Option<Vec<Tag>>;
+
+    fn take_lists(&mut self) -> Self::Lists {
+        self.all_tags.take()
     }
-    Ok(Reply::about(&[source], warnings, Metadata { exif, tag_count, all_tags }).continued(cursor.next()))
+
+    fn fill(&mut self, tags: &Self::Lists, cursor: &mut Cursor) {
+        let budget = PAGE_BYTES.saturating_sub(json_length(&self.exif));
+        self.all_tags = tags.as_ref().map(|tags| cursor.take(0, tags, budget));
+    }
 }
 
 /// Its producer and its first date are among the fields of a photo.
@@ -70,7 +77,7 @@ fn print_document(document: &DocumentFacts, page: &mut Page) {
         .known("author", document.author.as_ref());
     page.known("creator", document.creator.as_ref()).known("modified", document.modified.as_ref());
     page.known("pages", document.pages)
-        .known("duration", document.duration_seconds.map(|own| format!("{} s", rounded(own, 2))));
+        .known("duration", document.duration_seconds.map(|seconds| format!("{} s", rounded(seconds, 2))));
 }
 
 impl Printable for Metadata {
@@ -89,14 +96,16 @@ impl Printable for Metadata {
         );
         page.known("orientation", exif.orientation).known("software", exif.software.as_ref());
         page.known("lens make", exif.lens_make.as_ref()).known("lens model", exif.lens_model.as_ref());
-        exif.document.iter().for_each(|document| print_document(document, page));
+        if let Some(document) = &exif.document {
+            print_document(document, page);
+        }
         page.end_table();
         for tag in self.all_tags.iter().flatten() {
             page.row(&format!("{}:{}", tag.group, tag.name), &tag.value);
         }
     }
 
-    /// With all tags, one row for each.
+    /// With all tags, each has a row.
     fn records(&self, source: &str) -> Vec<Record> {
         let (Self { exif, all_tags, .. }, start) = (self, || Record::default().text("path", source));
         if let Some(tags) = all_tags {
@@ -126,7 +135,7 @@ pub fn rounded(number: f64, decimals: i32) -> f64 {
     (number * 10f64.powi(decimals)).round() / 10f64.powi(decimals)
 }
 
-/// As a camera shows it: 1/1695 s, 0.4 s.
+/// Words it as a camera shows it: 1/1695 s, 0.4 s.
 pub fn exposure(seconds: f64) -> String {
     if seconds > 0.0 && seconds < 0.3 {
         format!("1/{:.0} s", 1.0 / seconds)

@@ -48,9 +48,14 @@ impl Printable for Hashes {
     }
 
     fn records(&self, source: &str) -> Vec<Record> {
-        let start =
+        let mut record =
             Record::default().text("path", source).text("sha256", &self.sha256).known("phash", self.phash.as_ref());
-        let all = self.others.iter().fold(start, |record, (algorithm, hash)| record.text(algorithm.name(), hash));
-        vec![self.pdq_quality.into_iter().fold(all, |record, quality| record.text("pdq_quality", quality))]
+        for (algorithm, hash) in &self.others {
+            record = record.text(algorithm.name(), hash);
+        }
+        if let Some(quality) = self.pdq_quality {
+            record = record.text("pdq_quality", quality);
+        }
+        vec![record]
     }
 }

@@ -4,8 +4,9 @@ use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
 use crate::app::pages;
 use crate::app::source::output::{Destination, Kind};
 use crate::app::table::Record;
-use crate::app::terminal::{Page, Printable, Tone, in_words};
-use crate::{Capture, CaptureFacts, Depth, Facts, Finding, Inspection, Outcome, Result, Weight};
+use crate::app::terminal::{Page, Printable, Tone};
+use crate::app::words::{SECTIONS, capture_rows, identity};
+use crate::{CaptureFacts, Depth, Finding, Inspection, Outcome, Result, Weight};
 use std::path::PathBuf;
 
 pub const TOOL: Row<Arguments, Report> = Row {
@@ -46,7 +47,7 @@ pub struct Arguments {
 pub struct Report {
     #[serde(flatten)]
     inspection: Inspection,
-    /// From the command line.
+    /// Only the command line writes one.
     #[serde(skip_serializing_if = "Option::is_none")]
     report_path: Option<String>,
 }
@@ -66,56 +67,17 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Report>> {
     Ok(reply)
 }
 
-pub fn identity(facts: &Facts) -> String {
-    format!("{}, {}, {}, {} bytes", facts.format, facts.upright_size(), facts.mode, facts.file_size_bytes)
-}
-
-/// "15 January 2024, 10:30:00 (UTC-03:00)".
-pub fn date_in_words(iso: &str) -> String {
-    use chrono::{DateTime, NaiveDate, NaiveDateTime};
-    let pattern = if iso.ends_with('Z') { "%-d %B %Y, %T UTC" } else { "%-d %B %Y, %T (UTC%:z)" };
-    let zoned = DateTime::parse_from_rfc3339(iso).map(|time| time.format(pattern).to_string());
-    let local = |_| iso.parse::<NaiveDateTime>().map(|time| time.format("%-d %B %Y, %T").to_string());
-    let day = |_| iso.parse::<NaiveDate>().map(|day| day.format("%-d %B %Y").to_string());
-    zoned.or_else(local).or_else(day).unwrap_or_else(|_| iso.into())
-}
-
-/// What is known, each with its label and the name of its source.
-pub fn capture_rows(capture: &Capture) -> Vec<(&'static str, String, Option<String>)> {
-    let position = capture.position.map(|own| format!("{own}{}", if own.is_place() { "" } else { " (no fix)" }));
-    let rows = [
-        ("Camera", "camera", capture.camera.clone()),
-        ("Taken", "taken", capture.taken.as_deref().map(date_in_words)),
-        ("Position", "position", position),
-        ("Map", "map_url", capture.map_url.clone()),
-        ("Place", "place", capture.place.clone()),
-        ("Lens", "lens", capture.lens.clone()),
-        ("Serial number", "serial_number", capture.serial_number.clone()),
-        ("Shutter count", "shutter_count", capture.shutter_count.map(|count| count.to_string())),
-        ("Owner", "owner", capture.owner.clone()),
-    ];
-    let source = |field: &str| capture.sources.get(field).map(in_words);
-    rows.into_iter().filter_map(|(label, field, value)| Some((label, value?, source(field)))).collect()
-}
-
 pub fn capture_record(record: Record, capture: &CaptureFacts) -> Record {
     record
         .known("camera", capture.camera.as_ref())
         .known("lens", capture.lens.as_ref())
         .known("taken", capture.taken.as_ref())
-        .number("latitude", capture.position.map(|own| own.latitude))
-        .number("longitude", capture.position.map(|own| own.longitude))
+        .number("latitude", capture.position.map(|position| position.latitude))
+        .number("longitude", capture.position.map(|position| position.longitude))
         .known("serial_number", capture.serial_number.as_ref())
         .number("shutter_count", capture.shutter_count)
         .known("owner", capture.owner.as_ref())
 }
-
-/// The headings of what was found, in the order that a reader wants them.
-pub const SECTIONS: [(Weight, &str, &str); 3] = [
-    (Weight::Strong, "Strong", "under 1 in 100 honest files show this"),
-    (Weight::Weak, "Weak", "honest files often show this"),
-    (Weight::Neutral, "Plain facts", "neither for nor against"),
-];
 
 fn print_finding(finding: &Finding, page: &mut Page) {
     let tone = match finding.weight {
@@ -149,12 +111,17 @@ impl Printable for Report {
             if chosen.peek().is_some() {
                 page.heading(&format!("{heading}: {meaning}"));
             }
-            chosen.for_each(|finding| print_finding(finding, page));
+            for finding in chosen {
+                print_finding(finding, page);
+            }
         }
         page.blank();
         for (outcome, label) in [(Outcome::NotFound, "Not found"), (Outcome::NotApplicable, "Not applicable")] {
-            let titles: Vec<_> =
-                findings.iter().filter(|own| own.outcome == outcome).map(|own| own.title.as_str()).collect();
+            let titles: Vec<_> = findings
+                .iter()
+                .filter(|finding| finding.outcome == outcome)
+                .map(|finding| finding.title.as_str())
+                .collect();
             if !titles.is_empty() {
                 page.line(&format!("{label}: {}", titles.join(", ")));
             }
@@ -164,11 +131,13 @@ impl Printable for Report {
 
     fn records(&self, source: &str) -> Vec<Record> {
         let Inspection { summary, capture, facts, sha256, findings, .. } = &self.inspection;
-        let checks = |weight| findings.iter().filter(move |own| own.weight == Some(weight)).map(|own| &own.check);
+        let checks = |weight| {
+            findings.iter().filter(move |finding| finding.weight == Some(weight)).map(|finding| &finding.check)
+        };
         let start = Record::default().text("path", source).list("strong", checks(Weight::Strong));
-        let found =
+        let described =
             capture_record(start.list("weak", checks(Weight::Weak)).text("summary", summary), &capture.clone().into());
-        let size = found.text("format", &facts.format).text("width", facts.width).text("height", facts.height);
+        let size = described.text("format", &facts.format).text("width", facts.width).text("height", facts.height);
         vec![size.text("sha256", sha256)]
     }
 }

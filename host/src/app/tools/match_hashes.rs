@@ -1,18 +1,18 @@
 //! `match_hashes`.
 
-use super::paging::{Cursor, checksum};
-use super::shelf::Paged;
+use super::paging::{Cursor, PAGE_BYTES, Paged, PagedRow};
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
 use crate::app::source::locator::{Locator, Place};
 use crate::app::table::Record;
 use crate::app::terminal::{Page, Printable};
-use crate::engine::index::stamp_of;
-use crate::engine::text::{count, shown_path, shown_place};
-use crate::{Error, HashList, ListMatch, ListMatches, Result, Tolerance};
+use crate::engine::base::text::{count, shown_path, shown_place};
+use crate::engine::contents::stamp_of;
+use crate::{Error, HashList, ListMatch, ListMatches, Result, Skipped, Tolerance};
+use std::mem::take;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-pub const TOOL: Row<Arguments, ListMatches> = Row {
+pub const TOOL: PagedRow<Arguments, ListMatches> = PagedRow(Row {
     about: About {
         name: "match_hashes",
         title: "Match a hash list",
@@ -24,7 +24,7 @@ pub const TOOL: Row<Arguments, ListMatches> = Row {
         has_picture: false,
     },
     run,
-};
+});
 
 #[derive(Clone, clap::Args, serde::Deserialize, schemars::JsonSchema)]
 pub struct Arguments {
@@ -52,9 +52,6 @@ pub struct Arguments {
     #[schemars(range(max = 20))]
     #[arg(long, value_name = "BITS", value_parser = clap::value_parser!(u32).range(..=20))]
     max_phash_distance: Option<u32>,
-    /// meta.pagination.next_cursor of the previous page, with the other arguments unchanged.
-    #[arg(skip)]
-    cursor: Option<String>,
 }
 
 /// The list that was read last, under its name and stamp. A million lines take a second to read.
@@ -70,27 +67,31 @@ fn read_list(call: &Call, locator: &Locator) -> Result<Arc<HashList>> {
     };
     let key = format!("{} {:?}", locator.shown, file.as_ref().map(stamp_of));
     let mut last = call.app.hash_list.0.lock().expect("no holder panics");
-    if let Some((_, list)) = last.as_ref().filter(|(own, _)| *own == key) {
+    if let Some((_, list)) = last.as_ref().filter(|(last_key, _)| *last_key == key) {
         return Ok(list.clone());
     }
     *last = None;
     let bytes = file.map_or_else(|| sources.read_stream(pipe, Vec::new()), |file| sources.read_whole(file))?;
-    Ok(last.insert((key, HashList::parse(&bytes)?.into())).1.clone())
+    let list = Arc::new(HashList::parse(&bytes)?);
+    *last = Some((key, list.clone()));
+    Ok(list)
 }
 
-impl Paged<2> for ListMatches {
-    fn checksum(&self) -> u32 {
-        checksum(&(&self.matches, &self.scan.skipped))
+impl Paged for ListMatches {
+    type Lists = (Vec<ListMatch>, Vec<Skipped>);
+
+    fn take_lists(&mut self) -> Self::Lists {
+        (take(&mut self.matches), take(&mut self.scan.skipped))
     }
 
-    fn turn(&mut self, cursor: &mut Cursor<2>, page_bytes: usize) {
-        cursor.turn(0, &mut self.matches, page_bytes / 10 * 7);
-        cursor.turn(1, &mut self.scan.skipped, page_bytes / 5);
+    fn fill(&mut self, (matches, skipped): &Self::Lists, cursor: &mut Cursor) {
+        self.matches = cursor.take(0, matches, PAGE_BYTES / 10 * 7);
+        self.scan.skipped = cursor.take(1, skipped, PAGE_BYTES / 5);
     }
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<ListMatches>> {
-    let (locator, cursor) = (arguments.list_path.locator("list_path")?, arguments.cursor.as_deref());
+    let locator = arguments.list_path.locator("list_path")?;
     let list = || read_list(call, &locator).map_err(|error| locator.blame(error));
     let Tolerance { pdq, phash } = Tolerance::default();
     let tolerance = Tolerance {
@@ -101,16 +102,13 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<ListMatches>> {
         (Some(url), None) => {
             let (list, whole) = (list()?, call.open_located(url.locator("url")?)?);
             let (name, sources) = (whole.shown.clone(), [call.narrow(whole, arguments.part.part.as_deref())?]);
-            let work = || sources[0].analyse(|input| call.engine.match_file(&list, input, Path::new(&name), tolerance));
-            let (found, next_cursor) = call.page(&sources[0].shown, cursor, work)?;
-            Ok(Reply::about(&sources, found.warnings.clone(), found).continued(next_cursor))
+            let hits = sources[0].analyse(|input| call.engine.match_file(&list, input, Path::new(&name), tolerance))?;
+            Ok(Reply::about(&sources, hits.warnings.clone(), hits))
         }
         (None, Some(directory)) => {
             let folder = call.open_folder("directory", directory)?.excluding(&arguments.exclude)?;
-            let source = shown_path(&folder.given);
-            let work = || call.engine.match_folder(&*list()?, &folder, tolerance);
-            let (found, next_cursor) = call.page(&source, cursor, work)?;
-            Ok(Reply::new(source, found.warnings.clone(), found).continued(next_cursor))
+            let hits = call.engine.match_folder(&*list()?, &folder, tolerance)?;
+            Ok(Reply::new(shown_path(&folder.given), hits.warnings.clone(), hits))
         }
         _ => Err(Error::invalid("Give either url or directory.").about("url", None)),
     }

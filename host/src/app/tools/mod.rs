@@ -19,17 +19,16 @@ pub mod parts;
 mod reply;
 pub mod review;
 mod schema;
-mod shelf;
+
 pub mod view;
 
 pub use arguments::{Address, PairParts, PartChoice, RawArguments};
 pub use call::{Call, Watch};
-pub use paging::PAGE_BYTES;
-pub use reply::{Answer, Meta, Reply, envelope};
-pub use shelf::Shelf;
+pub use paging::PageCache;
+pub use reply::{Answer, Reply, envelope};
 
 use super::App;
-use crate::engine::text::printable;
+
 use crate::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -54,15 +53,15 @@ pub static TOOLS: &[&dyn Tool] = &[
     &detect::VIDEO,
 ];
 
-/// What a tool does besides answering.
+/// This is what a tool does besides answering.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
     Reads,
     /// A file, where the caller says.
     Writes,
-    /// A new file on each call.
+    /// It writes a new file on each call.
     WritesAnew,
-    /// A paid transaction with a third party.
+    /// It makes a paid transaction with a third party.
     Uploads,
 }
 
@@ -76,11 +75,11 @@ pub struct About {
     pub has_picture: bool,
 }
 
-/// What a person is told before they approve a call, besides its arguments.
+/// This is what a person is told before they approve a call, besides its arguments.
 #[derive(Default)]
 pub struct Note {
     pub text: String,
-    /// Not shown, but the approval lapses if it changes.
+    /// It is not shown, but the approval lapses if it changes.
     pub state: String,
 }
 
@@ -130,15 +129,7 @@ impl<A: DeserializeOwned + JsonSchema, D: Serialize + JsonSchema> Tool for Row<A
     }
 
     fn answer(&self, call: &Call, arguments: &RawArguments) -> Result<Answer> {
-        /// More unknown arguments than this are not worth the room.
-        const MAX_NAMED: usize = 5;
         let schema = self.input_schema();
-        let mut reply = (self.run)(call, arguments.parse(&schema)?)?;
-        for name in arguments.0.keys().filter(|name| schema["properties"].get(name).is_none()).take(MAX_NAMED) {
-            reply.meta.warnings.push(format!("The unknown argument \"{}\" was ignored.", printable(name, 40)));
-        }
-        let picture = reply.picture.take();
-        let answer = Answer::of(envelope(&Ok(reply)), false);
-        Ok(if picture.is_some() { Answer { picture, structured: None, ..answer } } else { answer })
+        Ok(Answer::of_reply((self.run)(call, arguments.parse(&schema)?)?, arguments, &schema))
     }
 }

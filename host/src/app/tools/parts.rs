@@ -1,12 +1,13 @@
 //! `list_parts`.
 
-use super::paging::Cursor;
+use super::paging::{Cursor, PAGE_BYTES, Paged, PagedRow};
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
 use crate::app::terminal::{Page, Printable, in_words};
-use crate::engine::text::count;
-use crate::{Part, Parts, Result};
+use crate::engine::base::text::count;
+use crate::{Container, Part, Parts, Result, Unreadable};
+use std::mem::take;
 
-pub const TOOL: Row<Arguments, Parts> = Row {
+pub const TOOL: PagedRow<Arguments, Parts> = PagedRow(Row {
     about: About {
         name: "list_parts",
         title: "List the pictures in a file",
@@ -18,7 +19,7 @@ pub const TOOL: Row<Arguments, Parts> = Row {
         has_picture: false,
     },
     run,
-};
+});
 
 #[derive(Clone, clap::Args, serde::Deserialize, schemars::JsonSchema)]
 pub struct Arguments {
@@ -28,27 +29,35 @@ pub struct Arguments {
     #[serde(flatten)]
     #[command(flatten)]
     part: PartChoice,
-    /// meta.pagination.next_cursor of the previous page, with the other arguments unchanged.
-    #[arg(skip)]
-    cursor: Option<String>,
 }
 
-/// Of a result that is paged. An archive of many videos has one for each.
+/// An MCP client gets this many. An archive of many videos has one for each.
 const MAX_WARNINGS: usize = 10;
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Parts>> {
     let source = call.open("url", &arguments.url, &arguments.part)?;
-    let mut found = source.analyse(|input| call.engine.parts(input))?;
+    let mut parts = source.analyse(|input| call.engine.parts(input))?;
     call.digest_for_audit(&source)?;
-    let (mut cursor, mut warnings) = (Cursor::<3>::parse(arguments.cursor.as_deref(), &found)?, found.warnings.clone());
-    if let Some(page_bytes) = call.page_bytes {
-        cursor.turn(0, &mut found.parts, page_bytes / 10 * 7);
-        cursor.turn(1, &mut found.containers, page_bytes / 10);
-        cursor.turn(2, &mut found.unreadable, page_bytes / 10);
-        let cut = warnings.split_off(warnings.len().min(MAX_WARNINGS)).len();
-        warnings.extend((cut > 0).then(|| format!("{cut} further warnings are left out.")));
+    let mut warnings = take(&mut parts.warnings);
+    if call.is_mcp && warnings.len() > MAX_WARNINGS {
+        let left_out = warnings.split_off(MAX_WARNINGS).len();
+        warnings.push(format!("{left_out} further warnings are left out."));
     }
-    Ok(Reply::about(&[source], warnings, found).continued(cursor.next()))
+    Ok(Reply::about(&[source], warnings, parts))
+}
+
+impl Paged for Parts {
+    type Lists = (Vec<Part>, Vec<Container>, Vec<Unreadable>);
+
+    fn take_lists(&mut self) -> Self::Lists {
+        (take(&mut self.parts), take(&mut self.containers), take(&mut self.unreadable))
+    }
+
+    fn fill(&mut self, (parts, containers, unreadable): &Self::Lists, cursor: &mut Cursor) {
+        self.parts = cursor.take(0, parts, PAGE_BYTES / 10 * 7);
+        self.containers = cursor.take(1, containers, PAGE_BYTES / 10);
+        self.unreadable = cursor.take(2, unreadable, PAGE_BYTES / 10);
+    }
 }
 
 fn described(part: &Part) -> String {
@@ -66,14 +75,20 @@ impl Printable for Parts {
     fn print(&self, page: &mut Page) {
         let named = |name: &Option<String>| name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
         page.paragraph(&format!("{} with {}.", self.format, count(self.part_count, "picture")));
-        self.parts.iter().for_each(|part| _ = page.row(&part.part, described(part)));
+        for part in &self.parts {
+            page.row(&part.part, described(part));
+        }
         if !self.containers.is_empty() {
             page.heading("Containers");
         }
-        self.containers.iter().for_each(|own| _ = page.row(&own.part, named(&own.name) + &own.format));
+        for container in &self.containers {
+            page.row(&container.part, named(&container.name) + &container.format);
+        }
         if !self.unreadable.is_empty() {
             page.heading("Not read");
         }
-        self.unreadable.iter().for_each(|own| _ = page.row(&own.part, named(&own.name) + &own.reason));
+        for unread in &self.unreadable {
+            page.row(&unread.part, named(&unread.name) + &unread.reason);
+        }
     }
 }

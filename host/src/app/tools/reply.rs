@@ -1,25 +1,13 @@
 //! What a tool hands to a front.
 
+use super::RawArguments;
+use crate::app::meta::Meta;
 use crate::app::now;
 use crate::app::source::Source;
+use crate::engine::base::text::printable;
 use crate::{Picture, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
-
-#[derive(Default, Serialize)]
-pub struct Pagination {
-    pub next_cursor: Option<String>,
-}
-
-#[derive(Serialize)]
-pub struct Meta {
-    pub source: String,
-    pub retrieved_at: String,
-    pub pagination: Pagination,
-    pub warnings: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub final_url: Option<String>,
-}
 
 pub struct Reply<D> {
     pub data: D,
@@ -29,17 +17,13 @@ pub struct Reply<D> {
 
 impl<D> Reply<D> {
     pub fn new(source: String, warnings: Vec<String>, data: D) -> Self {
-        let meta = Meta { source, retrieved_at: now(), pagination: Pagination::default(), warnings, final_url: None };
-        Self { data, meta, picture: None }
-    }
-
-    pub fn continued(mut self, next_cursor: Option<String>) -> Self {
-        self.meta.pagination.next_cursor = next_cursor;
-        self
+        Self { data, meta: Meta::new(source, warnings), picture: None }
     }
 
     pub fn about(sources: &[Source], mut warnings: Vec<String>, data: D) -> Self {
-        warnings.extend(sources.iter().flat_map(|own| [own.warning, own.input.note()]).flatten().map(String::from));
+        warnings.extend(
+            sources.iter().flat_map(|source| [source.warning, source.input.note()]).flatten().map(String::from),
+        );
         warnings.dedup();
         let join = |name: fn(&Source) -> &str| sources.iter().map(name).collect::<Vec<_>>().join(" vs ");
         let mut reply = Self::new(join(|source| &source.shown), warnings, data);
@@ -60,10 +44,12 @@ pub fn envelope<D: Serialize>(result: &Result<Reply<D>>) -> Value {
     }
 }
 
-/// Only those that the error has.
+/// Gives only the details that the error has.
 pub fn details(error: &crate::Error) -> Value {
     let mut details = json!(error.details);
-    details.as_object_mut().into_iter().for_each(|details| details.retain(|_, value| !value.is_null()));
+    if let Some(fields) = details.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
     details
 }
 
@@ -78,6 +64,18 @@ pub struct Answer {
 impl Answer {
     pub fn of(body: Value, is_error: bool) -> Self {
         Self { text: body.to_string(), structured: Some(body), picture: None, is_error }
+    }
+
+    /// Also warns of the arguments that `schema` does not know.
+    pub fn of_reply<D: Serialize>(mut reply: Reply<D>, arguments: &RawArguments, schema: &Value) -> Self {
+        /// More unknown arguments than this are not worth the room.
+        const MAX_NAMED: usize = 5;
+        for name in arguments.0.keys().filter(|name| schema["properties"].get(name).is_none()).take(MAX_NAMED) {
+            reply.meta.warnings.push(format!("The unknown argument \"{}\" was ignored.", printable(name, 40)));
+        }
+        let picture = reply.picture.take();
+        let answer = Self::of(envelope(&Ok(reply)), false);
+        if picture.is_some() { Self { picture, structured: None, ..answer } } else { answer }
     }
 
     pub fn complaint(text: &str) -> Self {

@@ -1,19 +1,21 @@
 //! `review_folder`.
 
-use super::inspect::{capture_record, date_in_words};
-use super::paging::{Cursor, checksum};
-use super::shelf::Paged;
+use super::inspect::capture_record;
+use super::paging::{Cursor, PAGE_BYTES, Paged, PagedRow};
 use super::{About, Address, Call, Effect, Reply, Row};
+use crate::app::meta::Meta;
 use crate::app::pages;
 use crate::app::source::output::{Destination, Kind};
 use crate::app::table::{self, Record};
-use crate::app::terminal::{Page, Printable, Tone, in_words};
-use crate::engine::text::{shown_path, shown_place};
+use crate::app::terminal::{Page, Printable, Tone};
+use crate::app::words::{copy_in_words, date_in_words, section};
+use crate::engine::base::text::{shown_path, shown_place};
 use crate::{
-    CopyPlace, Depth, Error, Incident, Result, Review, ReviewOptions, ReviewedFile, Verdict, Vicinity, Weight,
+    Depth, Error, Incident, Result, Review, ReviewOptions, ReviewedFile, SharedCamera, Skipped, Vicinity, Weight,
 };
+use std::mem::take;
 
-pub const TOOL: Row<Arguments, Case> = Row {
+pub const TOOL: PagedRow<Arguments, Case> = PagedRow(Row {
     about: About {
         name: "review_folder",
         title: "Review a folder of claims",
@@ -26,7 +28,7 @@ pub const TOOL: Row<Arguments, Case> = Row {
         has_picture: false,
     },
     run,
-};
+});
 
 #[derive(Clone, clap::Args, serde::Deserialize, schemars::JsonSchema)]
 pub struct Arguments {
@@ -54,14 +56,11 @@ pub struct Arguments {
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
     /// Also write a self-contained .html case report, in the output folder or an allowed folder.
-    #[arg(long, visible_alias = "html", alias = "report", value_name = "FILE.html", help = "Also write a case report")]
+    #[arg(long, visible_alias = "html", value_name = "FILE.html", help = "Also write a case report")]
     report_path: Option<Address>,
     /// Also write the rows to this .csv, likewise.
     #[arg(long, value_name = "FILE.csv", help = "Also write the rows as a table")]
     csv_path: Option<Address>,
-    /// meta.pagination.next_cursor of the previous page, with the other arguments unchanged.
-    #[arg(skip)]
-    cursor: Option<String>,
 }
 
 fn vicinity(text: &str) -> Result<Vicinity, &'static str> {
@@ -81,16 +80,20 @@ pub struct Case {
     csv_path: Option<String>,
 }
 
-impl Paged<3> for Case {
-    fn checksum(&self) -> u32 {
-        checksum(&(&self.review.files, &self.review.scan.skipped))
+impl Paged for Case {
+    type Lists = (Vec<ReviewedFile>, Vec<SharedCamera>, Vec<Skipped>);
+
+    fn take_lists(&mut self) -> Self::Lists {
+        // Only the report shows the digests.
+        self.review.digests = Vec::new();
+        (take(&mut self.review.files), take(&mut self.review.shared_cameras), take(&mut self.review.scan.skipped))
     }
 
-    /// Shorter than other pages, so that a first look costs a model under 5,000 tokens.
-    fn turn(&mut self, cursor: &mut Cursor<3>, page_bytes: usize) {
-        cursor.turn(0, &mut self.review.files, page_bytes / 15 * 8);
-        cursor.turn(1, &mut self.review.shared_cameras, page_bytes / 20);
-        cursor.turn(2, &mut self.review.scan.skipped, page_bytes / 15);
+    /// Its pages are shorter than others, so that a first look costs a model under 5,000 tokens.
+    fn fill(&mut self, (files, cameras, skipped): &Self::Lists, cursor: &mut Cursor) {
+        self.review.files = cursor.take(0, files, PAGE_BYTES / 15 * 8);
+        self.review.shared_cameras = cursor.take(1, cameras, PAGE_BYTES / 20);
+        self.review.scan.skipped = cursor.take(2, skipped, PAGE_BYTES / 15);
     }
 }
 
@@ -103,7 +106,7 @@ impl Arguments {
         Ok(Incident { not_before, not_after, near: self.near })
     }
 
-    /// For the page and for the table. A `report_path` may name either.
+    /// Gives the places for the page and for the table. A `report_path` may name either.
     fn destinations(&self, call: &Call) -> Result<[Option<Destination>; 2]> {
         match &self.report_path {
             Some(path) if self.csv_path.is_none() && Kind::Csv.fits(&path.path()) => {
@@ -119,33 +122,22 @@ impl Arguments {
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Case>> {
     let folder = call.open_folder("directory", &arguments.directory)?.excluding(&arguments.exclude)?;
-    let archive = arguments.archive.as_ref().map(|own| call.open_folder("archive", own)?.excluding(&arguments.exclude));
+    let archive =
+        arguments.archive.as_ref().map(|address| call.open_folder("archive", address)?.excluding(&arguments.exclude));
     let (archive, [page, table]) = (archive.transpose()?, arguments.destinations(call)?);
     let options = ReviewOptions { depth: arguments.depth, archive: archive.as_ref(), incident: arguments.incident()? };
-    let source = shown_path(&folder.given);
-    let (case, next_cursor) = call.page(&source, arguments.cursor.as_deref(), || {
-        let trust_warning = call.refresh_trust();
-        let mut review = call.engine.review(&folder, &options)?;
-        review.warnings.extend(trust_warning);
-        if let Some(page) = &page {
-            let meta = Reply::new(source.clone(), review.warnings.clone(), ()).meta;
-            page.write(pages::case::page(&call.engine, &review, &folder, &options, &meta)?.as_bytes())?;
-        }
-        table.iter().try_for_each(|table| table.write(&table::csv_file(&records(&review))))?;
-        let [report_path, csv_path] = [&page, &table].map(|own| own.as_ref().map(Destination::shown));
-        Ok(Case { review, report_path, csv_path })
-    })?;
-    Ok(Reply::new(source, case.review.warnings.clone(), case).continued(next_cursor))
-}
-
-/// How a copy relates, in a few words.
-pub fn relation(copy: &CopyPlace) -> String {
-    let verdict = match copy.verdict {
-        None => "joined through another copy".into(),
-        Some(Verdict::Different) => "the same scene".into(),
-        Some(verdict) => in_words(verdict),
-    };
-    if copy.in_archive { verdict + ", in the archive" } else { verdict }
+    let trust_warning = call.refresh_trust();
+    let mut review = call.engine.review(&folder, &options)?;
+    review.warnings.extend(trust_warning);
+    let meta = Meta::new(shown_path(&folder.given), review.warnings.clone());
+    if let Some(page) = &page {
+        page.write(pages::case::page(&call.engine, &review, &folder, &options, &meta)?.as_bytes())?;
+    }
+    if let Some(table) = &table {
+        table.write(&table::csv_file(&records(&review)))?;
+    }
+    let [report_path, csv_path] = [&page, &table].map(|written| written.as_ref().map(Destination::shown));
+    Ok(Reply { data: Case { review, report_path, csv_path }, meta, picture: None })
 }
 
 fn record(row: &ReviewedFile) -> Record {
@@ -176,12 +168,14 @@ fn print_row(page: &mut Page, row: &ReviewedFile) {
             );
         }
         for copy in &row.copies {
-            page.entry(&format!("also {}", shown_place(&copy.path, copy.part.as_deref())), &relation(copy));
+            page.entry(&format!("also {}", shown_place(&copy.path, copy.part.as_deref())), &copy_in_words(copy));
         }
         for other in &row.same_scene {
-            page.entry(&format!("see {}", shown_place(&other.path, other.part.as_deref())), &relation(other));
+            page.entry(&format!("see {}", shown_place(&other.path, other.part.as_deref())), &copy_in_words(other));
         }
-        row.problem.iter().for_each(|problem| _ = page.aside(problem));
+        if let Some(problem) = &row.problem {
+            page.aside(problem);
+        }
     });
 }
 
@@ -189,9 +183,11 @@ impl Printable for Case {
     fn print(&self, page: &mut Page) {
         let review = &self.review;
         page.paragraph(&review.summary);
-        for rows in review.files.chunk_by(|a, b| pages::case::section(a) == pages::case::section(b)) {
-            page.heading(pages::case::section(&rows[0]));
-            rows.iter().for_each(|row| print_row(page, row));
+        for rows in review.files.chunk_by(|a, b| section(a) == section(b)) {
+            page.heading(section(&rows[0]));
+            for row in rows.iter() {
+                print_row(page, row);
+            }
         }
         if !review.shared_cameras.is_empty() {
             page.heading("One camera in several subfolders");

@@ -53,14 +53,14 @@ pub struct Arguments {
 pub struct Shown {
     #[serde(flatten)]
     view: View,
-    /// From the command line.
+    /// Only the command line writes one.
     #[serde(skip_serializing_if = "Option::is_none")]
     output_path: Option<String>,
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Shown>> {
     let sources = [call.open("url", &arguments.url, &arguments.part)?];
-    let fresh = || call.page_bytes.is_none().then(|| call.app.outputs.fresh_path(arguments.view.name()));
+    let fresh = || (!call.is_mcp).then(|| call.app.outputs.fresh_path(arguments.view.name()));
     let output = arguments.output.or_else(fresh);
     let destination = output.map(|path| call.destination("output", &path, Kind::Png, &sources)).transpose()?;
     let options = ViewOptions {
@@ -71,7 +71,9 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Shown>> {
         ..ViewOptions::new(arguments.view)
     };
     let view = sources[0].analyse(|input| call.engine.view(input, &options))?;
-    destination.iter().try_for_each(|destination| destination.write(&view.picture.bytes))?;
+    if let Some(destination) = &destination {
+        destination.write(&view.picture.bytes)?;
+    }
     let (picture, output_path) = (Some(view.picture.clone()), destination.map(|written| written.shown()));
     Ok(Reply { picture, ..Reply::about(&sources, view.warnings.clone(), Shown { view, output_path }) })
 }

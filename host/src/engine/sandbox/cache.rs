@@ -1,8 +1,9 @@
 //! Keeps compiled components between runs. Any trouble with it only costs a compilation.
 
-use std::fs::{DirBuilder, File, Metadata};
+use crate::engine::base::lock_folder;
+use std::fs::{File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::path::Path;
 use std::time::Duration;
 use wasmtime::Engine;
@@ -10,21 +11,6 @@ use wasmtime::component::Component;
 
 /// Other versions' entries are removed once they are this old.
 const STALE: Duration = Duration::from_secs(7 * 24 * 3600);
-
-pub fn create_private_dir(path: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
-}
-
-/// Waits until no other process holds it, and holds it until the file is dropped. Windows cannot lock a folder, so the
-/// lock is a file beside it.
-pub fn lock_folder(folder: &Path) -> io::Result<File> {
-    create_private_dir(folder)?;
-    let file = File::options().create(true).write(true).truncate(false).open(folder.with_extension("lock"))?;
-    file.lock().map(|()| file)
-}
 
 /// An entry is native code, so nobody else may have been able to write it.
 #[cfg(unix)]

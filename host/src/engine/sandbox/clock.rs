@@ -15,7 +15,7 @@ pub struct Clock {
 }
 
 /// Keeps the clock ticking.
-pub struct Winding(Arc<AtomicUsize>);
+pub struct Ticking(Arc<AtomicUsize>);
 
 impl Clock {
     pub fn new(engine: Engine) -> std::io::Result<Self> {
@@ -34,15 +34,15 @@ impl Clock {
         Ok(Self { running: Some(running), thread: thread::Builder::new().spawn(tick)?.thread().clone() })
     }
 
-    pub fn wind(&self) -> Winding {
+    pub fn keep_ticking(&self) -> Ticking {
         let running = self.running.clone().unwrap_or_default();
         running.fetch_add(1, SeqCst);
         self.thread.unpark();
-        Winding(running)
+        Ticking(running)
     }
 }
 
-impl Drop for Winding {
+impl Drop for Ticking {
     fn drop(&mut self) {
         self.0.fetch_sub(1, SeqCst);
     }

@@ -2,17 +2,18 @@
 //!
 //! Rust's standard library imports parts of WASI whether or not they are used. The few functions
 //! that are used get inert answers here, and every other one traps. No code for files, sockets,
-//! sleeping or the terminal exists on this side. Only `documents` imports more: ranges of the one file that it is lent.
+//! sleeping or the terminal exists on this side. A component gets more only by a grant in its row.
 
 use super::api::Lent;
 use super::limits::Limits;
-use crate::Input;
+use crate::engine::base::Input;
+use crate::engine::sandbox::Grant;
 use std::time::SystemTime;
 use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, ComponentType, Linker, Lower, Resource, ResourceType};
 use wasmtime::{Engine, Result, StoreContextMut};
 
-/// As `wit/reading.wit` says.
+/// `wit/reading.wit` promises this bound.
 const MAX_READ: u32 = 1 << 20;
 
 #[derive(ComponentType, Lower)]
@@ -45,8 +46,9 @@ fn read(store: StoreContextMut<Limits>, (_, offset, length): (Resource<Lent>, u6
     Ok((lent(&store)?.read(offset, length.into(), &mut Vec::new())?.into(),))
 }
 
-/// Without `knows_the_time`, it is always 1970.
-pub fn linker(engine: &Engine, component: &Component, knows_the_time: bool) -> Result<Linker<Limits>> {
+/// Answers each import of the component, as far as its `grants` allow.
+pub fn linker(engine: &Engine, component: &Component, grants: &[Grant]) -> Result<Linker<Limits>> {
+    let (knows_the_time, may_read) = (grants.contains(&Grant::Clock), grants.contains(&Grant::FileRanges));
     let mut linker = Linker::new(engine);
     for (import, item) in component.component_type().imports(engine) {
         let ComponentItem::ComponentInstance(interface) = item.ty else { continue };
@@ -56,10 +58,10 @@ pub fn linker(engine: &Engine, component: &Component, knows_the_time: bool) -> R
                 ("forensics:image/reading", "source", _) => {
                     instance.resource(name, ResourceType::host::<Lent>(), |_, _| Ok(()))?
                 }
-                ("forensics:image/reading", "[method]source.length", _) => {
+                ("forensics:image/reading", "[method]source.length", _) if may_read => {
                     instance.func_wrap(name, |store, (_,): (Resource<Lent>,)| Ok((lent(&store)?.length(),)))?
                 }
-                ("forensics:image/reading", "[method]source.read", _) => instance.func_wrap(name, read)?,
+                ("forensics:image/reading", "[method]source.read", _) if may_read => instance.func_wrap(name, read)?,
                 (.., ComponentItem::Resource(_)) => {
                     instance.resource(name, ResourceType::host::<()>(), |_, _| Ok(()))?
                 }

@@ -2,7 +2,8 @@
 //!
 //! A file may have taken the guest over. There is no other way from its values to ours, so none is left unchecked.
 
-use crate::engine::error::{Code, Error, Result};
+use super::api;
+use crate::engine::base::{Code, Error, PartId, Region, Result, Size, is_unsafe_in_text};
 
 /// The longest text and the longest list that the contract has, but for the list of tags.
 const MAX_TEXT: usize = 4096;
@@ -12,7 +13,7 @@ pub fn broken(how: &str) -> Error {
     Error::new(Code::ParseError, format!("The file cannot be read: the sandbox's result {how}."))
 }
 
-/// For a rule that spans several fields.
+/// Checks a rule that spans several fields.
 pub fn ensure(holds: bool) -> Result<()> {
     if holds { Ok(()) } else { Err(broken("breaks its contract")) }
 }
@@ -23,8 +24,7 @@ pub trait Lift<T> {
 
 impl Lift<String> for String {
     fn lift(self) -> Result<String> {
-        let steers = |c: char| c.is_control() && !"\t\n\r".contains(c);
-        ensure(self.len() <= MAX_TEXT && !self.contains(steers)).map(|()| self)
+        ensure(self.len() <= MAX_TEXT && !self.contains(is_unsafe_in_text)).map(|()| self)
     }
 }
 
@@ -65,10 +65,10 @@ lift_any_value!(bool, u8, u32, u64, i32);
 
 /// For a WIT record and a struct with the same fields, and after a `;` one more.
 macro_rules! lift_record {
-    ($guest:ty => $own:ident { $($field:ident),* $(,)? $(; $more:ident: $value:expr)? }) => {
-        impl $crate::engine::sandbox::lift::Lift<$own> for $guest {
-            fn lift(self) -> $crate::Result<$own> {
-                Ok($own { $($field: $crate::engine::sandbox::lift::Lift::lift(self.$field)?,)* $($more: $value)? })
+    ($guest:ty => $ours:ident { $($field:ident),* $(,)? $(; $more:ident: $value:expr)? }) => {
+        impl $crate::engine::sandbox::Lift<$ours> for $guest {
+            fn lift(self) -> $crate::engine::base::Result<$ours> {
+                Ok($ours { $($field: $crate::engine::sandbox::Lift::lift(self.$field)?,)* $($more: $value)? })
             }
         }
     };
@@ -76,10 +76,10 @@ macro_rules! lift_record {
 
 /// For a WIT enum and one of ours with the same cases.
 macro_rules! lift_enum {
-    ($guest:ty => $own:ident { $($case:ident),* $(,)? }) => {
-        impl $crate::engine::sandbox::lift::Lift<$own> for $guest {
-            fn lift(self) -> $crate::Result<$own> {
-                Ok(match self { $(Self::$case => $own::$case),* })
+    ($guest:ty => $ours:ident { $($case:ident),* $(,)? }) => {
+        impl $crate::engine::sandbox::Lift<$ours> for $guest {
+            fn lift(self) -> $crate::engine::base::Result<$ours> {
+                Ok(match self { $(Self::$case => $ours::$case),* })
             }
         }
     };
@@ -87,29 +87,42 @@ macro_rules! lift_enum {
 
 pub(crate) use {lift_enum, lift_record};
 
+lift_record!(api::Size => Size { width, height });
+lift_record!(api::Region => Region { x, y, width, height });
+
+impl Lift<PartId> for String {
+    fn lift(self) -> Result<PartId> {
+        let id = PartId::new(&self);
+        ensure(id.is_plain() && id.as_str() == self).map(|()| id)
+    }
+}
+
+impl From<Region> for api::Region {
+    fn from(Region { x, y, width, height }: Region) -> Self {
+        Self { x, y, width, height }
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::super::api::{self, metadata};
     use super::*;
-    use crate::{Gps, Picture, Region, Size, Tag};
 
     #[test]
-    fn text_is_bounded_and_cannot_steer_a_terminal() {
-        let lifts = |value: &str| {
-            let tag = metadata::Tag { group: "IFD0".into(), name: "Make".into(), value: value.into() };
-            Lift::<Tag>::lift(tag).map_err(|error| error.code).map(drop)
-        };
-        assert_eq!([lifts("two\nlines"), lifts(&"x".repeat(4096))], [Ok(()); 2]);
-        assert_eq!([lifts("\x1b[2J"), lifts("\u{9b}"), lifts(&"x".repeat(4097))], [Err(Code::ParseError); 3]);
+    fn text_is_bounded_and_can_neither_steer_a_terminal_nor_hide_words() {
+        let lifts = |text: &str| Lift::<String>::lift(text.to_owned()).map_err(|error| error.code).map(drop);
+        for text in ["two\nlines", "\u{645}\u{200c}\u{62e}", &"x".repeat(4096)] {
+            assert_eq!(lifts(text), Ok(()));
+        }
+        for text in
+            ["\x1b[2J", "\u{9b}", "\u{202e}", "\u{200b}", "\u{2028}", "\u{e0041}", "\u{e0100}", &"x".repeat(4097)]
+        {
+            assert_eq!(lifts(text), Err(Code::ParseError), "{text:?}");
+        }
     }
 
     #[test]
     fn numbers_are_finite_and_lists_short() {
-        let gps = |latitude| metadata::Gps { latitude: Some(latitude), longitude: None, altitude_meters: None };
-        assert_eq!(
-            [1.5, f64::NAN, f64::INFINITY].map(|value| Lift::<Gps>::lift(gps(value)).is_ok()),
-            [true, false, false]
-        );
+        assert_eq!([1.5, f64::NAN, f64::INFINITY].map(|value| Lift::<f64>::lift(value).is_ok()), [true, false, false]);
         assert_eq!([100, 101].map(|length| Lift::<Vec<u32>>::lift(vec![0u32; length]).is_ok()), [true, false]);
     }
 
@@ -117,20 +130,5 @@ mod tests {
     fn a_region_lies_within_its_image() {
         let holds = |(x, width)| Size { width: 10, height: 10 }.holds(&Region { x, y: 0, width, height: 10 });
         assert_eq!([(0, 10), (9, 1), (1, 10), (0, 0), (u32::MAX, 2)].map(holds), [true, true, false, false, false]);
-    }
-
-    #[test]
-    fn a_picture_is_what_it_says() {
-        let png = include_bytes!("../../../../fixtures/page-before.png");
-        let lifts = |mime_type: &str, bytes: &[u8]| {
-            let picture = api::Picture {
-                mime_type: mime_type.into(),
-                size: api::Size { width: 1, height: 1 },
-                bytes: bytes.into(),
-            };
-            Lift::<Picture>::lift(picture).is_ok()
-        };
-        assert!(lifts("image/png", png) && lifts("image/jpeg", b"\xff\xd8"));
-        assert!(!lifts("image/png", &png[..100]) && !lifts("image/jpeg", png) && !lifts("text/html", png));
     }
 }

@@ -1,7 +1,7 @@
 //! What one instance may use: its time, its file, and its share of the one memory budget that all running instances,
 //! and the host's copies for them, draw on.
 
-use crate::Input;
+use crate::engine::base::Input;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
@@ -11,6 +11,8 @@ use wasmtime::{ResourceLimiter, Result, bail};
 const ADDRESS_SPACE: u64 = (1 << 32) - (1 << 16);
 /// The copy of a result this small is not worth counting.
 const UNCOUNTED_COPY: usize = 32 << 20;
+/// A share of the budget is never less than a frame of 8K video needs.
+const MIN_SHARE: u64 = 512 << 20;
 pub const MAX_TABLE: usize = 100_000;
 
 #[derive(Clone, Copy)]
@@ -24,33 +26,35 @@ pub enum Shortage {
 pub struct Limits {
     cap: u64,
     all: Arc<AtomicU64>,
-    /// For this instance alone.
-    pub own_cap: u64,
-    pub own: u64,
+    /// This instance alone may take this much.
+    pub instance_cap: u64,
+    pub reserved: u64,
     pub shortage: Option<Shortage>,
-    /// What the timeout counts from.
+    /// The timeout counts from here.
     pub started: Instant,
     /// The file that it may read ranges of.
     pub lent: Option<Input>,
-    /// Whether its result may be as large as its memory, which then counts twice: the host's copy is made beside it.
+    /// This says whether its result may be as large as its memory, which then counts twice: the host's copy is made
+    /// beside it.
     pub is_copied_out: bool,
 }
 
 impl Limits {
-    pub fn new(cap: u64, all: Arc<AtomicU64>) -> Self {
-        let (own_cap, started) = (cap.min(ADDRESS_SPACE), Instant::now());
-        Self { cap, all, own_cap, own: 0, shortage: None, started, lent: None, is_copied_out: false }
+    /// The instance may take `cap` divided by `divisor`.
+    pub fn new(cap: u64, divisor: u64, all: Arc<AtomicU64>) -> Self {
+        let (instance_cap, started) = ((cap / divisor).max(MIN_SHARE).min(cap).min(ADDRESS_SPACE), Instant::now());
+        Self { cap, all, instance_cap, reserved: 0, shortage: None, started, lent: None, is_copied_out: false }
     }
 
     /// Takes bytes from the budget for as long as the instance lives.
     pub fn reserve(&mut self, more: u64) -> Result<()> {
         let fits = |all: u64| Some(all + more).filter(|&all| all <= self.cap);
-        if self.own + more > self.own_cap {
-            self.shortage = Some(Shortage::Own(self.own + more));
+        if self.reserved + more > self.instance_cap {
+            self.shortage = Some(Shortage::Own(self.reserved + more));
         } else if self.all.fetch_update(Relaxed, Relaxed, fits).is_err() {
             self.shortage = Some(Shortage::Shared);
         } else {
-            self.own += more;
+            self.reserved += more;
             return Ok(());
         }
         bail!("out of memory")
@@ -60,7 +64,7 @@ impl Limits {
 impl ResourceLimiter for Limits {
     fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> Result<bool> {
         let copy = if self.is_copied_out { desired.saturating_sub(current.max(UNCOUNTED_COPY)) as u64 } else { 0 };
-        self.own_cap = (self.own_cap + copy).min(self.cap);
+        self.instance_cap = (self.instance_cap + copy).min(self.cap);
         self.reserve((desired - current) as u64 + copy).map(|()| true)
     }
 
@@ -71,6 +75,6 @@ impl ResourceLimiter for Limits {
 
 impl Drop for Limits {
     fn drop(&mut self) {
-        self.all.fetch_sub(self.own, Relaxed);
+        self.all.fetch_sub(self.reserved, Relaxed);
     }
 }

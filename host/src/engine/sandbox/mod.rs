@@ -3,19 +3,30 @@
 pub mod api;
 mod cache;
 mod clock;
+mod components;
+mod engine;
+mod failure;
 mod imports;
-pub mod lift;
+mod lift;
 mod limits;
 mod runtime;
 mod slots;
+mod spool;
 #[cfg(test)]
 mod tests;
 
-pub use cache::{create_private_dir, lock_folder};
-pub use slots::Turn;
+pub(crate) use api::exports;
+pub use components::{
+    ANALYSIS, Asked, COMPONENTS, Component, DOCUMENTS, EXTENDED, Grant, PROVENANCE, Purpose, all_digests,
+    readers_digest,
+};
+pub use engine::Engine;
+pub use lift::{Lift, broken, ensure, lift_list};
+pub(crate) use lift::{lift_enum, lift_record};
+pub use slots::Permit;
 
-use super::error::{Code, Error, Result};
-use super::{Config, Observer};
+use crate::engine::base::text::printable;
+use crate::engine::base::{Code, Config, Error, Observer, Result};
 use limits::{Limits, Shortage};
 use runtime::Runtime;
 use slots::Slots;
@@ -29,41 +40,19 @@ use wasmtime::component::Instance;
 pub const SMALL_RESULT: usize = 4 << 20;
 /// Wiping more memory than this takes long enough to be worth a thread, so that the answer need not wait.
 const WIPE_ASIDE_ABOVE: u64 = 16 << 20;
-/// Between the tries of a call that calls on headers crowd out of the memory.
-const CROWDED_PAUSE: Duration = Duration::from_millis(50);
+/// A call waits this long between tries while calls on headers hold the memory that it needs.
+const MEMORY_PAUSE: Duration = Duration::from_millis(50);
 
 pub type Store = wasmtime::Store<Limits>;
-
-/// An embedded component, compiled when it is first needed.
-pub struct Guest {
-    pub name: &'static str,
-    pub digest: &'static str,
-    pub wasm: &'static [u8],
-}
-
-macro_rules! embedded {
-    ($name:literal) => {
-        Guest {
-            name: $name,
-            digest: env!(concat!($name, "_digest")),
-            wasm: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".wasm")),
-        }
-    };
-}
-
-pub static ANALYSIS: Guest = embedded!("analysis");
-pub static DOCUMENTS: Guest = embedded!("documents");
-pub static EXTENDED: Guest = embedded!("extended");
-pub static PROVENANCE: Guest = embedded!("provenance");
 
 /// Each lane has a slot for every core, so that a cheap call never queues behind a dear one.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lane {
     /// Milliseconds: no pixels are decoded.
     Headers,
-    /// One decoding of one or two images.
+    /// A call decodes one or two images once.
     Decoding,
-    /// Seconds: pixel checks, and work on whole folders.
+    /// A call takes seconds, for pixel checks or work on whole folders.
     Analysis,
 }
 
@@ -72,22 +61,22 @@ const LANES: usize = 3;
 pub struct Sandbox {
     config: Config,
     runtime: OnceLock<Result<Runtime>>,
-    /// How many instances run at once in one lane.
+    /// This says how many instances run at once in one lane.
     pub width: usize,
     lanes: [Arc<Slots>; LANES],
     memory: Arc<AtomicU64>,
-    /// Held by the one crowded call that waits for the memory to clear.
-    crowded: Arc<Slots>,
+    /// The one call that waits for the memory to clear holds this.
+    memory_queue: Arc<Slots>,
 }
 
-/// How a job ended, other than with its own result.
-pub enum Halt {
+/// This says how a job ended, other than with its own result.
+pub enum AttemptError {
     Failed(Error),
-    /// It may fit once it runs alone.
-    Crowded,
+    /// Other instances held the memory, so it may fit once it runs alone.
+    MemoryBusy,
 }
 
-impl From<Error> for Halt {
+impl From<Error> for AttemptError {
     fn from(error: Error) -> Self {
         Self::Failed(error)
     }
@@ -106,7 +95,7 @@ impl Sandbox {
             width,
             lanes: std::array::from_fn(|_| Slots::new(width)),
             memory: Arc::default(),
-            crowded: Slots::new(1),
+            memory_queue: Slots::new(1),
         }
     }
 
@@ -115,8 +104,8 @@ impl Sandbox {
     }
 
     /// Compiles the component now, unless the cache has it.
-    pub fn prepare(&self, guest: &'static Guest) -> Result<()> {
-        self.runtime()?.component(guest).map(drop)
+    pub fn prepare(&self, component: &'static Component) -> Result<()> {
+        self.runtime()?.component(component).map(drop)
     }
 
     /// Runs `job` on a fresh instance.
@@ -125,60 +114,65 @@ impl Sandbox {
     /// memory that it needed, it runs again with only calls on headers beside it.
     pub fn run<T>(
         &self,
-        guest: &'static Guest,
+        component: &'static Component,
         lane: Lane,
         observer: &Arc<dyn Observer>,
         mut job: impl Job<T>,
     ) -> Result<T> {
-        self.prepare(guest)?;
-        let turn = self.lanes[lane as usize].take(1, &**observer)?;
-        match self.attempt(guest, turn, observer, &mut job) {
+        self.prepare(component)?;
+        let permit = self.lanes[lane as usize].take(1, &**observer)?;
+        match self.attempt(component, permit, observer, &mut job) {
             Ok(value) => return Ok(value),
-            Err(Halt::Failed(error)) => return Err(error),
-            Err(Halt::Crowded) => {}
+            Err(AttemptError::Failed(error)) => return Err(error),
+            Err(AttemptError::MemoryBusy) => {}
         }
-        let _first_in_line = self.crowded.take(1, &**observer)?;
+        let _first_in_line = self.memory_queue.take(1, &**observer)?;
         loop {
-            let turn = self.lanes[Lane::Analysis as usize].take(self.width, &**observer)?;
+            let permit = self.lanes[Lane::Analysis as usize].take(self.width, &**observer)?;
             let _decoding = self.lanes[Lane::Decoding as usize].take(self.width, &**observer)?;
-            match self.attempt(guest, turn, observer, &mut job) {
+            match self.attempt(component, permit, observer, &mut job) {
                 Ok(value) => return Ok(value),
-                Err(Halt::Failed(error)) => return Err(error),
-                Err(Halt::Crowded) => {}
+                Err(AttemptError::Failed(error)) => return Err(error),
+                Err(AttemptError::MemoryBusy) => {}
             }
-            std::thread::sleep(CROWDED_PAUSE);
+            std::thread::sleep(MEMORY_PAUSE);
         }
     }
 
     /// A slot for an instance that helps another, if a core has nothing to do.
-    pub fn idle_turn(&self, lane: Lane) -> Option<Turn> {
+    pub fn idle_permit(&self, lane: Lane) -> Option<Permit> {
         self.lanes[lane as usize].take_idle()
     }
 
     pub fn attempt<T>(
         &self,
-        guest: &'static Guest,
-        turn: Turn,
+        component: &'static Component,
+        permit: Permit,
         observer: &Arc<dyn Observer>,
         mut job: impl Job<T>,
-    ) -> Result<T, Halt> {
+    ) -> Result<T, AttemptError> {
         let runtime = self.runtime()?;
-        let (ready, _ticking) = (runtime.component(guest)?, runtime.clock.wind());
-        let mut store = Store::new(ready.engine(), Limits::new(self.config.max_memory_bytes, self.memory.clone()));
+        let (ready, _ticking) = (runtime.component(component)?, runtime.clock.keep_ticking());
+        let limits = Limits::new(self.config.max_memory_bytes, component.memory_divisor, self.memory.clone());
+        let mut store = Store::new(ready.engine(), limits);
         store.limiter(|limits| limits);
         store.set_hostcall_fuel(SMALL_RESULT);
         let (observer, timeout) = (observer.clone(), self.config.timeout);
         store.set_epoch_deadline(1);
-        store.epoch_deadline_callback(move |store| match () {
-            () if observer.is_cancelled() => Err(Error::cancelled().into()),
-            () if store.data().started.elapsed() > timeout => Err(Error::timeout("analysis", timeout).into()),
-            () => Ok(UpdateDeadline::Continue(1)),
+        store.epoch_deadline_callback(move |store| {
+            if observer.is_cancelled() {
+                Err(Error::cancelled().into())
+            } else if store.data().started.elapsed() > timeout {
+                Err(Error::timeout("analysis", timeout).into())
+            } else {
+                Ok(UpdateDeadline::Continue(1))
+            }
         });
         let result = ready.instantiate(&mut store).and_then(|instance| job(&mut store, &instance));
-        let result = result.map_err(|error| explain(error, store.data().shortage, store.data().own_cap));
+        let result = result.map_err(|error| explain(error, store.data().shortage, store.data().instance_cap));
         // The slot is freed only after its memory is wiped.
-        let is_large = store.data().own > WIPE_ASIDE_ABOVE;
-        let spent = (store, turn);
+        let is_large = store.data().reserved > WIPE_ASIDE_ABOVE;
+        let spent = (store, permit);
         if is_large && result.is_ok() {
             let _ = std::thread::Builder::new().spawn(move || drop(spent));
         }
@@ -186,10 +180,10 @@ impl Sandbox {
     }
 }
 
-fn explain(error: wasmtime::Error, shortage: Option<Shortage>, cap: u64) -> Halt {
-    Halt::Failed(match (error.downcast::<Error>(), shortage) {
-        (Ok(own), _) => own,
-        (_, Some(Shortage::Shared)) => return Halt::Crowded,
+fn explain(error: wasmtime::Error, shortage: Option<Shortage>, cap: u64) -> AttemptError {
+    AttemptError::Failed(match (error.downcast::<Error>(), shortage) {
+        (Ok(error), _) => error,
+        (_, Some(Shortage::Shared)) => return AttemptError::MemoryBusy,
         (_, Some(Shortage::Own(wanted))) => Error::over_limit(
             "The analysis needs at least",
             wanted,
@@ -201,6 +195,6 @@ fn explain(error: wasmtime::Error, shortage: Option<Shortage>, cap: u64) -> Halt
             Error::new(Code::ParseError, "The file cannot be read: it crashed its decoder, inside the sandbox.")
         }
         (Err(error), None) if format!("{error:#}").contains("fuel") => lift::broken("is too large"),
-        (Err(error), None) => Error::internal(super::text::printable(&format!("{error:#}"), 300)),
+        (Err(error), None) => Error::internal(printable(&format!("{error:#}"), 300)),
     })
 }

@@ -2,9 +2,9 @@
 
 use super::clock::Clock;
 use super::limits::{Limits, MAX_TABLE};
-use super::{Guest, PROVENANCE, cache, imports};
-use crate::engine::Config;
-use crate::engine::error::{Error, Result};
+use super::{cache, imports};
+use crate::engine::base::{Config, Error, Result};
+use crate::engine::sandbox::Component;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -44,8 +44,8 @@ fn pooled(config: &Config, slots: usize) -> wasmtime::Result<Engine> {
     Engine::new(settings().allocation_strategy(pool))
 }
 
-/// For a process whose address space is limited. The pool sets 4 GiB of addresses aside for each slot, which spares
-/// the guest its bounds checks; here memory is mapped as it grows, and moved if need be.
+/// Makes an engine for a process whose address space is limited. The pool sets 4 GiB of addresses aside for each slot,
+/// which spares the guest its bounds checks; here memory is mapped as it grows, and moved if need be.
 fn on_demand() -> wasmtime::Result<Engine> {
     const GUARD: u64 = 64 << 10;
     const ROOM_TO_GROW: u64 = 256 << 20;
@@ -59,12 +59,12 @@ impl Runtime {
         Ok(Self { engine, cache: config.cache_dir.clone(), compiled: Mutex::default(), clock })
     }
 
-    pub fn component(&self, guest: &'static Guest) -> Result<InstancePre<Limits>> {
-        let compilation = self.compiled.lock().expect("no holder panics").entry(guest.name).or_default().clone();
+    pub fn component(&self, component: &'static Component) -> Result<InstancePre<Limits>> {
+        let compilation = self.compiled.lock().expect("no holder panics").entry(component.name).or_default().clone();
         let compile = || {
-            let label = format!("{}-{}", guest.name, guest.digest);
-            let component = cache::component(&self.engine, self.cache.as_deref(), &label, guest.wasm)?;
-            imports::linker(&self.engine, &component, guest.name == PROVENANCE.name)?.instantiate_pre(&component)
+            let label = format!("{}-{}", component.name, component.digest);
+            let compiled = cache::component(&self.engine, self.cache.as_deref(), &label, component.wasm)?;
+            imports::linker(&self.engine, &compiled, component.grants)?.instantiate_pre(&compiled)
         };
         compilation.get_or_init(|| compile().map_err(Error::internal)).clone()
     }

@@ -1,7 +1,6 @@
-//! Turns to run an instance: first come, first served.
+//! Permits to run an instance: first come, first served.
 
-use crate::engine::Observer;
-use crate::engine::error::{Error, Result};
+use crate::engine::base::{Error, Observer, Result};
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
@@ -22,7 +21,10 @@ pub struct Slots {
 }
 
 /// Gives its slots back when dropped.
-pub struct Turn(Arc<Slots>, usize);
+pub struct Permit {
+    slots: Arc<Slots>,
+    count: usize,
+}
 
 impl Slots {
     pub fn new(count: usize) -> Arc<Self> {
@@ -30,7 +32,7 @@ impl Slots {
             .into()
     }
 
-    pub fn take(self: &Arc<Self>, count: usize, observer: &dyn Observer) -> Result<Turn> {
+    pub fn take(self: &Arc<Self>, count: usize, observer: &dyn Observer) -> Result<Permit> {
         let mut state = self.state.lock().expect("no holder panics");
         let ticket = state.next_ticket;
         state.next_ticket += 1;
@@ -41,7 +43,7 @@ impl Slots {
                 break Err(Error::cancelled());
             } else if is_due(&state) {
                 state.free -= count;
-                break Ok(Turn(self.clone(), count));
+                break Ok(Permit { slots: self.clone(), count });
             }
             state = self.changed.wait_timeout(state, LOOK_UP_AFTER).expect("no holder panics").0;
         };
@@ -51,16 +53,16 @@ impl Slots {
     }
 
     /// One slot, if it is free and nobody is waiting.
-    pub fn take_idle(self: &Arc<Self>) -> Option<Turn> {
+    pub fn take_idle(self: &Arc<Self>) -> Option<Permit> {
         let mut state = self.state.lock().expect("no holder panics");
         state.free = state.free.checked_sub(1).filter(|_| state.queue.is_empty())?;
-        Some(Turn(self.clone(), 1))
+        Some(Permit { slots: self.clone(), count: 1 })
     }
 }
 
-impl Drop for Turn {
+impl Drop for Permit {
     fn drop(&mut self) {
-        self.0.state.lock().expect("no holder panics").free += self.1;
-        self.0.changed.notify_all();
+        self.slots.state.lock().expect("no holder panics").free += self.count;
+        self.slots.changed.notify_all();
     }
 }

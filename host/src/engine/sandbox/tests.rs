@@ -1,6 +1,8 @@
 //! Misbehaving components, which the shipped binary has no way to load.
 
 use super::*;
+use crate::engine::base::{Code, Config, Observer, Result, parallel};
+use crate::engine::sandbox::{Component, Lane, Store};
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use wasmparser::{Parser, Payload};
@@ -10,12 +12,12 @@ fn sandbox(cache: &std::path::Path, seconds: u64) -> Sandbox {
     Sandbox::new(&Config { cache_dir: Some(cache.into()), timeout, max_memory_bytes: 64 << 20, ..Config::default() })
 }
 
-fn run(sandbox: &Sandbox, guest: &'static Guest, job: impl Job<usize>) -> Result<usize> {
+fn run(sandbox: &Sandbox, guest: &'static Component, job: impl Job<usize>) -> Result<usize> {
     sandbox.run(guest, Lane::Decoding, &(Arc::new(()) as Arc<dyn Observer>), job)
 }
 
 /// A component whose `run` does `body` and then returns `length` bytes.
-fn guest(name: &'static str, body: &str, length: u32) -> &'static Guest {
+fn guest(name: &'static str, body: &str, length: u32) -> &'static Component {
     let text = format!(
         r#"(component
             (core module $m (memory (export "memory") 200)
@@ -23,7 +25,7 @@ fn guest(name: &'static str, body: &str, length: u32) -> &'static Guest {
             (core instance $i (instantiate $m))
             (func (export "run") (result (list u8)) (canon lift (core func $i "run") (memory (core memory $i "memory")))))"#
     );
-    Box::leak(Box::new(Guest { name, digest: "test", wasm: wat::parse_str(text).unwrap().leak() }))
+    Box::leak(Box::new(Component { name, digest: "test", wasm: wat::parse_str(text).unwrap().leak(), ..ANALYSIS }))
 }
 
 fn call(store: &mut Store, instance: &Instance) -> wasmtime::Result<usize> {
@@ -96,7 +98,7 @@ fn calls_that_do_not_fit_together_run_one_after_the_other() {
             result
         }
     };
-    let both = crate::engine::parallel::map(2, &[(), ()], |()| run(&sandbox, large, job()).unwrap());
+    let both = parallel::map(2, &[(), ()], |()| run(&sandbox, large, job()).unwrap());
     assert!(both == [1, 1] && attempts.load(SeqCst) >= 3);
 }
 
@@ -106,7 +108,7 @@ fn a_damaged_or_exposed_cache_entry_is_rebuilt_and_an_unusable_cache_only_costs_
     use std::os::unix::fs::PermissionsExt;
     let (cache, good) = (tempfile::tempdir().unwrap(), guest("good", "", 3));
     let run = |folder: &std::path::Path| assert_eq!(run(&sandbox(folder, 2), good, call).unwrap(), 3);
-    crate::engine::parallel::map(2, &[cache.path(); 2], |folder| run(folder));
+    parallel::map(2, &[cache.path(); 2], |folder| run(folder));
     let folder = cache.path().join("components");
     let [entry] = &folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect::<Vec<_>>()[..] else {
         panic!("one entry")
@@ -126,17 +128,14 @@ fn a_damaged_or_exposed_cache_entry_is_rebuilt_and_an_unusable_cache_only_costs_
 }
 
 #[test]
-fn the_components_import_only_what_the_standard_library_links_and_documents_its_file() {
+fn the_components_import_only_what_the_standard_library_links_and_their_rows_name() {
     let always = "cli/environment cli/exit cli/stderr cli/stdin cli/stdout cli/terminal-input cli/terminal-output cli/terminal-stderr \
         cli/terminal-stdin cli/terminal-stdout io/error io/poll io/streams random/insecure-seed";
-    for (guest, more) in [
-        (&ANALYSIS, ""),
-        (&DOCUMENTS, "clocks/monotonic-clock clocks/wall-clock image/metadata image/reading"),
-        (&EXTENDED, "clocks/monotonic-clock clocks/wall-clock"),
-        (&PROVENANCE, "clocks/monotonic-clock clocks/wall-clock filesystem/preopens filesystem/types random/random"),
-    ] {
+    // These hold types and no function that a component can call.
+    let types = "image/types image/metadata image/inspection image/credentials";
+    for component in COMPONENTS {
         let (mut imports, mut depth) = (Vec::new(), 0);
-        for payload in Parser::new(0).parse_all(guest.wasm) {
+        for payload in Parser::new(0).parse_all(component.wasm) {
             match payload.unwrap() {
                 Payload::Version { .. } => depth += 1,
                 Payload::End(_) => depth -= 1,
@@ -147,8 +146,12 @@ fn the_components_import_only_what_the_standard_library_links_and_documents_its_
             }
         }
         let imports = imports.iter().filter_map(|name| name.split([':', '@']).nth(1));
-        // Every component has the types, which hold no function.
-        let imports = BTreeSet::from_iter(imports.filter(|&name| name != "image/types"));
-        assert_eq!(imports, always.split_whitespace().chain(more.split_whitespace()).collect(), "{}", guest.name);
+        let is_further = |name: &&str| !always.split_whitespace().chain(types.split(' ')).any(|usual| usual == *name);
+        assert_eq!(
+            BTreeSet::from_iter(imports.filter(is_further)),
+            component.imports.split_whitespace().collect(),
+            "{}",
+            component.name
+        );
     }
 }

@@ -14,7 +14,7 @@ const LIMITS: [u8; 36] = [
 #[derive(Clone, Copy, Default)]
 pub struct Cell {
     pub qp: i8,
-    /// Whether a block starts at its left side, and at its top.
+    /// This says whether a block starts at its left side, and at its top.
     pub edges: [bool; 2],
 }
 
@@ -52,7 +52,7 @@ fn within(value: i16x8, limit: i16x8) -> i16x8 {
 #[inline(always)]
 fn strong([a, b, c, d]: [i16x8; 4], other: [i16x8; 2], limit: i16x8) -> [i16x8; 3] {
     let (inner, round) = (a + b + other[0], i16x8::splat);
-    let toward = |own: i16x8, target: i16x8| own + within(target - own, limit << 1);
+    let toward = |level: i16x8, target: i16x8| level + within(target - level, limit << 1);
     [
         toward(a, (c + (inner << 1) + other[1] + round(4)) >> 3),
         toward(b, (c + inner + round(2)) >> 2),
@@ -74,11 +74,11 @@ fn filter_luma([p3, p2, p1, p0, q0, q1, q2, q3]: [i16x8; 8], beta: i16, limit: i
     let is_strong = is_filtered & ends(is_smooth)[0] & ends(is_smooth)[1];
     let step: i16x8 = ((q0 - p0) * all(9) - (q1 - p1) * all(3) + all(8)) >> 4;
     let (is_weak, step) = (is_filtered & step.abs().simd_lt(all(10 * limit)), within(step, all(limit)));
-    let side = |own @ [a, b, c, _]: [i16x8; 4], other, bend: i16x8, step: i16x8| {
+    let side = |near @ [a, b, c, _]: [i16x8; 4], other, bend: i16x8, step: i16x8| {
         let reaches_on = is_weak & sum(bend).simd_lt(all((beta + (beta >> 1)) >> 3));
         let further = within((((c + a + all(1)) >> 1) - b + step) >> 1, all(limit >> 1));
         let weak = [clipped(a + (step & is_weak)), clipped(b + (further & reaches_on)), c];
-        let strong = strong(own, other, all(limit));
+        let strong = strong(near, other, all(limit));
         [
             is_strong.select(strong[0], weak[0]),
             is_strong.select(strong[1], weak[1]),
@@ -111,12 +111,12 @@ impl Grid {
     #[inline(always)]
     fn qp<const AXIS: usize>(&self, x: usize, y: usize) -> Option<i32> {
         let at = y * self.columns + x;
-        let own = self.cells.get(at).filter(|own| x < self.columns && own.edges[AXIS] && [x, y][AXIS] > 0)?;
-        Some((i32::from(own.qp) + i32::from(self.cells[at - [1, self.columns][AXIS]].qp) + 1) >> 1)
+        let cell = self.cells.get(at).filter(|cell| x < self.columns && cell.edges[AXIS] && [x, y][AXIS] > 0)?;
+        Some((i32::from(cell.qp) + i32::from(self.cells[at - [1, self.columns][AXIS]].qp) + 1) >> 1)
     }
 
     fn limit(&self, qp: i32) -> i16 {
-        LIMITS.get(((qp + 2 + self.limit_offset).min(53) - 18) as usize).map_or(0, |&own| own.into())
+        LIMITS.get(((qp + 2 + self.limit_offset).min(53) - 18) as usize).map_or(0, |&bound| bound.into())
     }
 
     fn luma<const AXIS: usize>(&self, plane: &mut Plane) {
@@ -136,7 +136,8 @@ impl Grid {
         for y in 0..plane.height.div_ceil(8) {
             for x in 0..plane.width.div_ceil(8) {
                 let qp = |half: usize| self.qp::<AXIS>(2 * x + half * AXIS, 2 * y + half * (1 - AXIS));
-                let limits = [qp(0), qp(1)].map(|qp| qp.map_or(0, |own| self.limit(chroma_qp(own + qp_offset))));
+                let limits =
+                    [qp(0), qp(1)].map(|qp| qp.map_or(0, |luma_qp| self.limit(chroma_qp(luma_qp + qp_offset))));
                 if limits != [0; 2] {
                     across::<AXIS>(plane, plane.at(8 * x, 8 * y), |lines| filter_chroma(lines, limits));
                 }

@@ -44,7 +44,7 @@ fn by_ourselves(stream: &[u8], max_pixels: u64) -> Option<Planes> {
     let header = SliceHeader::parse(&slice.rbsp, &slice.header, &sets, None).ok()?;
     let (pps, sps) = sets.get(header.slice_pic_parameter_set_id.into()).ok()?;
     let pixels = u64::from(sps.pic_width_in_luma_samples) * u64::from(sps.pic_height_in_luma_samples);
-    let is_alone = units.all(|unit| unit.is_ok_and(|own| !own.header.unit_type.is_slice()));
+    let is_alone = units.all(|unit| unit.is_ok_and(|nal| !nal.header.unit_type.is_slice()));
     (is_plain(sps, pps) && is_alone && pixels <= max_pixels).then_some(())?;
     let (mut picture, mut reconstruction) = (Picture::new(sps, pps), Reconstruction::new(sps, pps, &header));
     let (qp, data) = (header.slice_qp_y(&sets).ok()?, slice.rbsp.get(header.header_size..)?);
@@ -70,6 +70,12 @@ pub fn decode(stream: &[u8], max_pixels: u64) -> Result<Planes> {
     by_ourselves(stream, max_pixels).map_or_else(|| by_the_library(stream, max_pixels), Ok)
 }
 
+/// Says whether our picture equals the library's, for tests and fuzzing. It gives None if ours leaves the stream to the library.
+pub fn agrees_with_library(stream: &[u8], max_pixels: u64) -> Option<bool> {
+    let ours = by_ourselves(stream, max_pixels)?;
+    Some(by_the_library(stream, max_pixels).is_ok_and(|theirs| ours == theirs))
+}
+
 #[cfg(test)]
 mod tests {
     use super::super::heif::Container;
@@ -78,15 +84,15 @@ mod tests {
     /// MORE_HEICS may name a folder of further files.
     #[test]
     fn our_pictures_are_the_librarys() {
-        let own = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/hevc");
-        let folders = std::env::var("MORE_HEICS").into_iter().chain([own.into()]);
+        let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/hevc");
+        let folders = std::env::var("MORE_HEICS").into_iter().chain([fixtures.into()]);
         let mut count = 0;
         for path in folders.flat_map(|folder| std::fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path()) {
             let bytes = std::fs::read(&path).unwrap();
             let Ok(Container { file }) = Container::open(&bytes) else { continue };
             for stream in file.items.iter().filter_map(|item| file.hevc_bitstream(item.id).ok()) {
-                let Some(ours) = by_ourselves(&stream, 1 << 26) else { continue };
-                assert!(ours == by_the_library(&stream, 1 << 26).unwrap(), "{}", path.display());
+                let Some(agrees) = agrees_with_library(&stream, 1 << 26) else { continue };
+                assert!(agrees, "{}", path.display());
                 count += 1;
             }
         }

@@ -19,8 +19,8 @@ fn add(
     for y in rows {
         for at in (from.at(columns.start, y)..from.at(columns.end, y)).step_by(8) {
             let levels = from.load(at);
-            let own = class(at, levels);
-            let of = |(class, offset): (i16x8, i16x8)| own.simd_eq(class) & offset;
+            let classes = class(at, levels);
+            let of = |(class, offset): (i16x8, i16x8)| classes.simd_eq(class) & offset;
             to.store::<8>(at, clipped(levels + (of(a) | of(b) | of(c) | of(d))));
         }
     }
@@ -31,27 +31,27 @@ fn by_edges(from: &Plane, to: &mut Plane, [columns, rows]: [Range<usize>; 2], [a
     // A sample whose neighbour lies outside the picture stays.
     let rows = if direction == 0 { rows } else { rows.start.max(1)..rows.end.min(from.height - 1) };
     let rim = [0, from.width - 1].into_iter().filter(|x| direction != 1 && columns.contains(x));
-    let sign = |own: i16x8, other: i16x8| own.simd_lt(other) - own.simd_gt(other);
-    let class = |at: usize, own: i16x8| sign(own, from.load(at - step)) + sign(own, from.load(at + step));
+    let sign = |level: i16x8, other: i16x8| level.simd_lt(other) - level.simd_gt(other);
+    let class = |at: usize, level: i16x8| sign(level, from.load(at - step)) + sign(level, from.load(at + step));
     add((from, to), [columns.clone(), rows.clone()], [(-2, a), (-1, b), (1, c), (2, d)], class);
     rim.flat_map(|x| rows.clone().map(move |y| from.at(x, y))).for_each(|at| to.samples[at] = from.samples[at]);
 }
 
 /// `blocks` are those of the coding tree, row by row, each with so many of this plane's samples along its side.
 pub fn apply(plane: &mut Plane, component: usize, blocks: &[SaoParams], side: usize) {
-    if blocks.iter().all(|own| own.type_idx[component] == 0) {
+    if blocks.iter().all(|block| block.type_idx[component] == 0) {
         return;
     }
     let (from, columns) = (plane.clone(), plane.width.div_ceil(side));
-    for (at, own) in blocks.iter().enumerate().filter(|(_, own)| own.type_idx[component] != 0) {
-        let (x, y, offsets) = (at % columns * side, at / columns * side, own.offsets[component]);
+    for (at, block) in blocks.iter().enumerate().filter(|(_, block)| block.type_idx[component] != 0) {
+        let (x, y, offsets) = (at % columns * side, at / columns * side, block.offsets[component]);
         let area = [x..from.width.min(x + side), y..from.height.min(y + side)];
-        if own.type_idx[component] == BANDS {
+        if block.type_idx[component] == BANDS {
             let bands = [0, 1, 2, 3]
-                .map(|next| ((i16::from(own.band_position[component]) + next) & 31, offsets[next as usize]));
+                .map(|next| ((i16::from(block.band_position[component]) + next) & 31, offsets[next as usize]));
             add((&from, plane), area, bands, |_, levels| levels >> 3);
         } else {
-            by_edges(&from, plane, area, offsets, own.eo_class[component]);
+            by_edges(&from, plane, area, offsets, block.eo_class[component]);
         }
     }
 }

@@ -62,9 +62,9 @@ impl Plane {
         });
     }
 
-    /// Without so many samples on the left, the right, the top and the bottom. None if that leaves nothing.
+    /// Leaves out so many samples on the left, the right, the top and the bottom. None if that leaves nothing.
     pub fn cropped(&self, [left, right, top, bottom]: [usize; 4]) -> Option<Vec<u16>> {
-        let kept = |side: usize, a: usize, b: usize| side.checked_sub(a)?.checked_sub(b).filter(|&own| own > 0);
+        let kept = |side: usize, a: usize, b: usize| side.checked_sub(a)?.checked_sub(b).filter(|&rest| rest > 0);
         let (width, height) = (kept(self.width, left, right)?, kept(self.height, top, bottom)?);
         let rows = (top..top + height).map(|y| bytemuck::cast_slice(&self.samples[self.at(left, y)..][..width]));
         Some(rows.collect::<Vec<&[u16]>>().concat())

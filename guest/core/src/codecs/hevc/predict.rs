@@ -18,7 +18,7 @@ const CORNER: usize = 40;
 /// The samples along one side of a block, from the corner outwards.
 type Line = [i16; 128];
 
-/// Kept between blocks, which spares clearing them.
+/// These buffers are kept between blocks, which spares clearing them.
 pub struct Neighbours {
     /// Above, and to the left.
     raw: [Line; 2],
@@ -180,7 +180,7 @@ fn angular<const N: usize>(
         for from in (0..N).step_by(8) {
             let rise: i16x8 = (load(side, CORNER + 1 + from) - i16x8::splat(side[CORNER])) >> 1;
             let edge = clipped(i16x8::splat(main[CORNER + 1]) + rise).to_array();
-            (0..N.min(8)).for_each(|own| plane.samples[at + (from + own) * step] = edge[own]);
+            (0..N.min(8)).for_each(|along| plane.samples[at + (from + along) * step] = edge[along]);
         }
     }
 }

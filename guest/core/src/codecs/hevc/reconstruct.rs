@@ -33,7 +33,7 @@ impl<'a> Reconstruction<'a> {
             limit_offset: 2 * i32::from(slice.slice_tc_offset_div2),
         };
         let (done, list) = (
-            planes.each_ref().map(|own| vec![0; own.width / 4]),
+            planes.each_ref().map(|plane| vec![0; plane.width / 4]),
             pps.scaling_list.as_ref().or(sps.scaling_list.as_ref()),
         );
         Self { sps, pps, slice, planes, done, grid, neighbours: Neighbours::new(), residuals: Residuals::new(list) }
@@ -51,8 +51,8 @@ impl<'a> Reconstruction<'a> {
     }
 
     #[inline(always)]
-    fn predict<const N: usize>(&mut self, own: &TransformBlock) {
-        let (component, x, y) = (usize::from(own.c_idx), own.x as usize, own.y as usize);
+    fn predict<const N: usize>(&mut self, coded: &TransformBlock) {
+        let (component, x, y) = (usize::from(coded.c_idx), coded.x as usize, coded.y as usize);
         let (plane, done) = (&mut self.planes[component], &mut self.done[component]);
         let above = if y == 0 {
             0
@@ -63,7 +63,7 @@ impl<'a> Reconstruction<'a> {
         done[x / 4..][..N / 4].fill(y + N);
         let block = Block {
             at: plane.at(x, y),
-            mode: own.intra_mode,
+            mode: coded.intra_mode,
             is_luma: component == 0,
             known: [above, beside],
             may_smooth_strongly: self.sps.strong_intra_smoothing_enabled_flag,
@@ -86,18 +86,18 @@ impl<'a> Reconstruction<'a> {
             offsets::apply(plane, component, offsets, 1 << self.sps.log2_ctb_size >> component.min(1));
         }
         let (crop @ [left, right, top, bottom], vui) =
-            (self.sps.conf_win_offsets.map(|own| own as usize), self.sps.vui.as_ref());
+            (self.sps.conf_win_offsets.map(|offset| offset as usize), self.sps.vui.as_ref());
         let [luma, blue, red] = &self.planes;
         let (blue, red) = (blue.cropped(crop)?, red.cropped(crop)?);
         Some(Planes {
             width: luma.width - 2 * (left + right),
             height: luma.height - 2 * (top + bottom),
             depth: 8,
-            planes: [luma.cropped(crop.map(|own| 2 * own))?, blue, red],
+            planes: [luma.cropped(crop.map(|offset| 2 * offset))?, blue, red],
             subsampled: (true, true),
             // 2 is "unspecified".
-            matrix: vui.map_or(2, |own| own.matrix_coeffs.into()),
-            full_range: vui.is_some_and(|own| own.video_full_range_flag),
+            matrix: vui.map_or(2, |usability| usability.matrix_coeffs.into()),
+            full_range: vui.is_some_and(|usability| usability.video_full_range_flag),
         })
     }
 }
@@ -120,7 +120,9 @@ impl Sink for Reconstruction<'_> {
     fn coding_unit(&mut self, unit: &CodingUnit) {
         let (x, y, side) = (unit.x as usize / 8, unit.y as usize / 8, 1 << unit.log2_size >> 3);
         for first in (y..y + side).map(|y| y * self.grid.columns + x) {
-            self.grid.cells[first..first + side].iter_mut().for_each(|cell| cell.qp = unit.qp_y as i8);
+            for cell in &mut self.grid.cells[first..first + side] {
+                cell.qp = unit.qp_y as i8;
+            }
         }
     }
 }

@@ -59,7 +59,7 @@ impl Scale {
     #[inline(always)]
     fn four(self, levels: &[i32], factors: &[i32], at: usize) -> i32x4 {
         let load = |values: &[i32]| i32x4::from_array(values.as_chunks().0[at / 4]);
-        let bounded = |own: i32x4| own.max(i32x4::splat(-32768)).min(i32x4::splat(32767));
+        let bounded = |sums: i32x4| sums.max(i32x4::splat(-32768)).min(i32x4::splat(32767));
         let product = bounded(load(levels)) * (load(factors) * self.step);
         if self.shift > 0 {
             (product + i32x4::splat(1 << (self.shift - 1))) >> self.shift
@@ -134,14 +134,15 @@ impl Residuals {
         let half = |from: usize| narrow(scale.four(levels, factors, from), scale.four(levels, factors, from + 4));
         let rows = [half(0), half(8)];
         let [upper, lower] = match (block.transform_skip, block.c_idx) {
-            (true, _) => rows.map(|own| own.saturating_add(i16x8::splat(16)) >> 5),
+            (true, _) => rows.map(|row| row.saturating_add(i16x8::splat(16)) >> 5),
             (false, 0) => small_pass::<12>(small_pass::<7>(rows, &DST4), &DST4),
             (false, _) => small_pass::<12>(small_pass::<7>(rows, &DCT4), &DCT4),
         };
-        let second = |own: i16x8| bytemuck::cast([bytemuck::cast::<_, [i64; 2]>(own)[1]; 2]);
+        let second = |halves: i16x8| bytemuck::cast([bytemuck::cast::<_, [i64; 2]>(halves)[1]; 2]);
         let rows = [upper, second(upper), lower, second(lower)];
         let sums = eight(|y| {
-            rows.get(y).map_or(i16x8::ZERO, |&own| clipped(plane.load(at + y * plane.stride).saturating_add(own)))
+            rows.get(y)
+                .map_or(i16x8::ZERO, |&residual| clipped(plane.load(at + y * plane.stride).saturating_add(residual)))
         });
         plane.store_square::<4>(at, sums);
     }

@@ -31,7 +31,7 @@ pub struct Sampling {
 }
 
 impl Sampling {
-    /// None for the rare kinds, and for images so narrow that libjpeg upsamples them in another way.
+    /// Gives None for the rare kinds, and for images so narrow that libjpeg upsamples them in another way.
     pub fn of(width: usize, across: usize, down: usize) -> Option<Self> {
         (matches!((across, down), (1, 1) | (2, 1 | 2)) && width > 4).then_some(Self { across, down })
     }
@@ -46,19 +46,19 @@ impl Sampling {
     pub fn luma_row(self, luma: &[u8], chroma: [Chroma; 2], out: &mut [u8]) {
         let (runs, offsets) = (luma.as_chunks::<RUN>().0.iter().zip(out.as_chunks_mut().0), [unseen(1), unseen(2)]);
         let step = RUN / self.across;
-        for (run, (own, to)) in runs.enumerate() {
+        for (run, (luma_run, to)) in runs.enumerate() {
             let around = Around::of(chroma, run * step, offsets);
-            let (luma, reach) = (cast::<_, [u8x16; 2]>(*own), around.reach(self));
-            *to = *own;
+            let (luma, reach) = (cast::<_, [u8x16; 2]>(*luma_run), around.reach(self));
+            *to = *luma_run;
             if may_clamp(luma[0], reach[0]) | may_clamp(luma[1], reach[1]) {
-                exact(self, own, chroma, run, to);
+                exact(self, luma_run, chroma, run, to);
             }
         }
     }
 
     pub fn colour_row(self, luma: &[u8], chroma: [Chroma; 2], out: &mut [u8]) {
-        for (run, own) in luma.as_chunks::<RUN>().0.iter().enumerate() {
-            colours(self, own, chroma, run, out[3 * RUN * run..].first_chunk_mut().expect("rows have slack"));
+        for (run, luma_run) in luma.as_chunks::<RUN>().0.iter().enumerate() {
+            colours(self, luma_run, chroma, run, out[3 * RUN * run..].first_chunk_mut().expect("rows have slack"));
         }
     }
 }
@@ -138,17 +138,17 @@ impl<'a> Around<'a> {
         }
         // With one chroma row to a luma row, near and far are the same and libjpeg's biases differ.
         let biases = if sampling.down == 2 { [8, 7] } else { [4, 8] };
-        let (before, own, after) = (self.blended(plane, 0), self.blended(plane, one), self.blended(plane, two));
-        cast([doubled([before[0], own[0], after[0]], biases), doubled([before[1], own[1], after[1]], biases)])
+        let (before, middle, after) = (self.blended(plane, 0), self.blended(plane, one), self.blended(plane, two));
+        cast([doubled([before[0], middle[0], after[0]], biases), doubled([before[1], middle[1], after[1]], biases)])
     }
 }
 
 /// Two pixels for each sample, each leaning to the neighbour on its side.
 #[inline(always)]
-fn doubled([before, own, after]: [i16x8; 3], [even_bias, odd_bias]: [i16; 2]) -> [i16x8; 2] {
-    let own = own * i16x8::splat(3);
-    let even: i16x8 = (own + before + i16x8::splat(even_bias)) >> 4;
-    let odd: i16x8 = (own + after + i16x8::splat(odd_bias)) >> 4;
+fn doubled([before, middle, after]: [i16x8; 3], [even_bias, odd_bias]: [i16; 2]) -> [i16x8; 2] {
+    let middle = middle * i16x8::splat(3);
+    let even: i16x8 = (middle + before + i16x8::splat(even_bias)) >> 4;
+    let odd: i16x8 = (middle + after + i16x8::splat(odd_bias)) >> 4;
     [even.interleave_low(odd), even.interleave_high(odd)]
 }
 
@@ -221,7 +221,7 @@ mod tests {
                 let (r, g, b) = libjpeg_turbo_rs::decode::color::ycbcr_to_rgb_pixel(y, cb, cr);
                 let lanes = |v: u8| i16x8::splat(v.into());
                 let got = through_rgb(lanes(y), lanes(cb), lanes(cr)).to_array()[0] as u8;
-                assert_eq!(rgb(lanes(y), lanes(cb), lanes(cr)).map(|own| own.to_array()[0] as u8), [r, g, b]);
+                assert_eq!(rgb(lanes(y), lanes(cb), lanes(cr)).map(|channel| channel.to_array()[0] as u8), [r, g, b]);
                 assert_eq!(got, crate::pixels::luma::of(r, g, b), "{y} {cb} {cr}");
                 let distance = |v: u8| u8x16::splat(v.abs_diff(128));
                 assert!(got == y || may_clamp(u8x16::splat(y), distance(cb).max(distance(cr))), "{y} {cb} {cr}");

@@ -40,7 +40,9 @@ impl Codec for Jpeg {
             return Ok(raster);
         }
         // Adobe stores ink amounts inverted, and Pillow takes every four-component file for Adobe's.
-        raster.data.iter_mut().for_each(|v| *v = !*v);
+        for v in &mut raster.data {
+            *v = !*v;
+        }
         Ok(raster.cmyk_to_rgb())
     }
 
@@ -61,10 +63,10 @@ impl Codec for Jpeg {
 fn plain_frame(bytes: &[u8]) -> Option<Frame> {
     let space = Decoder::new(bytes).ok()?.jpeg_color_space();
     Frame::of(bytes)
-        .filter(|own| matches!(space, ColorSpace::Grayscale | ColorSpace::YCbCr) && own.missing_height_at.is_none())
+        .filter(|frame| matches!(space, ColorSpace::Grayscale | ColorSpace::YCbCr) && frame.missing_height_at.is_none())
 }
 
-/// Of a JPEG as cameras write it.
+/// Reads a JPEG row by row, if it is as cameras write it.
 pub fn rows(bytes: &[u8], want: Want) -> Option<Rows<'_>> {
     Rows::open(bytes, &plain_frame(bytes)?, want == Want::Colour)
 }
@@ -84,6 +86,32 @@ fn own_samples(bytes: &[u8], want: Want) -> Option<Raster> {
 /// Gray, RGB, or the four stored components.
 pub fn samples(bytes: &[u8], want: Want, warnings: &mut Vec<String>) -> Result<Raster> {
     own_samples(bytes, want).map_or_else(|| library_samples(bytes, want, warnings), Ok)
+}
+
+/// Decoders skip stray bytes between segments in different ways, and may then read different headers.
+fn has_stray_bytes_in_head(bytes: &[u8]) -> bool {
+    // The start marker has two bytes, and a segment's marker and length have four.
+    let mut end = 2;
+    for segment in segments::all(bytes) {
+        if segment.offset != end + 4 {
+            return true;
+        }
+        if segment.marker == segments::SOS {
+            break;
+        }
+        end = segment.offset + segment.payload.len();
+    }
+    false
+}
+
+/// Says whether our samples equal the library's, for tests and fuzzing. It gives None if ours leaves the file to
+/// the library, or if no encoder could have written it.
+pub fn agrees_with_library(bytes: &[u8], want: Want) -> Option<bool> {
+    if has_stray_bytes_in_head(bytes) || !baseline::is_within_range(bytes, &plain_frame(bytes)?)? {
+        return None;
+    }
+    let ours = own_samples(bytes, want)?;
+    Some(library_samples(bytes, want, &mut Vec::new()).is_ok_and(|theirs| ours == theirs))
 }
 
 fn library_samples(bytes: &[u8], want: Want, warnings: &mut Vec<String>) -> Result<Raster> {
@@ -124,8 +152,8 @@ fn turbo(
     decoder.set_lenient(lenient);
     let is_ycbcr = decoder.jpeg_color_space() == ColorSpace::YCbCr;
     let is_plain = frame.precision == 8 && !frame.is_lossless();
-    let mut note = |found: &[DecodeWarning]| {
-        if found.iter().any(|w| !matches!(w, DecodeWarning::ExtraneousData { .. })) {
+    let mut note = |complaints: &[DecodeWarning]| {
+        if complaints.iter().any(|w| !matches!(w, DecodeWarning::ExtraneousData { .. })) {
             warnings.push(DAMAGED.into());
         }
     };
@@ -133,8 +161,8 @@ fn turbo(
         Want::Luma if is_ycbcr && is_plain => {
             if let Some(sampling) = frame.subsampling().and_then(|(x, y)| Sampling::of(frame.width, x.into(), y.into()))
             {
-                let (planes, found) = decoder.decode_raw_with_warnings()?;
-                note(&found);
+                let (planes, complaints) = decoder.decode_raw_with_warnings()?;
+                note(&complaints);
                 return Ok(colour::luma_of_planes(planes, sampling));
             }
         }
@@ -209,11 +237,12 @@ mod tests {
             let file =
                 encoder.quality(quality).restart_blocks(restart).optimize_huffman(restart == 7).encode().unwrap();
             assert_eq!(own_samples(&file, Want::Colour), library_samples(&file, Want::Colour, &mut Vec::new()).ok());
+            assert_eq!(agrees_with_library(&file, Want::Luma), Some(true));
             assert_eq!(own_samples(&file[..file.len() - 40], Want::Luma), None);
             for _ in 0..20 {
                 let mut damaged = file.clone();
                 damaged[rng.usize(180..if restart == 1 { 400 } else { file.len() })] = rng.u8(..);
-                assert!(own_samples(&damaged, Want::Luma).is_none_or(|own| own.size() == image.size()));
+                assert_ne!(agrees_with_library(&damaged, Want::Luma), Some(false));
             }
         }
     }
@@ -221,9 +250,9 @@ mod tests {
     #[test]
     fn standard_tables_give_their_quality() {
         for quality in [5, 30, 50, 75, 92, 100] {
-            let found =
+            let quality_read =
                 container::tables::quality(&encode(&Raster::filled(8, 8, 3, 9), quality, S420).unwrap()).unwrap();
-            assert_eq!((found.estimate, found.standard), (quality, true));
+            assert_eq!((quality_read.estimate, quality_read.standard), (quality, true));
         }
     }
 }

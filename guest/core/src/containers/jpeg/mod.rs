@@ -91,7 +91,12 @@ pub fn auxiliary_frames(bytes: &[u8]) -> Vec<u32> {
         let picture = up_to(bytes, offset, length);
         picture.starts_with(b"\xff\xd8") && matches!(picture_name(kind, picture), STEREO_VIEW | FURTHER_IMAGE)
     };
-    (0..).zip(pictures(bytes).unwrap_or_default()).skip(1).filter(|(_, own)| !is_shown(own)).map(|own| own.0).collect()
+    (0..)
+        .zip(pictures(bytes).unwrap_or_default())
+        .skip(1)
+        .filter(|(_, picture)| !is_shown(picture))
+        .map(|(number, _)| number)
+        .collect()
 }
 
 /// The JPEG that `bytes` start with, if it is whole.

@@ -9,7 +9,7 @@ pub const EOI: u8 = 0xd9;
 #[derive(Clone, Copy)]
 pub struct Segment<'a> {
     pub marker: u8,
-    /// Of the payload, in the file.
+    /// The payload starts here in the file.
     pub offset: usize,
     /// Shorter than declared when the file is.
     pub payload: &'a [u8],
@@ -39,7 +39,7 @@ pub fn head(bytes: &[u8]) -> impl Iterator<Item = Segment<'_>> {
     all(bytes).take_while(|segment| segment.marker != SOS)
 }
 
-/// What follows `prefix` in the head's segments of one kind.
+/// Gives what follows `prefix` in the head's segments of one kind.
 pub fn payloads<'a>(bytes: &'a [u8], marker: u8, prefix: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
     head(bytes).filter(move |s| s.marker == marker).filter_map(move |s| s.payload.strip_prefix(prefix))
 }
@@ -57,7 +57,7 @@ pub struct Frame {
     pub width: usize,
     pub height: usize,
     pub components: Vec<Component>,
-    /// Where the header has a height of zero, if a scanner gave the height only after the first scan.
+    /// This says where the header has a height of zero, if a scanner gave the height only after the first scan.
     pub missing_height_at: Option<usize>,
 }
 
@@ -88,7 +88,7 @@ impl Frame {
         self.marker & 3 == 3
     }
 
-    /// How many luma samples share a chroma sample, across and down, if both chroma planes agree.
+    /// Says how many luma samples share a chroma sample, across and down, if both chroma planes agree.
     pub fn subsampling(&self) -> Option<(u8, u8)> {
         let [y, cb, cr, ..] = &self.components[..] else { return None };
         let ratio = |luma: u8, chroma: u8| luma.checked_div(chroma).filter(|r| r * chroma == luma);

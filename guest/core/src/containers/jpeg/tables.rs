@@ -4,7 +4,7 @@ use super::segments::{self, Frame};
 
 pub type Table = [u16; 64];
 
-/// Where each step of a table, which is stored in zigzag order, stands in a block.
+/// This says where each step of a table, which is stored in zigzag order, stands in a block.
 pub const ZIGZAG: [usize; 64] = [
     0, 1, 8, 16, 9, 2, 3, 10, 17, 24, 32, 25, 18, 11, 4, 5, 12, 19, 26, 33, 40, 48, 41, 34, 27, 20, 13, 6, 7, 14, 21,
     28, 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23, 30, 37, 44, 51, 58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54,
@@ -22,7 +22,7 @@ const CHROMA_START: [u16; 14] = [17, 18, 18, 24, 21, 24, 47, 26, 26, 47, 99, 66,
 pub struct Quality {
     /// The libjpeg setting whose tables are nearest.
     pub estimate: u8,
-    /// Whether the tables are exactly that setting's.
+    /// This says whether the tables are exactly that setting's.
     pub standard: bool,
 }
 
@@ -56,7 +56,7 @@ pub fn standard_luma_table(quality: u8) -> Table {
     in_block_order(scaled(&LUMA, quality.into(), 255))
 }
 
-/// In the order of a block.
+/// Gives a table in the order of a block.
 pub fn of_number(bytes: &[u8], number: u8) -> Option<Table> {
     tables(bytes).get(usize::from(number))?.map(in_block_order)
 }
@@ -74,7 +74,7 @@ pub fn quality(bytes: &[u8]) -> Option<Quality> {
     let chroma_base: Table = std::array::from_fn(|i| CHROMA_START.get(i).copied().unwrap_or(99));
     let distance = |table: &Table, base: &Table, quality: u32| -> u32 {
         let ceiling = if table.iter().any(|&v| v > 255) { 32767 } else { 255 };
-        table.iter().zip(scaled(base, quality, ceiling)).map(|(&own, step)| u32::from(own.abs_diff(step))).sum()
+        table.iter().zip(scaled(base, quality, ceiling)).map(|(&stored, step)| u32::from(stored.abs_diff(step))).sum()
     };
     let both = |q: u32| distance(&luma, &LUMA, q) + chroma.map_or(0, |chroma| distance(&chroma, &chroma_base, q));
     let (error, estimate) = (1..=100).map(|q| (both(q), q as u8)).min()?;

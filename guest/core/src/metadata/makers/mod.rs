@@ -30,8 +30,8 @@ struct Note<'a> {
 /// `tiff` is the block that `exif` was read from.
 pub fn entries(tiff: &[u8], exif: &ExifData) -> Vec<Entry> {
     let [make, model] = [Tag::Make, Tag::Model].map(|tag| exif.text(tag).unwrap_or_default());
-    let found = exif.maker_note.clone().and_then(|place| layout::open(tiff, place, &make));
-    let Some((maker, directory)) = found else { return Vec::new() };
+    let opened = exif.maker_note.clone().and_then(|place| layout::open(tiff, place, &make));
+    let Some((maker, directory)) = opened else { return Vec::new() };
     let mut values = Vec::new();
     Note { directory, model: &model }.read(tags::of(maker), &mut values);
     values.into_iter().map(|(name, value)| Entry::new(maker, name, value)).collect()
@@ -47,7 +47,9 @@ impl Note<'_> {
                 Form::Signed { at, bytes } => self.signed(entry.data, at, bytes).map(|number| number.to_string()),
                 Form::Special(decode) => decode(self, entry.data),
                 Form::Directory(inner) => {
-                    self.child(entry).iter().for_each(|child| child.read(inner, values));
+                    if let Some(child) = self.child(entry) {
+                        child.read(inner, values);
+                    }
                     continue;
                 }
             };

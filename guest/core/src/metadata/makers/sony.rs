@@ -62,7 +62,7 @@ pub(super) fn serial_number(_: &Note, data: &[u8]) -> Option<String> {
 pub(super) fn early_shutter_count(note: &Note, data: &[u8]) -> Option<String> {
     const INDEXED_LENGTH: usize = 20480;
     const RECORD_WITH_COUNT: usize = 0x0201;
-    let is_among = |numbers: &[&str]| note.model.strip_prefix("DSLR-A").is_some_and(|own| numbers.contains(&own));
+    let is_among = |numbers: &[&str]| note.model.strip_prefix("DSLR-A").is_some_and(|number| numbers.contains(&number));
     let at = if data.len() == INDEXED_LENGTH {
         let row = (1..=le16(data, 0)?).find(|row| le16(data, 4 * row) == Some(RECORD_WITH_COUNT))?;
         le16(data, 4 * row + 2)? + if is_among(&["450", "500", "550"]) { 330 } else { 293 }

@@ -24,7 +24,7 @@ pub struct Match {
     pub relation: Relation,
     /// The column and row of the windows that tell.
     pub telling: Vec<[usize; 2]>,
-    /// And of those around them that merely agree.
+    /// These are the cells around them that merely agree.
     pub plain: Vec<[usize; 2]>,
 }
 
@@ -73,14 +73,14 @@ fn tone_at(luma: &Raster, map: Affine, corners: &[[usize; 2]]) -> Tone {
     let mut shades = crate::pixels::Correlation::default();
     for &[left, top] in corners {
         let places = (0..SIDE * SIDE).map(|i| [(left + i % SIDE) as f32 + 0.5, (top + i / SIDE) as f32 + 0.5]);
-        let (own, other) =
-            places.fold((0.0, 0.0), |(own, other), at| (own + luma.sample(at), other + luma.sample(map.apply(at))));
-        shades.add(own / (SIDE * SIDE) as f32, other / (SIDE * SIDE) as f32);
+        let (source, other) = places
+            .fold((0.0, 0.0), |(source, other), at| (source + luma.sample(at), other + luma.sample(map.apply(at))));
+        shades.add(source / (SIDE * SIDE) as f32, other / (SIDE * SIDE) as f32);
     }
-    let ([own, other], [own_spread, other_spread]) = (shades.means(), shades.deviations());
+    let ([source, other], [own_spread, other_spread]) = (shades.means(), shades.deviations());
     let gain = (other_spread + 1.0) / (own_spread + 1.0);
-    let is_same = (other - own).abs() + (other_spread - own_spread).abs() < SHADE;
-    if is_same { Tone::SAME } else { Tone { gain, offset: other - gain * own } }
+    let is_same = (other - source).abs() + (other_spread - own_spread).abs() < SHADE;
+    if is_same { Tone::SAME } else { Tone { gain, offset: other - gain * source } }
 }
 
 /// The relation fitted to the windows with these corners, or to an even sample of them.
@@ -109,11 +109,11 @@ impl<'a> Grower<'a> {
     fn flood(&mut self, relation: Relation, [x, y]: Point, limit: usize, shade: f32) -> Match {
         let (columns, rows) = (self.luma.width / STEP, self.luma.height / STEP);
         let cell = |at: f32, cells: usize| ((at as usize).saturating_sub(STEP / 2) / STEP).min(cells - 1);
-        let mut found = Match { relation, telling: Vec::new(), plain: Vec::new() };
+        let mut grown = Match { relation, telling: Vec::new(), plain: Vec::new() };
         let mut open: VecDeque<_> =
             around(cell(y, rows) * columns + cell(x, columns), columns, rows).map(|at| (at, 0)).collect();
         self.search += 1;
-        while let Some((at, patience)) = open.pop_front().filter(|_| self.budget > 0 && found.telling.len() < limit) {
+        while let Some((at, patience)) = open.pop_front().filter(|_| self.budget > 0 && grown.telling.len() < limit) {
             if std::mem::replace(&mut self.visits[at], self.search) == self.search {
                 continue;
             }
@@ -121,17 +121,17 @@ impl<'a> Grower<'a> {
             let cell = [at % columns, at / columns];
             match Window::at(self.luma, relation, cell.map(|at| at * STEP)).filter(|window| window.agrees(shade)) {
                 Some(window) if window.tells() => {
-                    found.telling.push(cell);
+                    grown.telling.push(cell);
                     open.extend(around(at, columns, rows).map(|next| (next, PATIENCE)));
                 }
                 Some(_) if patience > 0 => {
-                    found.plain.push(cell);
+                    grown.plain.push(cell);
                     open.extend(around(at, columns, rows).map(|next| (next, patience - 1)));
                 }
                 _ => {}
             }
         }
-        found
+        grown
     }
 
     /// A rough proposal's map, fitted to the few pixels around its place.
@@ -148,15 +148,15 @@ impl<'a> Grower<'a> {
         let exact = Relation { map: proposal.map, tone: Tone::SAME };
         let mut relation = if proposal.is_rough { self.fitted(proposal)? } else { exact };
         for (round, limit) in REFITS.into_iter().enumerate() {
-            let found = self.flood(
+            let grown = self.flood(
                 relation,
                 proposal.at,
                 limit,
                 if proposal.is_rough && round == 0 { ROUGH_SHADE } else { SHADE },
             );
-            (found.telling.len() >= MIN_WINDOWS).then_some(())?;
-            relation = refitted(self.luma, relation, found.corners())?;
-            if found.telling.len() < limit && round > 0 {
+            (grown.telling.len() >= MIN_WINDOWS).then_some(())?;
+            relation = refitted(self.luma, relation, grown.corners())?;
+            if grown.telling.len() < limit && round > 0 {
                 break;
             }
         }

@@ -42,7 +42,7 @@ const FINE_AGREEMENT: f32 = 0.8;
 
 /// A match that has passed.
 pub struct Copy {
-    /// In the full picture.
+    /// It is given in the full picture.
     pub map: Affine,
     pub correlation: f32,
     pub difference: f32,
@@ -60,16 +60,16 @@ fn pixels(luma: &Raster, [left, top]: [usize; 2]) -> impl Iterator<Item = u8> + 
     (top..top + SIDE).flat_map(move |y| luma.row(y)[left..left + SIDE].iter().copied())
 }
 
-fn sample(found: &Match) -> impl Iterator<Item = [usize; 2]> + Clone {
-    found.corners().step_by(found.telling.len() / SAMPLED + 1)
+fn sample(candidate: &Match) -> impl Iterator<Item = [usize; 2]> + Clone {
+    candidate.corners().step_by(candidate.telling.len() / SAMPLED + 1)
 }
 
 /// The share of its pixels in the commonest tenth of its range of shades, and at the commonest shade itself.
-fn ground(luma: &Raster, found: &Match) -> [f32; 2] {
-    let mut levels: Vec<u8> = sample(found).flat_map(|corner| pixels(luma, corner)).collect();
+fn ground(luma: &Raster, candidate: &Match) -> [f32; 2] {
+    let mut levels: Vec<u8> = sample(candidate).flat_map(|corner| pixels(luma, corner)).collect();
     levels.sort_unstable();
     let tenth = usize::from(levels[levels.len() * 49 / 50] - levels[levels.len() / 50]) / 10;
-    let below = |level: usize| levels.partition_point(|&own| usize::from(own) < level);
+    let below = |level: usize| levels.partition_point(|&shade| usize::from(shade) < level);
     let most = |band: usize| (0..256).map(|level| below(level + band) - below(level)).max().unwrap_or(0);
     [tenth.max(1), 1].map(|band| most(band) as f32 / levels.len() as f32)
 }
@@ -85,11 +85,11 @@ fn two_toned(luma: &Raster, corner: [usize; 2]) -> f32 {
 
 /// Letters and icons repeat in every honest caption and screenshot. They have a ground and an ink, and little between.
 /// The figures lie between those of text on screens and paper, and those of natural textures.
-fn is_lettering(luma: &Raster, found: &Match, inner: usize, is_exact: bool) -> bool {
+fn is_lettering(luma: &Raster, candidate: &Match, inner: usize, is_exact: bool) -> bool {
     /// More than a word or two has.
     const LARGE: usize = 40;
-    let ([ground, one_shade], map) = (ground(luma, found), found.relation.map);
-    let two_toned = median(sample(found).map(|corner| two_toned(luma, corner)));
+    let ([ground, one_shade], map) = (ground(luma, candidate), candidate.relation.map);
+    let two_toned = median(sample(candidate).map(|corner| two_toned(luma, corner)));
     // A second word has the size and direction of the first. And where nothing was lost, its ground is one exact shade.
     let is_level = (map.scale() - 1.0).abs() < 0.1 && map.0[1].abs() < 0.15;
     match () {
@@ -100,11 +100,11 @@ fn is_lettering(luma: &Raster, found: &Match, inner: usize, is_exact: bool) -> b
 }
 
 /// The two halves of a symmetric thing mirror each other without being a copy, and so their match overlaps itself.
-fn is_symmetry(found: &Match) -> bool {
-    let (map, cells) = (found.relation.map, found.telling.iter().collect::<BTreeSet<_>>());
+fn is_symmetry(candidate: &Match) -> bool {
+    let (map, cells) = (candidate.relation.map, candidate.telling.iter().collect::<BTreeSet<_>>());
     let lands_inside =
         |&centre: &[f32; 2]| cells.contains(&map.apply(centre).map(|at| (at as usize).saturating_sub(STEP / 2) / STEP));
-    (map.is_mirrored() || map.0[0] < 0.0) && 4 * found.centres().filter(lands_inside).count() > cells.len()
+    (map.is_mirrored() || map.0[0] < 0.0) && 4 * candidate.centres().filter(lands_inside).count() > cells.len()
 }
 
 /// Of each pixel less the mean of its four neighbours.
@@ -117,14 +117,15 @@ fn fine_correlation(luma: &Raster, map: Affine, corners: &[[usize; 2]]) -> f32 {
         .iter()
         .flat_map(|&[left, top]| (2..SIDE - 2).map(move |i| [(left + i) as f32 + 0.5, (top + i) as f32 + 0.5]))
     {
-        let (own, other) = (|dx, dy| luma.sample([x + dx, y + dy]), |dx, dy| luma.sample(map.apply([x + dx, y + dy])));
-        correlation.add(fine(&own), fine(&other));
+        let (source, other) =
+            (|dx, dy| luma.sample([x + dx, y + dy]), |dx, dy| luma.sample(map.apply([x + dx, y + dy])));
+        correlation.add(fine(&source), fine(&other));
     }
     correlation.coefficient()
 }
 
-fn recurrence(luma: &Raster, found: &Match) -> f32 {
-    let (map, sample) = (found.relation.map, found.corners().step_by(found.telling.len() / 40 + 1));
+fn recurrence(luma: &Raster, candidate: &Match) -> f32 {
+    let (map, sample) = (candidate.relation.map, candidate.corners().step_by(candidate.telling.len() / 40 + 1));
     let recurs = |again: Affine, corner: [usize; 2]| {
         let here = corner.map(|at| at as f32);
         // A mirroring is its own inverse, and leads to the same place again.
@@ -135,12 +136,12 @@ fn recurrence(luma: &Raster, found: &Match) -> f32 {
     count(map.then(map)).max(count(map.inverse())) as f32 / sample.count() as f32
 }
 
-fn inner(found: &Match) -> usize {
-    let cells: BTreeSet<_> = found.telling.iter().collect();
+fn inner(candidate: &Match) -> usize {
+    let cells: BTreeSet<_> = candidate.telling.iter().collect();
     let near = |&[x, y]: &[usize; 2]| {
         (0..9).filter(|i| cells.contains(&[(x + i % 3).wrapping_sub(1), (y + i / 3).wrapping_sub(1)])).count()
     };
-    found.telling.iter().filter(|cell| near(cell) >= 8).count()
+    candidate.telling.iter().filter(|cell| near(cell) >= 8).count()
 }
 
 /// The picture in the size that is searched, and as it is.
@@ -169,22 +170,24 @@ impl Judge<'_> {
     }
 
     /// A sample of the match's windows in the full picture, and the relation fitted to them there.
-    fn in_full(&self, found: &Match) -> Option<(Vec<[usize; 2]>, Relation)> {
+    fn in_full(&self, candidate: &Match) -> Option<(Vec<[usize; 2]>, Relation)> {
         let enlarge = Affine::stretch(self.searched.size(), self.full.size());
         let corner = |corner: [usize; 2]| {
             enlarge.apply(corner.map(|at| (at + STEP) as f32)).map(|at| (at as usize).saturating_sub(STEP))
         };
-        let corners: Vec<_> = sample(found).map(corner).collect();
-        let rough = Relation { map: enlarge.inverse().then(found.relation.map).then(enlarge), ..found.relation };
+        let corners: Vec<_> = sample(candidate).map(corner).collect();
+        let rough =
+            Relation { map: enlarge.inverse().then(candidate.relation.map).then(enlarge), ..candidate.relation };
         let is_reduced = self.searched.size() != self.full.size();
-        let relation = if is_reduced { refitted(self.full, rough, corners.iter().copied())? } else { found.relation };
+        let relation =
+            if is_reduced { refitted(self.full, rough, corners.iter().copied())? } else { candidate.relation };
         Some((corners, relation))
     }
 
-    pub fn copy(&self, found: &Match) -> Option<Copy> {
-        let inner = inner(found);
-        (inner as f32 >= INNER_IF_WHOLE.max(MIN_SOLIDITY * found.telling.len() as f32)).then_some(())?;
-        let (corners, relation @ Relation { map, tone }) = self.in_full(found)?;
+    pub fn copy(&self, candidate: &Match) -> Option<Copy> {
+        let inner = inner(candidate);
+        (inner as f32 >= INNER_IF_WHOLE.max(MIN_SOLIDITY * candidate.telling.len() as f32)).then_some(())?;
+        let (corners, relation @ Relation { map, tone }) = self.in_full(candidate)?;
         let windows: Vec<_> = corners.iter().filter_map(|&corner| Window::at(self.full, relation, corner)).collect();
         let middle = |of: &dyn Fn(&Window) -> f32| median(windows.iter().map(of));
         let is_whole = map.0.iter().all(|value| value.fract() == 0.0);
@@ -195,9 +198,9 @@ impl Judge<'_> {
             && inner as f32 >= least * excess.max(1.0).powf(EXCESS_POWER)
             && middle(&|window| window.gentlest) > MIN_TEXTURE
             && middle(&Window::sharpness) > MIN_SHARPNESS
-            && !is_lettering(self.searched, found, inner, excess == 0.0 && self.table.is_none())
-            && !is_symmetry(found)
-            && recurrence(self.searched, found) < MAX_RECURRENCE;
+            && !is_lettering(self.searched, candidate, inner, excess == 0.0 && self.table.is_none())
+            && !is_symmetry(candidate)
+            && recurrence(self.searched, candidate) < MAX_RECURRENCE;
         is_copy.then_some(())?;
         let correlation = fine_correlation(self.full, map, &corners);
         let is_relit = tone != Tone::SAME && excess > LOOSE;
@@ -205,7 +208,7 @@ impl Judge<'_> {
             map,
             correlation,
             difference: middle(&|window| window.shade_difference),
-            may_repeat: is_relit || excess > EXACT && repetition::goes_on(self.searched, found),
+            may_repeat: is_relit || excess > EXACT && repetition::goes_on(self.searched, candidate),
             may_be_chance: inner < FEW_INNER && correlation < FINE_AGREEMENT,
         })
     }

@@ -30,20 +30,20 @@ const WINDOWS: usize = 60_000;
 const MAX_CLONES: usize = 24;
 
 pub struct Duplicate {
-    /// From the first region to the second.
+    /// It maps the first region to the second.
     pub map: Affine,
     pub regions: [Region; 2],
-    /// Of both, as rectangles.
+    /// This is the area of both, as rectangles.
     pub area: Vec<Region>,
-    /// Of the finest detail of the two regions.
+    /// This is the correlation of the finest detail of the two regions.
     pub correlation: f32,
-    /// In gray levels, between their shades.
+    /// Their shades are this many gray levels apart.
     pub difference: f32,
     /// The windows that hold detail and agree.
     pub places: usize,
-    /// Whether it looks like things that really repeat.
+    /// This says whether it looks like things that really repeat.
     pub may_repeat: bool,
-    /// Whether it is so small and loose that compression could have made it.
+    /// This says whether it is so small and loose that compression could have made it.
     pub may_be_chance: bool,
 }
 
@@ -77,20 +77,20 @@ impl Proposal {
 }
 
 fn matches(searched: &Raster) -> Vec<Match> {
-    let mut found: Vec<Match> = Vec::new();
+    let mut matches: Vec<Match> = Vec::new();
     for proposals in [shifts::propose(searched), turns::propose(searched)] {
         let (mut grower, mut tried) = (Grower::new(searched, WINDOWS), 0);
         for proposal in &proposals {
             if tried == TRIED || grower.budget == 0 {
                 break;
-            } else if !found.iter().any(|known| proposal.is_within(known)) {
+            } else if !matches.iter().any(|known| proposal.is_within(known)) {
                 tried += 1;
-                found.extend(grower.grow(proposal));
+                matches.extend(grower.grow(proposal));
             }
         }
     }
-    found.sort_by_key(|own| std::cmp::Reverse(own.telling.len()));
-    found
+    matches.sort_by_key(|grown| std::cmp::Reverse(grown.telling.len()));
+    matches
 }
 
 /// Without the matches of a wallpaper, which are large and lie over each other. A stamp that was used often is small.
@@ -99,33 +99,33 @@ fn without_tiling(mut matches: Vec<Match>, size: Size) -> Vec<Match> {
     const LARGE: f32 = 0.08;
     /// Matches that a window belongs to, on average. In a source with one copy it is 1, and with two copies 2.
     const MAX_LAYERS: f32 = 2.2;
-    let is_large = |found: &Match| (found.telling.len() * STEP * STEP) as f32 > LARGE * size.pixels() as f32;
-    let cells = |found: &Match| -> Vec<[usize; 2]> {
-        let both_ends = found.centres().flat_map(|centre| [centre, found.relation.map.apply(centre)]);
+    let is_large = |candidate: &Match| (candidate.telling.len() * STEP * STEP) as f32 > LARGE * size.pixels() as f32;
+    let cells = |candidate: &Match| -> Vec<[usize; 2]> {
+        let both_ends = candidate.centres().flat_map(|centre| [centre, candidate.relation.map.apply(centre)]);
         both_ends.map(|place| place.map(|at| at as usize / STEP)).collect()
     };
     let mut layers = BTreeMap::<_, f32>::new();
     matches
         .iter()
-        .filter(|found| is_large(found))
+        .filter(|candidate| is_large(candidate))
         .flat_map(cells)
         .for_each(|cell| *layers.entry(cell).or_default() += 1.0);
     let depth =
         |cells: Vec<[usize; 2]>| cells.iter().filter_map(|cell| layers.get(cell)).sum::<f32>() / cells.len() as f32;
-    matches.retain(|found| depth(cells(found)) <= MAX_LAYERS);
+    matches.retain(|candidate| depth(cells(candidate)) <= MAX_LAYERS);
     matches
 }
 
 /// The windows that tell with the plain ones among them, and the image of that.
-fn areas(found: &Match, within: Size) -> Option<[Area; 2]> {
-    let core = Area { cells: found.telling.clone(), side: 1 }.bounds()?;
-    let plain = found.plain.iter().filter(|&&[column, row]| core.holds([column as f32, row as f32]));
+fn areas(candidate: &Match, within: Size) -> Option<[Area; 2]> {
+    let core = Area { cells: candidate.telling.clone(), side: 1 }.bounds()?;
+    let plain = candidate.plain.iter().filter(|&&[column, row]| core.holds([column as f32, row as f32]));
     let covered = |&[x, y]: &[usize; 2]| [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]];
-    let cells: BTreeSet<_> = found.telling.iter().chain(plain).flat_map(covered).collect();
+    let cells: BTreeSet<_> = candidate.telling.iter().chain(plain).flat_map(covered).collect();
     let source = Area { cells: cells.iter().copied().collect(), side: STEP };
     let [left, top, right, bottom] =
-        found.relation.map.bounds(source.bounds()?, within)?.edges().map(|edge| edge / STEP);
-    let back = found.relation.map.inverse();
+        candidate.relation.map.bounds(source.bounds()?, within)?.edges().map(|edge| edge / STEP);
+    let back = candidate.relation.map.inverse();
     let is_copied = |cell: &[usize; 2]| {
         cells.contains(&back.apply(cell.map(|at| (at * STEP + STEP / 2) as f32)).map(|at| at as usize / STEP))
     };
@@ -157,9 +157,9 @@ pub fn find(full: &Raster, table: Option<Table>) -> Vec<Duplicate> {
         return Vec::new();
     }
     let (judge, enlarge) = (Judge { searched, full, table }, Affine::stretch(searched.size(), full.size()));
-    let duplicate = |found: &Match| {
-        let copy = judge.copy(found)?;
-        let areas = areas(found, searched.size())?;
+    let duplicate = |candidate: &Match| {
+        let copy = judge.copy(candidate)?;
+        let areas = areas(candidate, searched.size())?;
         let [first, second] = areas.each_ref().map(|area| enlarge.bounds(area.bounds()?, full.size()));
         let area = areas.iter().flat_map(Area::rectangles).filter_map(|part| enlarge.bounds(part, full.size()));
         Some(Duplicate {
@@ -168,7 +168,7 @@ pub fn find(full: &Raster, table: Option<Table>) -> Vec<Duplicate> {
             area: area.collect(),
             correlation: copy.correlation,
             difference: copy.difference,
-            places: found.telling.len(),
+            places: candidate.telling.len(),
             may_repeat: copy.may_repeat,
             may_be_chance: copy.may_be_chance,
         })

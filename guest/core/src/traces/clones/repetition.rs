@@ -24,15 +24,15 @@ fn correlated(luma: &Raster, map: Affine, square: Region) -> Option<Correlation>
     Some(levels)
 }
 
-/// Whether the detail in a ring around the match also looks like its image.
-pub fn goes_on(luma: &Raster, found: &Match) -> bool {
+/// Says whether the detail in a ring around the match also looks like its image.
+pub fn goes_on(luma: &Raster, candidate: &Match) -> bool {
     /// Gray levels of deviation. A plainer square is like any other.
     const MIN_DETAIL: f32 = 6.0;
     const ALIKE: f32 = 0.6;
     /// Of the squares. Around 97 in 100 pasted regions fewer are alike, along an edge that both places cross.
     const MAX_SHARE: f32 = 0.2;
     const MIN_SQUARES: usize = 12;
-    let windows = found.corners().map(|[left, top]| Region::between(left, top, left + SIDE, top + SIDE));
+    let windows = candidate.corners().map(|[left, top]| Region::between(left, top, left + SIDE, top + SIDE));
     let Some(matched) = windows.reduce(Region::union) else { return false };
     let near = matched.grown(GAP, luma.size());
     let [left, top, right, bottom] = matched.grown(2 * SQUARE, luma.size()).edges();
@@ -41,7 +41,7 @@ pub fn goes_on(luma: &Raster, found: &Match) -> bool {
         .flat_map(|y| starts(left, right).map(move |x| Region::between(x, y, x + SQUARE, y + SQUARE)))
         .filter(|square| square.intersection(near).is_none());
     let detailed: Vec<Correlation> = ring
-        .filter_map(|square| correlated(luma, found.relation.map, square))
+        .filter_map(|square| correlated(luma, candidate.relation.map, square))
         .filter(|levels| levels.deviations().iter().any(|&deviation| deviation > MIN_DETAIL))
         .collect();
     let alike = detailed.iter().filter(|levels| levels.coefficient() > ALIKE).count();

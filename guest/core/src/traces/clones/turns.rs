@@ -24,7 +24,7 @@ const NEIGHBOURHOOD: f32 = 80.0;
 /// The nearest first. Each goes from its smaller feature to its larger.
 fn pairings(features: &[Feature], min_shift: f32) -> Vec<Pairing> {
     let (bits, mirror): (Vec<u64>, u64) = (features.iter().map(|feature| feature.bits).collect(), *MIRROR);
-    let (mut found, mut near) = (Vec::new(), Vec::new());
+    let (mut ranked, mut near) = (Vec::new(), Vec::new());
     // The features come level by level.
     for (place, &a) in features.iter().enumerate() {
         let end = features.partition_point(|b| b.level <= a.level + MAX_LEVELS_APART);
@@ -38,10 +38,10 @@ fn pairings(features: &[Feature], min_shift: f32) -> Vec<Pairing> {
         near.sort_by_key(|(distance, _)| *distance);
         // A feature with many look-alikes is a weak witness for any of them.
         let crowding = near.len().max(1).ilog2();
-        found.extend(near.iter().take(PARTNERS).map(|&(distance, pairing)| (distance + crowding, pairing)));
+        ranked.extend(near.iter().take(PARTNERS).map(|&(distance, pairing)| (distance + crowding, pairing)));
     }
-    found.sort_by_key(|(distance, _)| *distance);
-    found.into_iter().take(MAX_PAIRINGS).map(|(_, pairing)| pairing).collect()
+    ranked.sort_by_key(|(distance, _)| *distance);
+    ranked.into_iter().take(MAX_PAIRINGS).map(|(_, pairing)| pairing).collect()
 }
 
 /// The map of one pairing, bettered by those nearby that roughly agree with it. They are sorted from left to right.

@@ -14,7 +14,7 @@ const ROUNDING: f32 = 0.4;
 
 type Pixels = [[f32; SIDE]; SIDE];
 
-/// How a copy follows from its source.
+/// This says how a copy follows from its source.
 #[derive(Clone, Copy)]
 pub struct Relation {
     pub map: Affine,
@@ -29,9 +29,10 @@ pub struct Window {
     mean_difference: f32,
     /// The change from one pixel to the next, in the direction where it is largest.
     steepest: f32,
-    /// The same where it is smallest. An edge or a ramp has none, and matches itself anywhere along its length.
+    /// This is the same where it is smallest. An edge or a ramp has none, and matches itself anywhere along its length.
     pub gentlest: f32,
-    /// Between the means of the quarters of the two. Compression and resampling hardly touch these, but light does.
+    /// The means of the quarters of the two are this far apart. Compression and resampling hardly touch these, but
+    /// light does.
     pub shade_difference: f32,
     /// Among the means of its own quarters.
     pub shade_spread: f32,
@@ -79,21 +80,21 @@ fn root_mean_square(values: f32x4) -> f32 {
 }
 
 impl Window {
-    /// None if the window or its image leaves the picture, or if the two overlap.
+    /// Gives None if the window or its image leaves the picture, or if the two overlap.
     pub fn at(luma: &Raster, Relation { map, tone }: Relation, corner @ [left, top]: [usize; 2]) -> Option<Self> {
         let centre = corner.map(|at| (at + STEP) as f32);
         let is_apart = distance_squared(centre, map.apply(centre)) >= (SIDE * SIDE) as f32;
         let is_inside = left + SIDE <= luma.width && top + SIDE <= luma.height && luma.contains(map.apply(centre));
         (is_inside && is_apart).then_some(())?;
         let row = |y: usize| *luma.data[(top + y) * luma.width + left..].first_chunk::<SIDE>().expect("it is inside");
-        let own: Pixels = std::array::from_fn(|y| row(y).map(|level| tone.apply(level.into())));
+        let toned: Pixels = std::array::from_fn(|y| row(y).map(|level| tone.apply(level.into())));
         let other = warped(luma, map, corner);
-        let (shades, [a, b]) = (quarter_means(&own), [own, other].map(bytemuck::cast::<_, [f32x4; 2 * SIDE]>));
+        let (shades, [a, b]) = (quarter_means(&toned), [toned, other].map(bytemuck::cast::<_, [f32x4; 2 * SIDE]>));
         let differences = shades - quarter_means(&other);
         let mean_difference = differences.reduce_add() / 4.0;
         let squares =
             a.into_iter().zip(b).map(|(a, b)| a - b - mean_difference).fold(f32x4::ZERO, |sum, d| sum + d * d);
-        let [steepest, gentlest] = shared_slopes(&own, &other);
+        let [steepest, gentlest] = shared_slopes(&toned, &other);
         Some(Self {
             residual: squares.reduce_add().sqrt() / SIDE as f32,
             mean_difference,
@@ -104,12 +105,12 @@ impl Window {
         })
     }
 
-    /// How many times better it fits than it would a pixel further on.
+    /// Says how many times better it fits than it would a pixel further on.
     pub fn sharpness(&self) -> f32 {
         self.gentlest / self.residual.max(ROUNDING)
     }
 
-    /// Whether it may lie in a copy: it fits better than it would a pixel across its edges, and its mean is within
+    /// Says whether it may lie in a copy: it fits better than it would a pixel across its edges, and its mean is within
     /// `shade` levels, and a little more at an edge.
     pub fn agrees(&self, shade: f32) -> bool {
         self.residual < 1.5 + 0.9 * self.steepest && self.mean_difference.abs() < shade + self.steepest / 25.0

@@ -5,7 +5,7 @@ use crate::containers::jpeg::tables::ZIGZAG;
 use crate::pixels::Raster;
 use crate::pixels::dct::{BLOCK, Transform};
 
-/// In zigzag order. The higher ones are nearly always zero.
+/// They are in zigzag order. The higher ones are nearly always zero.
 pub const FREQUENCIES: usize = 28;
 /// Samples of a block that may be at 0 or 255. Clipping moves coefficients off their steps, as an edit would.
 const MAX_CLIPPED: usize = 8;
@@ -76,13 +76,13 @@ impl Blocks {
         counts
     }
 
-    /// Of each block.
+    /// Gives the evidence of each block.
     pub fn evidence(&self, fits: &[(usize, Fit)]) -> Vec<Evidence> {
         let of = |block: &[Reading; FREQUENCIES]| {
             fits.iter().fold(Evidence::default(), |sum, (frequency, fit)| {
                 let Reading { bin, class } = block[*frequency];
-                let own = fit.evidence[usize::from(class)][usize::from(bin)];
-                Evidence { found: sum.found + own.found, expected: sum.expected + own.expected }
+                let binned = fit.evidence[usize::from(class)][usize::from(bin)];
+                Evidence { observed: sum.observed + binned.observed, expected: sum.expected + binned.expected }
             })
         };
         self.readings.iter().map(of).collect()

@@ -24,9 +24,9 @@ const MIN_FREQUENCIES: usize = 3;
 
 /// An earlier compression.
 pub struct Earlier {
-    /// Where each frequency that shows it stands in a block, and its step.
+    /// This says where each frequency that shows it stands in a block, and its step.
     pub steps: Vec<(usize, u16)>,
-    /// Of its grid.
+    /// Its grid starts here.
     pub origin: [usize; 2],
     pub gaps: Gaps,
 }
@@ -48,7 +48,7 @@ impl Earlier {
         Ok(Self::in_pixels(&*image.pixels(Want::Colour)?, &*image.luma()?, image.luma_table()))
     }
 
-    /// On the file's own grid, or else on a shifted one. `table` is the file's own, if it is a JPEG.
+    /// Looks for it on the file's own grid, or else on a shifted one. `table` is the file's own, if it is a JPEG.
     pub fn in_pixels(pixels: &Raster, luma: &Raster, table: Option<Table>) -> Option<Self> {
         let on_grid = |origin| Self::find(pixels, luma, table, origin);
         on_grid([0, 0]).or_else(|| on_grid(shift::find(luma)?))
@@ -68,7 +68,8 @@ impl Earlier {
         })
     }
 
-    /// Whether it can be stated as a fact by itself. Rounding in a camera imitates small steps at a few frequencies.
+    /// Says whether it can be stated as a fact by itself. Rounding in a camera imitates small steps at a few
+    /// frequencies.
     pub fn is_certain(&self) -> bool {
         const FREQUENCIES: usize = 8;
         const MIN_STEP: u16 = 4;

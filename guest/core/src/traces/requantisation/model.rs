@@ -48,14 +48,14 @@ impl Rounding {
 /// The log of how much likelier something is without the earlier step than with it.
 #[derive(Clone, Copy, Default)]
 pub struct Evidence {
-    pub found: f32,
-    /// What it would be on average in pixels that never had the step.
+    pub observed: f32,
+    /// This is what it would be on average in pixels that never had the step.
     pub expected: f32,
 }
 
 pub struct Fit {
     pub step: u16,
-    /// By class and bin.
+    /// It is ordered by class and bin.
     pub evidence: [[Evidence; BINS]; CLASSES],
 }
 
@@ -114,15 +114,16 @@ impl Fit {
             let double = twice(step.into(), last);
             (step, likelihood(histogram, std::array::from_fn(|scale| mixed(&double[scale], &single[scale], EDITED))))
         });
-        let (step, (_, scales)) = tried.filter(|(_, fit)| fit.0 > to_beat).max_by(|a, b| a.1.0.total_cmp(&b.1.0))?;
+        let (step, (_, scales)) =
+            tried.filter(|(_, fit)| fit.0 > to_beat).max_by(|(_, (a, _)), (_, (b, _))| a.total_cmp(b))?;
         let double = twice(step.into(), last);
         let evidence = scales.map(|scale| {
             let honest = mixed(&double[scale], &single[scale], STRAY);
-            let found = |bin: usize| (single[scale][bin] / honest[bin]).ln();
+            let observed = |bin: usize| (single[scale][bin] / honest[bin]).ln();
             let bins = last.first_bin()..BINS;
-            let expected = bins.clone().map(|bin| single[scale][bin] * found(bin)).sum();
+            let expected = bins.clone().map(|bin| single[scale][bin] * observed(bin)).sum();
             std::array::from_fn(|bin| {
-                if bins.contains(&bin) { Evidence { found: found(bin), expected } } else { Evidence::default() }
+                if bins.contains(&bin) { Evidence { observed: observed(bin), expected } } else { Evidence::default() }
             })
         });
         Some(Self { step, evidence })

@@ -35,11 +35,11 @@ pub struct Patch {
     is_plausible: bool,
 }
 
-/// Where a picture lacks its earlier compression.
+/// This says where a picture lacks its earlier compression.
 pub struct Gaps {
     /// The most certain first.
     pub patches: Vec<Patch>,
-    /// Whether the rest of the picture keeps closely to the earlier steps.
+    /// This says whether the rest of the picture keeps closely to the earlier steps.
     pub is_rest_intact: bool,
 }
 
@@ -65,7 +65,7 @@ fn take_group(suspects: &mut [bool], columns: usize, start: usize) -> Vec<usize>
 }
 
 fn capped(block: &Evidence) -> f32 {
-    block.found.clamp(-MAX_PER_BLOCK, MAX_PER_BLOCK)
+    block.observed.clamp(-MAX_PER_BLOCK, MAX_PER_BLOCK)
 }
 
 /// The patch that these blocks make, if chance does not explain them.
@@ -73,9 +73,9 @@ fn patch(blocks: &[Evidence], group: &[usize], columns: usize, [x, y]: [usize; 2
     let total: f64 = group.iter().map(|&at| f64::from(capped(&blocks[at]) - COST_PER_BLOCK)).sum();
     let log_nfa = Some((blocks.len() as f64).log10() - total / LN_10).filter(|&log_nfa| log_nfa < MAX_LOG_NFA)?;
     // The smoothing spreads a region over honest blocks at its rim.
-    let core = group.iter().copied().filter(|&at| blocks[at].found >= 0.0);
+    let core = group.iter().copied().filter(|&at| blocks[at].observed >= 0.0);
     let sum = |of: fn(Evidence) -> f32| core.clone().map(|at| of(blocks[at])).sum::<f32>();
-    let is_plausible = PLAUSIBLE.contains(&(sum(|block| block.found) / sum(|block| block.expected)));
+    let is_plausible = PLAUSIBLE.contains(&(sum(|block| block.observed) / sum(|block| block.expected)));
     let shape = Area { cells: core.map(|at| [at % columns, at / columns]).collect(), side: BLOCK };
     let placed = |region: Region| Region { x: region.x + x as u32, y: region.y + y as u32, ..region };
     let area = shape.rectangles().into_iter().map(placed).collect();
@@ -84,7 +84,7 @@ fn patch(blocks: &[Evidence], group: &[usize], columns: usize, [x, y]: [usize; 2
 
 fn is_rest_intact(blocks: &[Evidence], suspects: &[bool]) -> bool {
     let telling = blocks.iter().zip(suspects).filter(|(block, suspect)| !**suspect && block.expected > 1.0);
-    (telling.clone().filter(|(block, _)| block.found > 0.0).count() as f32) < MAX_STRAYS * telling.count() as f32
+    (telling.clone().filter(|(block, _)| block.observed > 0.0).count() as f32) < MAX_STRAYS * telling.count() as f32
 }
 
 pub fn gaps(blocks: &[Evidence], columns: usize, origin: [usize; 2]) -> Gaps {

@@ -65,10 +65,11 @@ impl<'a> Rows<'a> {
     /// Three components are taken for Y, Cb and Cr. Without `colour` they give Pillow's luma.
     pub fn open(bytes: &'a [u8], frame: &Frame, colour: bool) -> Option<Self> {
         let (scan, sampling) = open_scan(bytes, frame)?;
-        let plane = |own: &scan::Component| {
-            let (stride, rows) = (MARGIN + 8 * own.blocks[0] * scan.columns + ROW_SLACK, 16 * own.blocks[1]);
-            let width = (frame.width * own.blocks[0]).div_ceil(sampling.across);
-            let height = (frame.height * own.blocks[1]).div_ceil(sampling.down);
+        let plane = |component: &scan::Component| {
+            let (stride, rows) =
+                (MARGIN + 8 * component.blocks[0] * scan.columns + ROW_SLACK, 16 * component.blocks[1]);
+            let width = (frame.width * component.blocks[0]).div_ceil(sampling.across);
+            let height = (frame.height * component.blocks[1]).div_ceil(sampling.down);
             Plane { samples: vec![0; stride * rows], stride, width, height, rows }
         };
         let planes: Vec<_> = scan.components.iter().map(plane).collect();
@@ -101,7 +102,7 @@ impl<'a> Rows<'a> {
         Some(())
     }
 
-    /// None where the data is damaged.
+    /// Gives None where the data is damaged.
     pub fn next_row(&mut self) -> Option<&[u8]> {
         let (y, Plane { width, height, .. }) = (self.y, &self.planes[0]);
         let (width, [near, far]) = (*width, self.sampling.chroma_rows(y, *height));
@@ -142,4 +143,17 @@ pub fn eighth(bytes: &[u8], frame: &Frame) -> Option<Raster> {
         })?;
     }
     Some(means)
+}
+
+/// Says whether every block could have come from 8-bit samples. Beyond that an inverse DCT in 16 bits overflows, and
+/// decoders differ. It gives None for a file that is left to the library.
+pub fn is_within_range(bytes: &[u8], frame: &Frame) -> Option<bool> {
+    /// Samples give a magnitude of at most 1,024, and rounding to the coarsest steps adds as much again.
+    const MAX_MAGNITUDE: f64 = 2048.0;
+    let (mut scan, sampling) = open_scan(bytes, frame)?;
+    let mut is_within = true;
+    for _ in 0..frame.height.div_ceil(8 * sampling.down) {
+        scan.next_row(|_, _, values| is_within &= values.magnitude() <= MAX_MAGNITUDE)?;
+    }
+    Some(is_within)
 }

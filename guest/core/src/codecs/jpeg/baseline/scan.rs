@@ -34,40 +34,41 @@ pub struct Scan<'a> {
 
 /// The last definition of it before the scan.
 fn huffman_table(bytes: &[u8], wanted: u8) -> Option<Box<Table>> {
-    let mut found = None;
+    let mut last_definition = None;
     for mut rest in segments::payloads(bytes, HUFFMAN_TABLES, b"") {
         while let [id, body @ ..] = rest {
             let (counts, after) = body.split_first_chunk::<16>()?;
-            let (symbols, after) = after.split_at_checked(counts.iter().map(|&own| usize::from(own)).sum())?;
-            (found, rest) = (if *id == wanted { Some((counts, symbols)) } else { found }, after);
+            let (symbols, after) = after.split_at_checked(counts.iter().map(|&count| usize::from(count)).sum())?;
+            (last_definition, rest) = (if *id == wanted { Some((counts, symbols)) } else { last_definition }, after);
         }
     }
-    found.and_then(|(counts, symbols)| Table::new(counts, symbols, wanted < 16))
+    last_definition.and_then(|(counts, symbols)| Table::new(counts, symbols, wanted < 16))
 }
 
 impl<'a> Scan<'a> {
-    /// None unless its first scan is sequential, Huffman-coded, and has every component in order.
+    /// Gives None unless its first scan is sequential, Huffman-coded, and has every component in order.
     pub fn open(bytes: &'a [u8], frame: &Frame) -> Option<Self> {
-        let Segment { offset, payload, .. } = segments::all(bytes).find(|own| own.marker == segments::SOS)?;
+        let Segment { offset, payload, .. } = segments::all(bytes).find(|segment| segment.marker == segments::SOS)?;
         let [_, listed @ .., 0, 63, 0] = payload else { return None };
         (matches!(frame.marker, 0xc0 | 0xc1) && frame.precision == 8 && listed.len() == 2 * frame.components.len())
             .then_some(())?;
-        let component = |(own, &[id, codes]): (&segments::Component, &[u8; 2])| {
+        let component = |(declared, &[id, codes]): (&segments::Component, &[u8; 2])| {
             // A lone component is not interleaved, whatever it declares.
-            let blocks = if listed.len() == 2 { [1; 2] } else { [own.horizontal, own.vertical].map(usize::from) };
+            let blocks =
+                if listed.len() == 2 { [1; 2] } else { [declared.horizontal, declared.vertical].map(usize::from) };
             let codes = [huffman_table(bytes, codes >> 4)?, huffman_table(bytes, 16 | codes & 15)?];
-            let steps = tables::of_number(bytes, own.table)
-                .filter(|steps| id == own.id && steps.iter().all(|&step| step < 256))?;
+            let steps = tables::of_number(bytes, declared.table)
+                .filter(|steps| id == declared.id && steps.iter().all(|&step| step < 256))?;
             Some(Component { blocks, codes, steps: cast(steps), last_dc: 0 })
         };
         let components: Vec<_> =
             frame.components.iter().zip(listed.as_chunks().0).map(component).collect::<Option<_>>()?;
         let [across, down] = components.first()?.blocks.map(|blocks| 8 * blocks.max(1));
         let interval =
-            segments::payloads(bytes, RESTART_INTERVAL, b"").last().and_then(|own| crate::bytes::be16(own, 0));
+            segments::payloads(bytes, RESTART_INTERVAL, b"").last().and_then(|restart| crate::bytes::be16(restart, 0));
         let (bits, columns) = (Bits::new(&bytes[offset + payload.len()..]), frame.width.div_ceil(across));
         let (units, interval) =
-            (columns * frame.height.div_ceil(down), interval.filter(|&own| own > 0).unwrap_or(usize::MAX));
+            (columns * frame.height.div_ceil(down), interval.filter(|&length| length > 0).unwrap_or(usize::MAX));
         Some(Self { bits, components, columns, units, interval, done: 0 })
     }
 
@@ -78,14 +79,14 @@ impl<'a> Scan<'a> {
         let (mut block, zeros): (Block, _) = ([0; _], i16x8::splat(unseen(0) as i16).to_array());
         for column in 0..self.columns {
             self.bits.prepare();
-            for (number, own) in self.components.iter_mut().enumerate() {
-                let [across, down] = own.blocks;
+            for (number, component) in self.components.iter_mut().enumerate() {
+                let [across, down] = component.blocks;
                 for at in 0..across * down {
-                    let last = self.bits.block(&own.codes[0], &own.codes[1], &mut block)?;
-                    own.last_dc = own.last_dc.wrapping_add(block[0]);
-                    block[0] = own.last_dc;
+                    let last = self.bits.block(&component.codes[0], &component.codes[1], &mut block)?;
+                    component.last_dc = component.last_dc.wrapping_add(block[0]);
+                    block[0] = component.last_dc;
                     let (x, y) = if across == 2 { (2 * column + at % 2, at / 2) } else { (column, at) };
-                    take(number, [x, y], Values { block: &block, steps: &own.steps, last });
+                    take(number, [x, y], Values { block: &block, steps: &component.steps, last });
                     // The compiler would make a call to the host of plain zeros.
                     eight(|row| block.as_chunks_mut().0[row] = zeros);
                 }
@@ -99,7 +100,9 @@ impl<'a> Scan<'a> {
     fn end_unit(&mut self) -> Option<()> {
         self.done += 1;
         if self.done >= self.interval && self.done.is_multiple_of(self.interval) && self.done < self.units {
-            self.components.iter_mut().for_each(|own| own.last_dc = 0);
+            for component in &mut self.components {
+                component.last_dc = 0;
+            }
             self.bits.pass_marker(FIRST_RESTART + ((self.done / self.interval - 1) % 8) as u8)
         } else {
             (!self.bits.is_overrun()).then_some(())
@@ -116,6 +119,17 @@ pub struct Values<'a> {
 }
 
 impl Values<'_> {
+    /// Gives the root of the sum of its squared coefficients.
+    pub fn magnitude(&self) -> f64 {
+        let steps: [i16; 64] = cast(*self.steps);
+        self.block
+            .iter()
+            .zip(steps)
+            .map(|(&value, step)| (f64::from(value) * f64::from(step)).powi(2))
+            .sum::<f64>()
+            .sqrt()
+    }
+
     #[inline(always)]
     pub fn mean(&self) -> u8 {
         idct::level(i32::from(self.block[0]) * i32::from(self.steps[0].to_array()[0]))

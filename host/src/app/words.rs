@@ -1,0 +1,130 @@
+//! Results in a few words, which the terminal and the pages share.
+
+use super::terminal::in_words;
+use crate::{
+    Action, Capture, CopyPlace, Facts, FoundFile, Ingredient, Match, PairDiff, PairStatus, ReviewedFile, Transform,
+    Verdict, Weight,
+};
+
+/// Gives what became of a pair, in a sentence or a few.
+pub fn pair_in_words(pair: &PairDiff) -> String {
+    match (pair.status, &pair.error, &pair.summary) {
+        (_, Some(error), _) => format!("The two could not be compared. {error}"),
+        (_, _, Some(summary)) => summary.clone(),
+        (PairStatus::Added, ..) => "Only the second folder has it.".into(),
+        (PairStatus::Removed, ..) => "Only the first folder has it.".into(),
+        _ => "The files have the same bytes.".into(),
+    }
+}
+
+/// Gives a match in a few words.
+pub fn match_in_words(likeness: &Match) -> String {
+    let mut words = vec![in_words(likeness.verdict)];
+    if likeness.same_layout {
+        words.push("on the same template".into());
+    }
+    if likeness.same_scene {
+        words.push("of the same scene".into());
+    }
+    words.extend(likeness.transform.iter().flat_map(Transform::in_words));
+    words.join(", ")
+}
+
+/// "Adobe Inc. (firefly-prod)".
+pub fn signer_name(organisation: Option<&String>, common_name: Option<&String>) -> Option<String> {
+    match (organisation, common_name) {
+        (Some(organisation), Some(name)) if organisation != name => Some(format!("{organisation} ({name})")),
+        _ => organisation.or(common_name).cloned(),
+    }
+}
+
+fn joined<const N: usize>(parts: [Option<String>; N]) -> String {
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+pub fn action_in_words(action: &Action) -> String {
+    let source = action.digital_source_type.as_ref().and_then(|url| url.rsplit('/').next()).map(String::from);
+    let agent = action.software_agent.as_ref().map(|agent| format!("by {agent}"));
+    joined([Some(action.action.clone()), agent, source, action.when.clone()])
+}
+
+pub fn ingredient_in_words(ingredient: &Ingredient) -> String {
+    let signer = signer_name(ingredient.signer.as_ref(), ingredient.signer_common_name.as_ref());
+    joined([
+        Some(ingredient.title.clone().unwrap_or("untitled".into())),
+        ingredient.relationship.clone(),
+        Some(signer.map_or("not signed".into(), |signer| format!("signed by {signer}")))
+            .filter(|_| ingredient.has_credentials),
+        ingredient.claim_generator.as_ref().map(|generator| format!("made with {generator}")),
+        ingredient.ai_declared.then(|| "declares generative AI".into()),
+        ingredient.fails_now.then(|| "fails validation".into()),
+        (!ingredient.failure_codes.is_empty()).then(|| ingredient.failure_codes.join(", ")),
+    ])
+}
+
+pub fn identity(facts: &Facts) -> String {
+    format!("{}, {}, {}, {} bytes", facts.format, facts.upright_size(), facts.mode, facts.file_size_bytes)
+}
+
+/// "15 January 2024, 10:30:00 (UTC-03:00)".
+pub fn date_in_words(iso: &str) -> String {
+    use chrono::{DateTime, NaiveDate, NaiveDateTime};
+    let pattern = if iso.ends_with('Z') { "%-d %B %Y, %T UTC" } else { "%-d %B %Y, %T (UTC%:z)" };
+    let zoned = DateTime::parse_from_rfc3339(iso).map(|time| time.format(pattern).to_string());
+    let local = |_| iso.parse::<NaiveDateTime>().map(|time| time.format("%-d %B %Y, %T").to_string());
+    let day = |_| iso.parse::<NaiveDate>().map(|day| day.format("%-d %B %Y").to_string());
+    zoned.or_else(local).or_else(day).unwrap_or_else(|_| iso.into())
+}
+
+/// Gives what is known, each with its label and the name of its source.
+pub fn capture_rows(capture: &Capture) -> Vec<(&'static str, String, Option<String>)> {
+    let position =
+        capture.position.map(|position| format!("{position}{}", if position.is_place() { "" } else { " (no fix)" }));
+    let rows = [
+        ("Camera", "camera", capture.camera.clone()),
+        ("Taken", "taken", capture.taken.as_deref().map(date_in_words)),
+        ("Position", "position", position),
+        ("Map", "map_url", capture.map_url.clone()),
+        ("Place", "place", capture.place.clone()),
+        ("Lens", "lens", capture.lens.clone()),
+        ("Serial number", "serial_number", capture.serial_number.clone()),
+        ("Shutter count", "shutter_count", capture.shutter_count.map(|count| count.to_string())),
+        ("Owner", "owner", capture.owner.clone()),
+    ];
+    let source = |field: &str| capture.sources.get(field).map(in_words);
+    rows.into_iter().filter_map(|(label, field, value)| Some((label, value?, source(field)))).collect()
+}
+
+/// The headings of what was found, in the order that a reader wants them.
+pub const SECTIONS: [(Weight, &str, &str); 3] = [
+    (Weight::Strong, "Strong", "under 1 in 100 honest files show this"),
+    (Weight::Weak, "Weak", "honest files often show this"),
+    (Weight::Neutral, "Plain facts", "neither for nor against"),
+];
+
+/// Says how a copy relates, in a few words.
+pub fn copy_in_words(copy: &CopyPlace) -> String {
+    let verdict = match copy.verdict {
+        None => "joined through another copy".into(),
+        Some(Verdict::Different) => "the same scene".into(),
+        Some(verdict) => in_words(verdict),
+    };
+    if copy.in_archive { verdict + ", in the archive" } else { verdict }
+}
+
+/// The heading that a picture stands under.
+pub fn section(row: &ReviewedFile) -> &'static str {
+    match row.flags.first().map(|flag| flag.weight) {
+        Some(Weight::Strong) => "Strong flags",
+        Some(_) => "Only weak flags, which honest files often have",
+        None => "No flag",
+    }
+}
+
+/// Says how a file matches, in a few words.
+pub fn link_in_words(file: &FoundFile) -> String {
+    let via = file.link.via.as_ref().map(|via| format!(", through {via}")).unwrap_or_default();
+    match_in_words(&file.link.likeness)
+        + &via
+        + &file.link.via_part.as_ref().map(|id| format!(", part {id}")).unwrap_or_default()
+}

@@ -1,0 +1,23 @@
+//! What every layer speaks: errors, safe text, inputs and part ids. Nothing here runs a component.
+
+mod config;
+mod error;
+mod geometry;
+mod hidden;
+mod input;
+mod observer;
+pub mod parallel;
+mod part_id;
+mod private_folder;
+pub mod text;
+
+pub use config::Config;
+#[cfg(feature = "app")]
+pub use config::user_folders;
+pub use error::{Code, Details, Error, IndexFault, Number, Result};
+pub use geometry::{Region, Size};
+pub use hidden::{is_hidden, is_unsafe_in_text};
+pub use input::{Input, MemoryShare, Origin, Role, sidecar_paths};
+pub use observer::Observer;
+pub use part_id::PartId;
+pub use private_folder::{create_private_dir, lock_folder};

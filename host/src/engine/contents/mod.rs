@@ -1,0 +1,21 @@
+//! The way from a folder or a container to its items. `walk` is the one loop over a file's pictures.
+
+mod any_file;
+mod counts;
+mod folder;
+mod listing;
+mod parts;
+mod sheet;
+mod tree;
+mod unpacker;
+mod walk;
+
+pub use counts::{ScanCounts, Skipped, SkippedKind};
+#[cfg(feature = "app")]
+pub use folder::open_file;
+pub use folder::{Folder, compile_glob, unopened};
+pub use parts::{Container, Part, PartKind, Parts, Unreadable};
+#[cfg(feature = "app")]
+pub use tree::stamp_of;
+pub use tree::{FolderFile, Tree};
+pub use walk::{Contents, Gap, Item, Scope, Visited, Visitor};

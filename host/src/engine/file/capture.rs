@@ -1,0 +1,187 @@
+//! What a file says of how it was made.
+
+use crate::engine::base::Result;
+
+use crate::engine::sandbox::api::metadata;
+use crate::engine::sandbox::{Engine, Lane, Lift, ensure, lift_enum};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fmt;
+
+/// Degrees, negative south of the equator and west of Greenwich.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+pub struct Position {
+    /// It runs from -90 to 90.
+    pub latitude: f64,
+    /// It runs from -180 to 180.
+    pub longitude: f64,
+}
+
+impl Position {
+    /// Devices without a fix write 0, 0, which is no place.
+    pub fn is_place(self) -> bool {
+        (self.latitude, self.longitude) != (0.0, 0.0)
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        // Five decimals are about a metre.
+        write!(f, "{:.5}, {:.5}", self.latitude, self.longitude)
+    }
+}
+
+/// The kind of metadata that a value was read from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub enum CaptureSource {
+    /// These are the camera's standard fields.
+    #[serde(rename = "EXIF")]
+    Exif,
+    /// Editors and libraries write this.
+    #[serde(rename = "XMP")]
+    Xmp,
+    /// Newsrooms write this.
+    #[serde(rename = "IPTC")]
+    Iptc,
+    /// These are the camera's private fields.
+    #[serde(rename = "maker note")]
+    MakerNote,
+    /// This is a signed assertion of intact Content Credentials.
+    #[serde(rename = "credentials")]
+    Credentials,
+}
+
+/// Camera, time and place as the file records them. Unknown is null. Anyone can write metadata.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Capture {
+    /// This is the make and the model.
+    pub camera: Option<String>,
+    /// This is its name, or its focal lengths and apertures.
+    pub lens: Option<String>,
+    /// ISO 8601, with the offset if that is known. It may be a date alone. `Z` is UTC, at an unknown local offset.
+    pub taken: Option<String>,
+    /// Devices without a fix write 0, 0.
+    pub position: Option<Position>,
+    /// This links to a map of the position. It is text only: nothing is fetched.
+    pub map_url: Option<String>,
+    /// These are names of places, as someone wrote them.
+    pub place: Option<String>,
+    /// This is the camera body's.
+    pub serial_number: Option<String>,
+    /// This says how many pictures the camera had taken.
+    pub shutter_count: Option<u32>,
+    /// This is the name that was set in the camera.
+    pub owner: Option<String>,
+    /// This says whether the file calls itself one.
+    pub is_screenshot: bool,
+    /// That it is a screenshot, or has no camera data.
+    pub note: Option<String>,
+    /// This says where each field came from; also `time_zone`, if that came from elsewhere than `taken`.
+    pub sources: BTreeMap<String, CaptureSource>,
+    /// This is what a user should know about the input.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+lift_enum!(metadata::Source => CaptureSource { Exif, Xmp, Iptc, MakerNote });
+
+impl Lift<(String, CaptureSource)> for (String, metadata::Source) {
+    fn lift(self) -> Result<(String, CaptureSource)> {
+        Ok((self.0.lift()?, self.1.lift()?))
+    }
+}
+
+impl Lift<Position> for metadata::Position {
+    fn lift(self) -> Result<Position> {
+        let Self { latitude, longitude } = self;
+        ensure(latitude.abs() <= 90.0 && longitude.abs() <= 180.0).map(|()| Position { latitude, longitude })
+    }
+}
+
+impl Lift<Capture> for metadata::Capture {
+    fn lift(self) -> Result<Capture> {
+        let capture = Capture {
+            camera: self.camera.lift()?,
+            lens: self.lens.lift()?,
+            taken: self.taken.lift()?,
+            position: self.position.lift()?,
+            place: self.place.lift()?,
+            serial_number: self.serial_number.lift()?,
+            shutter_count: self.shutter_count,
+            owner: self.owner.lift()?,
+            is_screenshot: self.is_screenshot,
+            sources: Lift::<Vec<_>>::lift(self.sources)?.into_iter().collect(),
+            warnings: self.warnings.lift()?,
+            ..Capture::default()
+        };
+        Ok(capture.explained())
+    }
+}
+
+impl Capture {
+    fn explained(self) -> Self {
+        let map_url = self.position.filter(|position| position.is_place()).map(|Position { latitude, longitude }| {
+            format!("https://www.openstreetmap.org/?mlat={latitude:.5}&mlon={longitude:.5}")
+        });
+        let has_camera_data = self.camera.is_some() || self.lens.is_some() || self.serial_number.is_some();
+        let note = match (self.is_screenshot, has_camera_data) {
+            (true, _) => Some("The file calls itself a screenshot, so its date is that of the screenshot."),
+            (false, false) => Some("The file has no camera data. Most websites and messaging apps remove it."),
+            (false, true) => None,
+        };
+        Self { map_url, note: note.map(String::from), ..self }
+    }
+
+    /// Takes from signed assertions what the metadata lacks.
+    fn completed(mut self, signed: Self) -> Self {
+        for field in signed.sources.into_keys().filter(|field| field != "time_zone") {
+            self.sources.entry(field).or_insert(CaptureSource::Credentials);
+        }
+        let completed = Self {
+            camera: self.camera.or(signed.camera),
+            lens: self.lens.or(signed.lens),
+            taken: self.taken.or(signed.taken),
+            position: self.position.or(signed.position),
+            place: self.place.or(signed.place),
+            serial_number: self.serial_number.or(signed.serial_number),
+            owner: self.owner.or(signed.owner),
+            ..self
+        };
+        completed.explained()
+    }
+}
+
+impl Engine {
+    /// Completes a capture from properties that a signature vouches for.
+    pub(super) fn with_signed(&self, capture: Capture, properties: &[(String, String)]) -> Result<Capture> {
+        if properties.is_empty() {
+            return Ok(capture);
+        }
+        let signed = self.analyse(Lane::Headers, |session| {
+            Ok(session.examining.call_signed_capture(&mut *session.store, properties)?.lift()?)
+        });
+        Ok(capture.completed(signed?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn signed_assertions_fill_the_gaps_and_are_named_as_the_source() {
+        let of = |camera: &str, taken: Option<&str>| {
+            let fields = ["camera"].into_iter().chain(taken.map(|_| "taken"));
+            let sources = fields.map(|field| (field.into(), CaptureSource::Exif)).collect();
+            Capture { camera: Some(camera.into()), taken: taken.map(String::from), sources, ..Capture::default() }
+        };
+        let both = of("own", None).completed(of("signed", Some("2024-01-15")));
+        assert_eq!((both.camera.as_deref(), both.taken.as_deref()), (Some("own"), Some("2024-01-15")));
+        assert_eq!([both.sources["camera"], both.sources["taken"]], [CaptureSource::Exif, CaptureSource::Credentials]);
+    }
+}

@@ -1,0 +1,149 @@
+//! Runs the checks of any further component, through `wit/checking.wit`, with what its row grants it.
+
+use super::built_in::Opened;
+use super::checklist::{Answers, Checklist, FailedCheck};
+use crate::engine::base::text::printable;
+use crate::engine::base::{Error, Input, Result};
+use crate::engine::file::{Credentials, Depth};
+use crate::engine::sandbox::api::{Failure, Raster};
+use crate::engine::sandbox::api::{checking, metadata};
+use crate::engine::sandbox::{
+    Asked, Component, Engine, Grant, Lane, Lift, Purpose, SMALL_RESULT, Store, ensure, exports,
+};
+use wasmtime::component::{Instance, ResourceAny};
+
+/// This is what the decoding component has told of a file. The host hands it on unread.
+#[derive(Clone, Default)]
+pub struct Clues {
+    pub facts: Option<metadata::Facts>,
+    pub capture: Option<metadata::Capture>,
+    pub pixels: Option<Raster>,
+}
+
+fn is_asked(component: &Component, input: &Input, depth: Depth, opened: &Opened) -> bool {
+    match component.purpose {
+        Purpose::Reads => false,
+        Purpose::Checks(Asked::Always) => true,
+        Purpose::Checks(Asked::AtFullDepth) => depth == Depth::Full,
+        Purpose::Checks(Asked::WhereCredentialsMayBe) => {
+            opened.may_have_credentials || input.sidecar.is_some() || input.manifest_link.is_some()
+        }
+    }
+}
+
+fn unusable_trust_list(why: &str) -> Error {
+    let why = printable(why, 300);
+    Error::invalid(format!(
+        "The lists in IMAGE_FORENSICS_TRUST_DIR cannot be used ({why}). Run `image-forensics trust update`."
+    ))
+}
+
+impl Engine {
+    /// Reads the whole file, and counts it against the memory budget.
+    fn copy_for(&self, store: &mut Store, input: &Input) -> wasmtime::Result<Vec<u8>> {
+        self.admit(input)?;
+        store.data_mut().reserve(input.length())?;
+        let mut bytes = Vec::with_capacity(input.length() as usize);
+        input.stream(|piece| {
+            bytes.extend_from_slice(piece);
+            Ok::<_, Error>(())
+        })?;
+        Ok(bytes)
+    }
+
+    /// Decodes the picture for a component that is granted it.
+    fn pixels_for(&self, component: &Component, input: &Input, lane: Lane) -> Result<Option<Raster>> {
+        let Some(&Grant::Pixels { max_side }) =
+            component.grants.iter().find(|grant| matches!(grant, Grant::Pixels { .. }))
+        else {
+            return Ok(None);
+        };
+        self.analyse(lane, |session| {
+            let image = session.open(input)?;
+            session.store.set_hostcall_fuel(3 * (max_side as usize).pow(2) + SMALL_RESULT);
+            let raster = session.images().call_pixels(&mut *session.store, image, max_side)??;
+            ensure(raster.rgb.len() as u64 == 3 * u64::from(raster.size.width) * u64::from(raster.size.height))?;
+            Ok(Some(raster))
+        })
+    }
+
+    pub(in crate::engine) fn open_checker(
+        &self,
+        store: &mut Store,
+        instance: &Instance,
+        component: &Component,
+        input: &Input,
+        clues: Clues,
+    ) -> wasmtime::Result<ResourceAny> {
+        let Clues { facts, capture, pixels } = clues;
+        let (bytes, sidecar, manifest_link, trust_lists) = Default::default();
+        let mut subject = checking::Subject { facts, capture, pixels, bytes, sidecar, manifest_link, trust_lists };
+        if component.grants.contains(&Grant::FileBytes) {
+            subject.bytes = Some(self.copy_for(store, input)?);
+            subject.sidecar = input.sidecar.as_ref().map(|sidecar| self.copy_for(store, sidecar)).transpose()?;
+            subject.manifest_link = input.manifest_link.clone();
+        }
+        if component.grants.contains(&Grant::TrustLists) {
+            subject.trust_lists = self.trust_lists()?;
+        }
+        match exports!(checking, store, instance)?.checker().call_open(store, &subject)? {
+            Ok(checker) => Ok(checker),
+            Err(Failure::InvalidArgument(why)) => Err(unusable_trust_list(&why).into()),
+            Err(failure) => Err(self.explain(failure).into()),
+        }
+    }
+
+    /// Gives the whole verification, if this component makes one.
+    fn run_checks_of(
+        &self,
+        component: &'static Component,
+        input: &Input,
+        opened: &Opened,
+        checklist: Checklist,
+        lane: Lane,
+    ) -> Result<Option<Credentials>> {
+        let (pixels, mut credentials) = (self.pixels_for(component, input, lane), None);
+        checklist.complete(|checklist| {
+            self.run(component, lane, |store: &mut Store, instance: &Instance| {
+                let checking = exports!(checking, store, instance)?;
+                checklist.enlist(checking.call_list_checks(&mut *store)?)?;
+                let clues = Clues { pixels: pixels.clone()?, ..opened.clues.clone() };
+                let checker = self.open_checker(store, instance, component, input, clues)?;
+                credentials = self.verification(store, instance, checker)?;
+                checklist.run_waiting(opened.facts.upright_size(), |name| {
+                    checking.checker().call_run_check(&mut *store, checker, name)
+                })
+            })
+        })?;
+        Ok(credentials)
+    }
+
+    /// Gives the whole verification of the credentials, if a component made one.
+    pub(super) fn run_further_checks(
+        &self,
+        input: &Input,
+        depth: Depth,
+        opened: &Opened,
+        answers: &mut Answers,
+    ) -> Result<Option<Credentials>> {
+        let mut credentials = None;
+        for component in self.components.iter().filter(|component| is_asked(component, input, depth, opened)) {
+            let checklist = Checklist::new(self, depth, answers);
+            match self.run_checks_of(component, input, opened, checklist, depth.lane()) {
+                Ok(verified) => credentials = verified.or(credentials),
+                // It could not even say which checks it has.
+                Err(error) => {
+                    answers.failed.push(FailedCheck { title: component.title.into(), error: error.unless_fatal()? })
+                }
+            }
+        }
+        Ok(credentials)
+    }
+
+    /// Gives the names of a component's checks.
+    pub(crate) fn checks_of(&self, component: &'static Component) -> Result<Vec<String>> {
+        let list =
+            |store: &mut Store, instance: &Instance| exports!(checking, store, instance)?.call_list_checks(store);
+        self.run(component, Lane::Headers, list)?.into_iter().map(|check| check.name.lift()).collect()
+    }
+}

@@ -1,0 +1,24 @@
+//! Answers about one picture, or a pair: facts, hashes, inspection, comparison, diff, views and credentials.
+
+mod capture;
+mod compare;
+mod credentials;
+mod diff;
+mod fingerprint;
+mod hashes;
+mod inspect;
+mod metadata;
+mod session;
+mod view;
+
+pub use capture::{Capture, CaptureSource, Position};
+pub use compare::{Comparison, Match, Measurements, Relation, Side, Transform, Verdict};
+pub use credentials::{Action, Credentials, CredentialsFault, CredentialsState, Ingredient, Signer, trust};
+#[cfg(feature = "app")]
+pub use diff::DEFAULT_THRESHOLD;
+pub use diff::{ChangedRegion, DiffOptions, Difference, Move, Offset, Shift, ShiftKind};
+pub use fingerprint::{Fingerprint, History, Keys, Traits};
+pub use hashes::{Algorithm, Hashes, checked_hex, older_digests};
+pub use inspect::{Depth, Evidence, EvidenceValue, Finding, Inspection, Outcome, Weight, in_sentence};
+pub use metadata::{DocumentFacts, Exif, Facts, Gps, MAX_TAGS, Tag, Tags};
+pub use view::{MAX_VIEW_SIDE, Picture, View, ViewKind, ViewOptions};

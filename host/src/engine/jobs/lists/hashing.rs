@@ -1,0 +1,90 @@
+//! Takes from one item of a walk the hashes that a list could hold.
+
+use super::list::{Bits, bits};
+use crate::engine::base::{Input, Result};
+use crate::engine::contents::{Item, Visited, Visitor};
+use crate::engine::file::{Algorithm, older_digests};
+use crate::engine::sandbox::Engine;
+use serde::{Deserialize, Serialize};
+
+/// This is Meta's bound. Below it unrelated pictures hash alike.
+const MIN_QUALITY: u8 = 50;
+const PHASHES: [&str; 2] = ["phash", "phash_upright"];
+const PDQS: [&str; 9] = ["pdq_upright", "pdq_1", "pdq_2", "pdq_3", "pdq_4", "pdq_5", "pdq_6", "pdq_7", "pdq_8"];
+
+/// The hashes of a file, or of something inside it.
+#[derive(Default, Deserialize, Serialize)]
+pub struct Hashed {
+    /// Each algorithm stands with the values that count as the picture's.
+    pub hashes: Vec<(Algorithm, Vec<Bits>)>,
+    /// This says why it has only its digests, if more was wanted.
+    pub shortfall: Option<String>,
+    pub is_picture: bool,
+}
+
+fn digests(input: &Input, wanted: &[Algorithm]) -> Result<Vec<(Algorithm, Vec<Bits>)>> {
+    let mut all = older_digests(input, wanted)?;
+    if wanted.contains(&Algorithm::Sha256) {
+        all.insert(Algorithm::Sha256, input.digest()?.into());
+    }
+    Ok(all.into_iter().map(|(algorithm, digits)| (algorithm, vec![bits(&digits)])).collect())
+}
+
+fn distinct_bits(hashes: &[String]) -> Vec<Bits> {
+    let mut values: Vec<_> = hashes.iter().map(|digits| bits(digits)).collect();
+    values.dedup();
+    values
+}
+
+#[derive(Clone, Copy)]
+pub struct Hasher<'a> {
+    pub engine: &'a Engine,
+    pub wanted: &'a [Algorithm],
+}
+
+impl Hasher<'_> {
+    fn wants_only_digests(&self) -> bool {
+        self.wanted.iter().all(|algorithm| algorithm.is_digest())
+    }
+
+    /// Returns whether the picture has parts. It fails for what is no picture.
+    fn add_picture(&self, hashed: &mut Hashed, input: &Input) -> Result<bool> {
+        if self.wants_only_digests() {
+            return self.engine.has_parts(input);
+        }
+        // The quality comes with any PDQ.
+        let pdqs = if self.wanted.contains(&Algorithm::Pdq) { &PDQS[..] } else { &PDQS[1..2] };
+        let perceptual = self.engine.perceptual(input, &[&PHASHES, pdqs].concat(), false)?;
+        if perceptual.pdq_quality >= Some(MIN_QUALITY) {
+            let (phashes, pdqs) = perceptual.values.split_at(PHASHES.len());
+            hashed.hashes.extend([(Algorithm::Phash, distinct_bits(phashes)), (Algorithm::Pdq, distinct_bits(pdqs))]);
+        } else {
+            hashed.shortfall =
+                Some("Only its digests were checked: it has too little detail for a perceptual hash.".into());
+        }
+        Ok(perceptual.has_parts)
+    }
+}
+
+impl Visitor for Hasher<'_> {
+    type Value = Hashed;
+
+    fn visit(&mut self, item: &Item, input: &Input) -> Result<Visited<Hashed>> {
+        let mut visited = Visited { value: Hashed::default(), has_parts: false, may_change: false };
+        match self.add_picture(&mut visited.value, input) {
+            Ok(has_parts) => (visited.value.is_picture, visited.has_parts) = (true, has_parts),
+            Err(error) if error.details.is_container => visited.has_parts = true,
+            Err(error) => {
+                let error = error.unless_fatal()?;
+                if !self.wants_only_digests() {
+                    visited.may_change = !error.is_permanent();
+                    visited.value.shortfall = Some(format!("Only its digests were checked. {error}"));
+                }
+            }
+        }
+        if item.is_stored {
+            visited.value.hashes.extend(digests(input, self.wanted)?);
+        }
+        Ok(visited)
+    }
+}

@@ -1,0 +1,183 @@
+//! What ties the claims of a folder to each other and to an archive: the same picture, scene or camera.
+
+use crate::engine::base::{Result, Size};
+use crate::engine::file::{Match, Verdict, Weight};
+use crate::engine::jobs::duplicates::found_file;
+use crate::engine::jobs::{CopyPlace, Flag, FoundFile, Group, ReviewedFile, SharedCamera};
+use crate::engine::store::{Pair, Scan};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+/// Listed for one picture.
+const MAX_COPIES: usize = 5;
+
+/// The top-level subfolder that a file of `folder` lies in.
+pub fn claim<'a>(folder: &Path, file: &'a Path) -> Option<&'a OsStr> {
+    file.strip_prefix(folder).ok()?.parent()?.iter().next()
+}
+
+/// `link` is the file whose match joins the two, and `is_own` whether that is the picture under review.
+fn place(copy: &FoundFile, link: Option<(&FoundFile, bool)>, in_archive: bool) -> CopyPlace {
+    let likeness = link.filter(|(file, _)| file.link.via.is_none()).map(|(file, is_own)| (&file.link.likeness, is_own));
+    let shared = likeness.filter(|(matched, _)| matched.verdict == Verdict::Partial).and_then(|(matched, is_own)| {
+        let (a, b) = matched.region_a.zip(matched.region_b)?;
+        Some(if is_own { [b, a] } else { [a, b] })
+    });
+    CopyPlace {
+        path: copy.path.clone(),
+        part: copy.part.clone(),
+        verdict: likeness.map(|(matched, _)| matched.verdict),
+        in_archive,
+        size: Size { width: copy.width, height: copy.height },
+        shared,
+    }
+}
+
+fn reused(summary: &str) -> Flag {
+    let innocent = "One person may send a picture twice, and one event may give rise to two claims.";
+    let other_explanations = vec![innocent.into()];
+    Flag { other_explanations, ..Flag::new("reused", "Re-used picture", Weight::Strong, summary.into()) }
+}
+
+impl ReviewedFile {
+    fn add_copies(&mut self, count: usize, copies: impl Iterator<Item = CopyPlace>) {
+        self.copy_count += count;
+        self.copies.extend(copies.take(MAX_COPIES - self.copies.len()));
+    }
+
+    pub(crate) fn is_reused(&self) -> bool {
+        self.flags.iter().any(|flag| flag.check == "reused")
+    }
+
+    /// `matches` are the archive's copies of the picture, and its other exposures of the same scene.
+    pub(super) fn add_archived(&mut self, matches: &[FoundFile]) {
+        let places = matches.iter().map(|other| place(other, Some((other, false)), true));
+        let (copies, scenes): (Vec<_>, Vec<_>) = places.partition(|other| other.verdict.is_some_and(Verdict::is_copy));
+        if !copies.is_empty() {
+            self.flags.push(reused("The archive holds a copy of it."));
+        }
+        self.add_copies(copies.len(), copies.into_iter());
+        self.same_scene.extend(scenes.into_iter().take(MAX_COPIES));
+    }
+}
+
+/// How another file of a group relates to this one. Only matches to the best copy were measured.
+fn place_in_group(file: &FoundFile, other: &FoundFile, best: &FoundFile) -> CopyPlace {
+    if file.image == other.image {
+        CopyPlace { verdict: Some(Verdict::Identical), ..place(other, None, false) }
+    } else if other.image == best.image {
+        place(other, Some((file, true)), false)
+    } else {
+        place(other, (file.image == best.image).then_some((other, false)), false)
+    }
+}
+
+/// `firsts` are the claims that hold a file which may have come first. A tie flags all of them alike.
+fn group_flag(file: &FoundFile, own_claim: &OsStr, firsts: &BTreeSet<&OsStr>) -> Option<Flag> {
+    if firsts.iter().all(|&first| first == own_claim) {
+        None
+    } else if file.may_be_first {
+        Some(reused("Another subfolder holds the same picture, and nothing tells which came first."))
+    } else {
+        Some(reused("A likelier original lies in another subfolder."))
+    }
+}
+
+pub fn add_groups(rows: &mut [ReviewedFile], groups: &[Group], folder: &Path) {
+    let places: HashMap<_, _> =
+        rows.iter().enumerate().map(|(at, row)| ((row.path.clone(), row.part.clone()), at)).collect();
+    // A file that lies in no subfolder stands alone.
+    let home = |file: &FoundFile| claim(folder, &file.path).map_or(file.path.clone(), PathBuf::from);
+    for group in groups {
+        let firsts = group.files.iter().filter(|file| file.may_be_first).filter_map(|file| claim(folder, &file.path));
+        let (firsts, mut by_home) = (firsts.collect(), HashMap::<_, Vec<&FoundFile>>::new());
+        for file in group.files.iter() {
+            by_home.entry(home(file)).or_default().push(file);
+        }
+        for (own_home, files) in &by_home {
+            let others: Vec<_> = group.files.iter().filter(|file| home(file) != *own_home).take(MAX_COPIES).collect();
+            for &file in files {
+                let Some(row) = places.get(&(file.path.clone(), file.part.clone())).map(|&at| &mut rows[at]) else {
+                    continue;
+                };
+                let copies = others.iter().map(|other| place_in_group(file, other, &group.files[0]));
+                row.add_copies(group.files.len() - files.len(), copies);
+                let flag = claim(folder, &file.path).and_then(|own_claim| group_flag(file, own_claim, &firsts));
+                if let Some(flag) = flag.filter(|_| !row.is_reused()) {
+                    row.flags.insert(0, flag);
+                }
+            }
+        }
+    }
+}
+
+fn same_scene_flag() -> Flag {
+    let summary = "Another claim shows the same place or thing in a different exposure.";
+    let innocent = "A garage's yard, a gate camera or an assessor's table recurs in honest claims.";
+    Flag {
+        other_explanations: vec![innocent.into()],
+        ..Flag::new("same_scene", "Same scene", Weight::Weak, summary.into())
+    }
+}
+
+/// Notes the pairs that lie in two claims, and flags each row that has one there or in the archive. The rows are
+/// those of the scan's pictures, in their order.
+pub fn add_scenes(rows: &mut [ReviewedFile], scan: &Scan, scenes: &[Pair]) -> Result<()> {
+    let mut by_image = HashMap::<_, Vec<usize>>::new();
+    for (at, picture) in scan.pictures.iter().enumerate() {
+        by_image.entry(picture.image.id).or_default().push(at);
+    }
+    let claim_at = |at: usize| claim(Path::new(""), &scan.pictures[at].file.path);
+    for (image, other_image) in scenes.iter().flat_map(|&(a, b)| [(a, b), (b, a)]) {
+        let Some((places, others)) = by_image.get(&image).zip(by_image.get(&other_image)) else { continue };
+        for &at in places.iter().filter(|&&at| claim_at(at).is_some()) {
+            let elsewhere = others.iter().find(|&&other| claim_at(other).is_some() && claim_at(other) != claim_at(at));
+            let Some(&other) = elsewhere.filter(|_| rows[at].same_scene.len() < MAX_COPIES) else { continue };
+            let other = found_file(scan, &scan.pictures[other], Match::unmeasured(Verdict::Different))?;
+            if !other.is_furniture() {
+                rows[at].same_scene.push(place(&other, Some((&other, false)), false));
+            }
+        }
+    }
+    // A picture that is re-used brings its scene along, which says nothing more.
+    for row in rows.iter_mut().filter(|row| !row.same_scene.is_empty() && !row.is_reused()) {
+        row.flags.push(same_scene_flag());
+    }
+    Ok(())
+}
+
+/// The camera and its serial number. A re-used picture brings them along, which says nothing more.
+fn camera(row: &ReviewedFile) -> Option<(Option<String>, String)> {
+    // Some firmware writes the same run of one digit, or of all digits, into every body.
+    let is_real = |serial: &&String| {
+        !serial.trim_start_matches(serial.chars().next().unwrap_or('0')).is_empty() && !"01234567890".contains(*serial)
+    };
+    let serial = row.capture.serial_number.as_ref().filter(is_real).filter(|_| !row.is_reused())?;
+    Some((row.capture.camera.clone(), serial.clone()))
+}
+
+/// Flags the pictures of each camera that several subfolders have, and returns those cameras.
+pub fn add_cameras(rows: &mut [ReviewedFile], folder: &Path) -> Vec<SharedCamera> {
+    let mut claims = BTreeMap::<_, BTreeSet<PathBuf>>::new();
+    for (camera, claim) in rows.iter().filter_map(|row| camera(row).zip(claim(folder, &row.path))) {
+        claims.entry(camera).or_default().insert(folder.join(claim));
+    }
+    claims.retain(|_, folders| folders.len() > 1);
+    for row in rows {
+        if let Some(folders) = camera(row).and_then(|camera| claims.get(&camera)) {
+            let summary = format!(
+                "Its camera's serial number is in {} subfolders, as an assessor's would be too.",
+                folders.len()
+            );
+            row.flags.push(Flag::new("shared_camera", "One camera in several claims", Weight::Weak, summary));
+        }
+    }
+    let shared = |((camera, serial_number), folders): (_, BTreeSet<_>)| SharedCamera {
+        camera,
+        serial_number,
+        folder_count: folders.len(),
+        folders: folders.into_iter().take(MAX_COPIES).collect(),
+    };
+    claims.into_iter().map(shared).collect()
+}

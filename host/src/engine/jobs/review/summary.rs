@@ -1,0 +1,55 @@
+//! A case in a few sentences.
+
+use super::links::claim;
+use crate::engine::base::text::{count, listed};
+use crate::engine::file::{Depth, in_sentence};
+use crate::engine::jobs::{Incident, Review, ReviewedFile};
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+pub fn headline(rows: &[ReviewedFile]) -> String {
+    let mut by_title = BTreeMap::<_, usize>::new();
+    for flag in rows.iter().flat_map(ReviewedFile::strong_flags) {
+        *by_title.entry(in_sentence(&flag.title)).or_default() += 1;
+    }
+    let mut kinds: Vec<_> = by_title.into_iter().collect();
+    kinds.sort_by_key(|(_, number)| std::cmp::Reverse(*number));
+    let kinds: Vec<_> = kinds.into_iter().map(|(title, number)| format!("{title} ({number})")).collect();
+    match rows.iter().filter(|row| row.strong_flags().next().is_some()).count() {
+        0 => format!("No strong flag on {}.", count(rows.len(), "picture")),
+        flagged => format!("Strong flags on {flagged} of {}: {}.", count(rows.len(), "picture"), listed(&kinds)),
+    }
+}
+
+/// Gives what could not be held against the incident.
+fn unplaced(rows: &[ReviewedFile], incident: &Incident) -> [Option<String>; 2] {
+    let undated = rows.iter().filter(|row| row.capture.taken.is_none()).count();
+    let unplaced = rows.iter().filter(|row| !row.capture.position.is_some_and(|position| position.is_place())).count();
+    let has_dates = incident.not_before.is_some() || incident.not_after.is_some();
+    [
+        (has_dates && undated > 0).then(|| format!("Without a date to check: {}.", count(undated, "picture"))),
+        (incident.near.is_some() && unplaced > 0)
+            .then(|| format!("Without a position to check: {}.", count(unplaced, "picture"))),
+    ]
+}
+
+/// All but the headline.
+pub fn details(review: &Review, folder: &Path, incident: &Incident) -> String {
+    let rows = &review.files;
+    let claims = rows.iter().filter_map(|row| claim(folder, &row.path)).collect::<HashSet<_>>().len();
+    let days = || rows.iter().filter_map(|row| row.capture.taken.as_deref()?.get(..10));
+    let (problems, cameras) = (rows.iter().filter(|row| row.problem.is_some()).count(), review.shared_cameras.len());
+    let [undated, unplaced] = unplaced(rows, incident);
+    let sentences = [
+        (claims > 1).then(|| format!("They lie in {claims} subfolders.")),
+        days().min().zip(days().max()).map(|(first, last)| if first == last { format!("Their only date is {first}.") } else { format!("Their dates run from {first} to {last}.") }),
+        undated,
+        unplaced,
+        (cameras > 0).then(|| format!("In several subfolders: {}.", count(cameras, "camera serial number"))),
+        (review.scan.skipped_count > 0).then(|| format!("Skipped: {}.", count(review.scan.skipped_count, "file"))),
+        (problems > 0).then(|| format!("Not fully checked: {}.", count(problems, "picture"))),
+        (review.depth == Depth::Quick).then(|| "The pixel checks were not run.".into()),
+        Some("This is evidence, not a verdict: a flag can have an innocent cause, and a picture without one can be false.".into()),
+    ];
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}

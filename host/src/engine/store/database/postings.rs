@@ -1,0 +1,173 @@
+//! The inverted file: which images have which keys.
+//!
+//! It is a tree on the keys' lowest bits, with one row for each node. New postings go into the root, and a full node
+//! hands all of its own down to its sixteen children. So an image costs a few rows to add however large the index is,
+//! and a key's postings lie in the six rows at most on the way to its bucket.
+
+use rusqlite::{Connection, OptionalExtension, Result, params};
+
+/// A key has this many bits. The three above them hardly vary in a feature's.
+const KEY_BITS: u32 = 61;
+/// The lowest bits of a key, which are its steadiest. Only keys that agree in them find each other.
+pub const BUCKET_BITS: u32 = 20;
+const BITS_PER_LEVEL: u32 = 4;
+/// These take about 16 KB. Larger nodes take longer to read, and smaller ones waste more of their last page.
+const MAX_POSTINGS: usize = 2048;
+
+/// A key, turned so that keys which agree in their lowest bits sort next to each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key(u64);
+
+impl Key {
+    pub fn new(key: u64) -> Self {
+        Self(key.reverse_bits() >> (u64::BITS - KEY_BITS))
+    }
+
+    fn prefix(self, bits: u32) -> u64 {
+        self.0 >> (KEY_BITS - bits)
+    }
+
+    pub fn bucket(self) -> u64 {
+        self.prefix(BUCKET_BITS)
+    }
+
+    /// Counts the bits in which the two differ.
+    pub fn distance(self, other: Self) -> u32 {
+        (self.0 ^ other.0).count_ones()
+    }
+}
+
+/// A key with the image that has it, or with whoever asks for it.
+pub type Posting<T = i64> = (Key, T);
+
+/// All keys that start with the same `bits` bits.
+#[derive(Clone, Copy)]
+struct Node {
+    bits: u32,
+    prefix: u64,
+}
+
+const ROOT: Node = Node { bits: 0, prefix: 0 };
+
+impl Node {
+    fn id(self) -> i64 {
+        (1 << self.bits | self.prefix) as i64
+    }
+
+    fn is_leaf(self) -> bool {
+        self.bits == BUCKET_BITS
+    }
+
+    /// Shares sorted postings out among its children.
+    fn children<T>(self, sorted: &[Posting<T>]) -> impl Iterator<Item = (Self, &[Posting<T>])> {
+        let (bits, sorted) = (self.bits + BITS_PER_LEVEL, if self.is_leaf() { &[] } else { sorted });
+        let shares = sorted.chunk_by(move |a, b| a.0.prefix(bits) == b.0.prefix(bits));
+        shares.map(move |share| (Self { bits, prefix: share[0].0.prefix(bits) }, share))
+    }
+
+    /// None if it has no row, and then none of its children has. A row lists each key as its gap to the one before.
+    fn read(self, connection: &Connection) -> Result<Option<Vec<Posting>>> {
+        let mut query = connection.prepare_cached("SELECT list FROM postings WHERE node = ?")?;
+        let gaps = query.query_row([self.id()], |row| {
+            let corrupt = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
+            postcard::from_bytes::<Vec<(u64, u64)>>(row.get_ref(0)?.as_blob()?)
+                .map_err(|_| rusqlite::Error::SqliteFailure(corrupt, None))
+        });
+        let mut key = 0u64;
+        let posting = |(gap, image): (u64, u64)| {
+            key = key.wrapping_add(gap);
+            (Key(key), image as i64)
+        };
+        Ok(gaps.optional()?.map(|gaps| gaps.into_iter().map(posting).collect()))
+    }
+
+    fn write(self, connection: &Connection, sorted: &[Posting]) -> Result<()> {
+        let mut before = 0;
+        let gap = |&(Key(key), image): &Posting| (key.wrapping_sub(std::mem::replace(&mut before, key)), image as u64);
+        let list = postcard::to_stdvec(&sorted.iter().map(gap).collect::<Vec<_>>())
+            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
+        connection.prepare_cached("REPLACE INTO postings VALUES (?, ?)")?.execute(params![self.id(), list]).map(drop)
+    }
+
+    fn add(self, connection: &Connection, sorted: &[Posting]) -> Result<()> {
+        let mut all = self.read(connection)?.unwrap_or_default();
+        all.extend(sorted);
+        // The stable sort merges two sorted runs in one pass.
+        all.sort();
+        if all.len() <= MAX_POSTINGS || self.is_leaf() {
+            return self.write(connection, &all);
+        }
+        self.write(connection, &[])?;
+        self.children(&all).try_for_each(|(child, share)| child.add(connection, share))
+    }
+
+    /// Shows `look` every node that could hold one of these keys, with its postings and its share of the keys.
+    fn visit<T>(
+        self,
+        connection: &Connection,
+        sorted: &[Posting<T>],
+        look: &mut impl FnMut(Self, Vec<Posting>, &[Posting<T>]) -> Result<()>,
+    ) -> Result<()> {
+        let Some(list) = self.read(connection)? else { return Ok(()) };
+        look(self, list, sorted)?;
+        self.children(sorted).try_for_each(|(child, share)| child.visit(connection, share, look))
+    }
+}
+
+/// Adds postings, within a transaction.
+pub fn add(connection: &Connection, mut postings: Vec<Posting>) -> Result<()> {
+    postings.sort_unstable();
+    ROOT.add(connection, &postings)
+}
+
+/// Removes postings, within a transaction.
+pub fn remove(connection: &Connection, mut postings: Vec<Posting>) -> Result<()> {
+    postings.sort_unstable();
+    ROOT.visit(connection, &postings, &mut |node, mut list, gone| {
+        let before = list.len();
+        list.retain(|posting| gone.binary_search(posting).is_err());
+        if list.len() < before { node.write(connection, &list) } else { Ok(()) }
+    })
+}
+
+/// Shows `look` each probe with every sorted list that may hold keys of its bucket. Each row is read once.
+pub fn look_up<T: Copy>(
+    connection: &Connection,
+    mut probes: Vec<Posting<T>>,
+    mut look: impl FnMut(Posting<T>, &[Posting]) -> Result<()>,
+) -> Result<()> {
+    probes.sort_unstable_by_key(|probe| probe.0);
+    ROOT.visit(connection, &probes, &mut |_, list, asked| asked.iter().try_for_each(|&probe| look(probe, &list)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_was_added_is_found_until_it_is_removed() {
+        let connection = Connection::open_in_memory().unwrap();
+        connection.execute_batch("CREATE TABLE postings (node INTEGER PRIMARY KEY, list BLOB NOT NULL)").unwrap();
+        let mut rng = fastrand::Rng::with_seed(5);
+        // Every second key lies in one crowded bucket, which fills nodes all the way down.
+        let mut keys = |image| (0..60).map(|at| (Key::new(rng.u64(..) << (at % 2 * BUCKET_BITS)), image)).collect();
+        let images: Vec<Vec<Posting>> = (0..200).map(&mut keys).collect();
+        for postings in images.iter() {
+            add(&connection, postings.clone()).unwrap();
+        }
+        let owners_found = || {
+            let mut hits = Vec::new();
+            let look = |probe, list: &[Posting]| {
+                hits.extend(list.binary_search(&probe).map(|_| probe));
+                Ok(())
+            };
+            look_up(&connection, images.concat(), look).unwrap();
+            hits.sort_by_key(|posting| posting.1);
+            hits.into_iter().map(|posting| posting.1).collect::<Vec<_>>()
+        };
+        let owners = |images: &[Vec<Posting>]| images.concat().iter().map(|posting| posting.1).collect::<Vec<_>>();
+        assert_eq!(owners_found(), owners(&images));
+        remove(&connection, images[..150].concat()).unwrap();
+        assert_eq!(owners_found(), owners(&images[150..]));
+    }
+}

@@ -1,0 +1,217 @@
+//! A folder as the index knows it, brought up to date.
+
+use super::collection::read_sent;
+use super::database::{Entry, StoredContents};
+use super::matcher::MATCHER_VERSION;
+use super::members::Members;
+use super::picture::sort_by_place;
+use super::reading::is_current_stamp;
+use crate::engine::base::{Error, Input, Result};
+use crate::engine::contents::{Folder, FolderFile, Gap, ScanCounts, Skipped, Tree, unopened};
+use crate::engine::sandbox::readers_digest;
+use crate::engine::store::{Collection, Image, ImageId, Index, IndexAccess, IndexedPicture, ResultKey};
+use sha2::{Digest, Sha256};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf, is_separator};
+use std::sync::atomic::Ordering::Relaxed;
+
+/// A folder as it is now, or as the index last saw it.
+pub struct Scan<'a> {
+    pub index: Index<'a>,
+    pub folder: &'a Folder,
+    /// This is its real path and a separator, which start the key of every file in it.
+    pub(super) key: Vec<u8>,
+    /// These are all files, whatever they hold, in the order of their paths. Without a walk there are none, and no `pictures`.
+    pub files: Vec<FolderFile>,
+    pub pictures: Vec<IndexedPicture>,
+    pub(super) members: Members,
+    pub(super) skipped: Vec<Skipped>,
+    left_out: Vec<PathBuf>,
+    /// This counts the files that were read for this scan.
+    pub read: usize,
+    index_failure: Option<String>,
+}
+
+pub fn key_of_folder(real: &Path) -> Vec<u8> {
+    real.join("").into_os_string().into_encoded_bytes()
+}
+
+impl<'a> Scan<'a> {
+    fn new(access: &IndexAccess<'a>, folder: &'a Folder, tree: Tree) -> Result<Self> {
+        Ok(Self {
+            index: access.open()?,
+            folder,
+            key: key_of_folder(&folder.real),
+            files: tree.files,
+            pictures: Vec::new(),
+            members: Members::of(&[]),
+            skipped: tree.skipped,
+            left_out: tree.left_out,
+            read: 0,
+            index_failure: access.failure.clone(),
+        })
+    }
+
+    /// Lists the folder, and reads no file.
+    pub fn unread(access: &IndexAccess<'a>, folder: &'a Folder) -> Result<Self> {
+        let scan = Self::new(access, folder, Tree::of(folder).map_err(unopened)?)?;
+        scan.forget_deleted()?;
+        Ok(scan)
+    }
+
+    fn walked(access: &IndexAccess<'a>, folder: &'a Folder, is_enough: fn(&Image) -> bool) -> Result<Self> {
+        let mut scan = Self::unread(access, folder)?;
+        scan.update(is_enough)?;
+        sort_by_place(&mut scan.pictures);
+        scan.skipped.sort_by(|a, b| (&a.path, &a.part).cmp(&(&b.path, &b.part)));
+        scan.members = Members::of(&scan.pictures);
+        Ok(scan)
+    }
+
+    /// Lists the folder, and reads what is new, changed or outdated.
+    pub fn of(access: &IndexAccess<'a>, folder: &'a Folder) -> Result<Self> {
+        Self::walked(access, folder, |image| !image.is_outdated)
+    }
+
+    /// Scans for finding copies. An outdated image is read only once it has one, and the folder may ask for no walk at all.
+    pub fn for_copies(access: &IndexAccess<'a>, folder: &'a Folder) -> Result<Self> {
+        if !folder.is_as_indexed || access.failure.is_some() {
+            return Self::walked(access, folder, |_| true);
+        }
+        let mut scan = Self::new(access, folder, Tree::default())?;
+        scan.take_as_stored()?;
+        if scan.picture_count() + scan.skipped.len() == 0 {
+            let message = "The index holds nothing of this folder, so it has to be scanned once.";
+            return Err(Error::invalid(message).about("rescan", None));
+        }
+        Ok(scan)
+    }
+
+    pub(super) fn key_of(&self, path: &Path) -> Vec<u8> {
+        [&self.key, path.as_os_str().as_encoded_bytes()].concat()
+    }
+
+    pub(super) fn skip(&mut self, path: &Path, Gap { part, reason }: Gap) {
+        self.skipped.push(Skipped { path: self.folder.given.join(path), part: part.shown(), reason });
+    }
+
+    fn add(&mut self, file: &FolderFile, contents: StoredContents) {
+        for Entry { part, kind, image } in contents.pictures {
+            self.pictures.push(IndexedPicture { file: file.clone(), part, kind, image });
+        }
+        for gap in contents.gaps {
+            self.skip(&file.path, gap);
+        }
+    }
+
+    /// Tells the keys of what this call merely leaves out, which is kept for the next.
+    pub(super) fn left_out_test(&self) -> impl Fn(&[u8]) -> bool + use<> {
+        let left_out: HashSet<_> = self.left_out.iter().map(|path| self.key_of(path)).collect();
+        move |key| {
+            let mut ends = (0..=key.len()).filter(|&at| key.get(at).is_none_or(|&byte| is_separator(byte.into())));
+            ends.any(|end| left_out.contains(&key[..end]))
+        }
+    }
+
+    fn update(&mut self, is_enough: fn(&Image) -> bool) -> Result<()> {
+        let mut known = self.index.with(|database| database.files_below(&self.key))?;
+        let (files, mut unread) = (std::mem::take(&mut self.files), Vec::new());
+        for file in &files {
+            let key = self.key_of(&file.path);
+            match known.remove(&key) {
+                Some(stored)
+                    if is_current_stamp(&stored.stamp, file)
+                        && stored.pictures.iter().all(|entry| is_enough(&entry.image)) =>
+                {
+                    self.add(file, stored)
+                }
+                Some(_) => {
+                    self.index.with(|database| database.clear(&key))?;
+                    unread.push(file);
+                }
+                None => unread.push(file),
+            }
+        }
+        self.read = unread.len();
+        let read = self.index.engine.for_all("Reading images", &unread, |file| self.read_file(file))?;
+        self.index.erase_unheld(false)?;
+        for (file, contents) in unread.into_iter().zip(read) {
+            self.add(file, contents);
+        }
+        self.files = files;
+        Ok(())
+    }
+
+    fn picture_count(&self) -> usize {
+        match self.members {
+            Members::Walked(_) => self.pictures.len(),
+            Members::Stored { pictures, .. } => pictures,
+        }
+    }
+
+    pub fn counts(&self) -> ScanCounts {
+        ScanCounts::new(self.picture_count(), self.read, self.left_out.len(), self.skipped.clone())
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if let Some(cause) = &self.index_failure {
+            warnings.push(format!(
+                "The index in IMAGE_FORENSICS_CACHE_DIR cannot be used ({cause}), so every scan reads every file."
+            ));
+        }
+        if matches!(&self.members, Members::Stored { has_changed, .. } if has_changed.load(Relaxed)) {
+            warnings.push("A file that matched has changed or is gone since the last scan, and is left out.".into());
+        }
+        warnings.extend(self.index.warning());
+        warnings
+    }
+
+    /// Gives a key that changes whenever the results of a search in it could.
+    pub fn state(&self) -> String {
+        let mut digest = Sha256::new_with_prefix(MATCHER_VERSION);
+        for picture in &self.pictures {
+            digest.update(picture.file.path.as_os_str().as_encoded_bytes());
+            digest.update(picture.part.as_str());
+            digest.update(picture.image.id.to_le_bytes());
+        }
+        hex::encode(digest.finalize())
+    }
+}
+
+impl Collection for Scan<'_> {
+    fn index(&self) -> &Index<'_> {
+        &self.index
+    }
+
+    fn folder(&self) -> &Path {
+        &self.folder.given
+    }
+
+    fn open_whole(&self, file: &FolderFile) -> Result<Option<Input>> {
+        self.folder.bare_file(&file.path).map(Some)
+    }
+
+    fn picture_with(&self, image: ImageId) -> Result<Option<IndexedPicture>> {
+        // A file of its own is quicker to open than a part.
+        Ok(self.pictures_with(&HashSet::from([image]))?.into_iter().min_by_key(|picture| !picture.part.is_whole()))
+    }
+
+    fn pictures_in(&self, file: &FolderFile) -> Result<Vec<IndexedPicture>> {
+        let stored = self.index.with(|database| database.pictures_at(&self.key_of(&file.path)))?;
+        Ok(stored
+            .into_iter()
+            .map(|Entry { part, kind, image }| IndexedPicture { file: file.clone(), part, kind, image })
+            .collect())
+    }
+
+    fn sent(&self, picture: &IndexedPicture) -> Result<Option<i64>> {
+        let key = ResultKey { kind: "sent", depends_on: readers_digest() };
+        if let Some(known) = self.recall(&picture.file, &picture.part, &key)? {
+            return Ok(known);
+        }
+        let sent = read_sent(self, picture)?;
+        self.keep(&picture.file, &picture.part, &key, &sent)?;
+        Ok(sent)
+    }
+}
