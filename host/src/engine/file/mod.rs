@@ -13,7 +13,9 @@ mod view;
 
 pub use capture::{Capture, CaptureSource, Position};
 pub use compare::{Comparison, Match, Measurements, Relation, Side, Transform, Verdict};
-pub use credentials::{Action, Credentials, CredentialsFault, CredentialsState, Ingredient, Signer, trust};
+#[cfg(feature = "app")]
+pub use credentials::trust;
+pub use credentials::{Action, Credentials, CredentialsFault, CredentialsState, Ingredient, Signer};
 #[cfg(feature = "app")]
 pub use diff::DEFAULT_THRESHOLD;
 pub use diff::{ChangedRegion, DiffOptions, Difference, Move, Offset, Shift, ShiftKind};

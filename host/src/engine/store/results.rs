@@ -40,7 +40,10 @@ impl<V: Visitor<Value: Serialize + DeserializeOwned>, F: Fn(&V::Value) -> bool> 
     }
 
     fn recall(&mut self, item: &Item) -> Result<Option<V::Value>> {
-        Ok(self.scan.recall(self.file, &item.part, self.key)?.filter(&self.is_current))
+        match self.visitor.recall(item)? {
+            Some(value) => Ok(Some(value)),
+            None => Ok(self.scan.recall(self.file, &item.part, self.key)?.filter(&self.is_current)),
+        }
     }
 }
 

@@ -87,4 +87,9 @@ impl Visitor for Hasher<'_> {
         }
         Ok(visited)
     }
+
+    /// A picture that has to be decoded has no digest, so a list of digests alone has nothing to ask of it.
+    fn recall(&mut self, part: &Item) -> Result<Option<Hashed>> {
+        Ok((self.wants_only_digests() && !part.is_stored).then(|| Hashed { is_picture: true, ..Hashed::default() }))
+    }
 }

@@ -129,7 +129,10 @@ pub fn add_scenes(rows: &mut [ReviewedFile], scan: &Scan, scenes: &[Pair]) -> Re
         by_image.entry(picture.image.id).or_default().push(at);
     }
     let claim_at = |at: usize| claim(Path::new(""), &scan.pictures[at].file.path);
-    for (image, other_image) in scenes.iter().flat_map(|&(a, b)| [(a, b), (b, a)]) {
+    // The ids of images follow the order in which threads read them, so the pairs are put in the order of the paths.
+    let mut pairs: Vec<_> = scenes.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).collect();
+    pairs.sort_by_key(|(_, other_image)| by_image.get(other_image).map(|places| places[0]));
+    for (image, other_image) in pairs {
         let Some((places, others)) = by_image.get(&image).zip(by_image.get(&other_image)) else { continue };
         for &at in places.iter().filter(|&&at| claim_at(at).is_some()) {
             let elsewhere = others.iter().find(|&&other| claim_at(other).is_some() && claim_at(other) != claim_at(at));
