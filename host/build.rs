@@ -12,6 +12,8 @@ const SOURCES: [&str; 5] =
 const TOY: &str = "toy";
 /// Names a folder that `component export` wrote, so that all platforms of a release embed the same bytes.
 const READY_BUILT: &str = "BUILD_WITH_COMPONENTS";
+/// The components share much code, so one xz archive takes half of what gzip would. A registry allows 10 MiB.
+const PACKED: &str = "host/components/components.tar.xz";
 /// `c2pa` checks since 0.91 that an excluded range holds only the manifest. Those versions declare Rust 1.96, yet
 /// build on our 1.95. Only the guest's build gets this flag; drop it, here and in `.ci/lint`, when the toolchain moves.
 const IGNORE_RUST_VERSION: &str = "--ignore-rust-version";
@@ -67,6 +69,16 @@ fn build(root: &Path, out: &Path) -> PathBuf {
     folder
 }
 
+/// Returns the folder that holds a packaged crate's components.
+fn unpack(root: &Path, out: &Path) -> PathBuf {
+    let folder = out.join("packaged");
+    if let Ok(packed) = fs::read(root.join(PACKED)) {
+        let mut archive = tar::Archive::new(lzma_rust2::XzReader::new(&packed[..], false));
+        archive.unpack(&folder).expect("the packaged components are whole");
+    }
+    folder
+}
+
 /// Writes the list of the WIT files that `component export` gives out.
 fn list_wit_files(root: &Path, out: &Path) {
     let entries = root.join("wit").read_dir().expect("the package has its WIT");
@@ -84,9 +96,9 @@ fn main() {
     println!("cargo::rerun-if-env-changed={READY_BUILT}");
     list_wit_files(&root, &out);
     // A packaged crate has no guest sources, and carries the built components instead.
-    let packaged = (!root.join("guest").is_dir()).then(|| "host/components".into());
-    let (folder, prefix, sources) = match env::var(READY_BUILT).ok().or(packaged) {
+    let (folder, prefix, sources) = match env::var(READY_BUILT).ok() {
         Some(folder) => (root.join(&folder), "", vec![folder]),
+        None if !root.join("guest").is_dir() => (unpack(&root, &out), "", vec![PACKED.into()]),
         None => (build(&root, &out), "image_forensics_", SOURCES.map(String::from).into()),
     };
     for source in sources {

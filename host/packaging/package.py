@@ -10,6 +10,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ NOTICES = OUT / "THIRD-PARTY-NOTICES.txt"
 LICENCES = [ROOT / "LICENSE", NOTICES]
 OWN_BINARY = this_machine().binary
 COMPONENTS = ROOT / "target/package-components"
+MAX_CRATE_BYTES = 10 << 20
 
 
 def export_components(folder: Path) -> None:
@@ -34,12 +36,19 @@ def crate() -> None:
     export_components(components)
     try:
         shutil.rmtree(components / "wit")
+        with tarfile.open(components / "components.tar.xz", "w:xz", preset=9) as packed:
+            for component in sorted(components.glob("*.wasm")):
+                packed.add(component, component.name)
+                component.unlink()
+        
         shutil.copy(NOTICES, components)
         options = ["--no-verify", "--allow-dirty", "--target-dir", "target"]
         subprocess.run(["cargo", "package", "--package", "image-forensics", *options], cwd=ROOT, check=True)
     finally:
         shutil.rmtree(components)
-    shutil.copy(ROOT / f"target/package/image-forensics-{VERSION}.crate", OUT)
+    packed_crate = Path(shutil.copy(ROOT / f"target/package/image-forensics-{VERSION}.crate", OUT))
+    if packed_crate.stat().st_size > MAX_CRATE_BYTES:
+        sys.exit(f"The crate has {packed_crate.stat().st_size} bytes, which is over the registry's limit.")
 
 
 def archive(target: Platform, folder: Path) -> None:
@@ -81,6 +90,8 @@ def for_one(target: Platform, stage: Path) -> None:
     archive(target, stage / name)
     bundle(target, LICENCES, Path(tempfile.mkdtemp(dir=stage)), OUT / f"{name}.mcpb")
     manifest = {"name": f"image-forensics-{target.name}", "os": [target.system], "cpu": [target.cpu]}
+    if target.system == "linux":
+        manifest["libc"] = ["glibc"]  # npm would otherwise install it on Alpine too, where it cannot start
     npm_pack(Path(tempfile.mkdtemp(dir=stage)), [target.binary], manifest)
 
 

@@ -30,7 +30,9 @@ mod engine;
 #[cfg(feature = "app")]
 pub use app::cli::{main, main_with};
 pub use engine::base::{Code, Config, Details, Error, Input, Number, Observer, Region, Result, Size};
-pub use engine::contents::{Container, Folder, Part, PartKind, Parts, ScanCounts, Skipped, SkippedKind, Unreadable};
+pub use engine::contents::{
+    Container, Folder, Part, PartKind, Parts, Sampled, ScanCounts, Skipped, SkippedKind, Unreadable,
+};
 pub use engine::file::{
     Action, Algorithm, Capture, CaptureSource, ChangedRegion, Comparison, Credentials, CredentialsFault,
     CredentialsState, Depth, DiffOptions, Difference, DocumentFacts, Evidence, EvidenceValue, Exif, Facts, Finding,

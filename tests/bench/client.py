@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import os
+import secrets
 import subprocess
 import threading
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from typing import Any
 from harness import BINARY, Command
 
 VERSION = "2026-07-28"
+TOKEN = secrets.token_hex()
 
 
 class Http:
@@ -25,7 +27,7 @@ class Http:
         headers = {"mcp-protocol-version": VERSION, "mcp-method": "tools/call", "mcp-name": tool}
         types = {"content-type": "application/json", "accept": "application/json, text/event-stream"}
         connection = http.client.HTTPConnection(self.address, timeout=300)
-        connection.request("POST", "/mcp", body, headers | types)
+        connection.request("POST", "/mcp", body, headers | types | {"authorization": f"Bearer {TOKEN}"})
         return connection
 
     def call(self, tool: str, **arguments: object) -> Any:
@@ -41,6 +43,8 @@ class Http:
 @contextlib.contextmanager
 def serving(arguments: Command, **variables: str) -> Iterator[Http]:
     command: Command = [BINARY, "serve", "--http", "--port=0", *arguments]
+    variables["IMAGE_FORENSICS_TOKEN"] = TOKEN
+    
     with subprocess.Popen(command, env=os.environ | variables, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr
         try:

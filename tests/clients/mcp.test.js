@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import * as v2 from "@modelcontextprotocol/client";
 import { StdioClientTransport as Stdio2 } from "@modelcontextprotocol/client/stdio";
@@ -30,7 +31,11 @@ for (const [lifecycle, [makeClient, Stdio, Http]] of Object.entries(kits)) {
       } else {
         const server = spawn(BINARY, [...args, "--http", "--port", "0"]);
         t.after(() => server.kill());
-        await client.connect(new Http(new URL(/http\S+/.exec(await once(server.stderr, "data"))[0])));
+        // With a folder and no token, the server makes one and says where it is.
+        let said = "";
+        while (!said.includes("/mcp\n")) said += await once(server.stderr, "data");
+        const headers = { authorization: `Bearer ${readFileSync(/that is in (.+)/.exec(said)[1], "utf8").trim()}` };
+        await client.connect(new Http(new URL(/http:\S+/.exec(said)[0]), { requestInit: { headers } }));
       }
       const [url, other] = [fixture("photo.jpg"), fixture("repost.jpg")];
       const { tools } = await client.listTools();

@@ -63,7 +63,7 @@ fn a_folder_is_grouped_searched_and_rescanned() {
     let found = server.call("find_duplicates", json!({ "directory": scratch.path(""), "url": fixture("photo.jpg") }));
     assert_eq!(names(&found["data"]["matches"]), ["photo.jpg", "small.jpg", "<b>repost.jpg"]);
 
-    assert_eq!(scratch.run(&["duplicates", ".", "--html", "../page.html"]).0, 0);
+    assert_eq!(scratch.run(&["duplicates", ".", "--html", "../page.html"]).0, 1, "two files were not examined");
     let page = std::fs::read_to_string(scratch.root.join("page.html")).unwrap();
     assert!(page.matches("src=\"data:image/").count() == 3 && page.contains("&lt;b&gt;repost.jpg"));
 

@@ -140,3 +140,122 @@ fn the_cache_command_shows_and_clears_only_what_is_ours() {
     assert_has(&cache(&["clear"]), json!({ "indexed_pictures": 0, "output": { "files": 0 } }));
     assert!(std::path::Path::new(&theirs).exists());
 }
+
+#[test]
+fn clearing_the_cache_keeps_reports_and_named_pictures() {
+    let scratch = with_copies(Scratch::new());
+    let kept = ["case.html", "case.csv", "exhibit.png"].map(|name| scratch.root.join("output").join(name));
+    let [page, table, picture] = kept.each_ref().map(|path| path.to_str().unwrap());
+    scratch.run(&["review", "photos", "--html", page, "--csv-path", table]);
+    scratch.run(&["view", "photos/repost.jpg", "--output", picture]);
+    scratch.run(&["view", "photos/repost.jpg"]);
+    assert_eq!(scratch.run(&["cache", "clear"]).0, 0);
+    assert!(kept.iter().all(|path| path.exists()));
+    assert_eq!(std::fs::read_dir(scratch.root.join("output")).unwrap().count(), 3);
+}
+
+#[test]
+fn a_deleted_subfolder_is_erased_by_a_scan_of_any_folder() {
+    let scratch = with_copies(Scratch::new());
+    scratch.file("claims/closed-case/inner-name.jpg", bytes("other.jpg"));
+    scratch.file("claims/only-notes/a.txt", "text");
+    scratch.file("claims/open-case/a.txt", "text");
+    scratch.file("uploads/only-matched/a.jpg", bytes("other.jpg"));
+    scratch.run(&["duplicates", "claims"]);
+    scratch.run(&["match", &fixture("hashes.txt"), "uploads"]);
+    let held = || {
+        ["closed-case", "inner-name", "only-notes", "only-matched", "open-case"]
+            .map(|name| index_holds(&scratch, name.as_bytes()))
+    };
+    assert_eq!(held(), [true; 5]);
+    for folder in ["claims/closed-case", "claims/only-notes", "uploads/only-matched"] {
+        std::fs::remove_dir_all(scratch.path(folder)).unwrap();
+    }
+    scratch.run(&["duplicates", "photos"]);
+    assert_eq!(held(), [false, false, false, false, true]);
+}
+
+#[test]
+fn a_large_index_is_rewritten_for_a_deleted_file_too() {
+    let scratch = with_copies(Scratch::new());
+    scratch.run(&["duplicates", "photos"]);
+    // A row that is erased without being overwritten stands in for the stray copies that SQLite leaves by chance.
+    let setup = "CREATE TABLE ballast AS SELECT zeroblob(140000000); CREATE TABLE stray (name);
+        INSERT INTO stray VALUES ('stray-name'), ('other'); PRAGMA secure_delete = OFF; DELETE FROM stray WHERE rowid = 1";
+    database(&scratch).execute_batch(setup).unwrap();
+    let holds_stray = || {
+        let file = std::fs::read(scratch.root.join("cache/index/index-v3.sqlite")).unwrap();
+        String::from_utf8_lossy(&file).contains("ray-name")
+    };
+    scratch.run(&["duplicates", "photos"]);
+    assert!(holds_stray(), "a scan without a deletion rewrites nothing");
+    std::fs::remove_file(scratch.path("photos/repost.jpg")).unwrap();
+    scratch.run(&["duplicates", "photos"]);
+    assert!(!holds_stray());
+}
+
+fn without_rescan(server: &mut Server, scratch: &Scratch) -> Value {
+    server.call("find_duplicates", json!({ "directory": scratch.path("photos"), "rescan": false }))["data"].take()
+}
+
+#[test]
+fn a_search_without_a_rescan_names_what_no_scan_has_read() {
+    let scratch = Scratch::new();
+    scratch.file("photos/monday/photo.jpg", bytes("photo.jpg"));
+    scratch.file("photos/tuesday/repost.jpg", bytes("repost.jpg"));
+    let (mut server, list) = (scratch.server(), fixture("hashes.txt"));
+    for partial in [
+        &["duplicates", "photos/monday"][..],
+        &["duplicates", "photos", "--exclude", "tuesday"],
+        &["match", &list, "photos"],
+    ] {
+        scratch.run(partial);
+        let answer = without_rescan(&mut server, &scratch);
+        assert_has(&answer, json!({ "scanned": 1, "all_examined": false, "unexamined_count": 1 }));
+        assert_mentions(&answer["skipped"], "tuesday");
+    }
+    scratch.run(&["duplicates", "photos/tuesday"]);
+    assert_has(&without_rescan(&mut server, &scratch), json!({ "group_count": 1, "all_examined": true }));
+}
+
+#[test]
+fn a_scan_that_was_killed_does_not_pass_for_a_whole_one() {
+    const FILES: u64 = 200;
+    let (scratch, photo) = (Scratch::new(), bytes("photo.jpg"));
+    for number in 0..FILES {
+        scratch.file(&format!("photos/{number}.jpg"), [&photo[..], &number.to_le_bytes()].concat());
+    }
+    let mut server = scratch.server();
+    let call = json!({ "name": "find_duplicates", "arguments": { "directory": scratch.path("photos") }, "_meta": { "progressToken": 1 } });
+    server.send(json!({ "id": 9, "method": "tools/call", "params": call }));
+    assert_eq!(server.receive()["method"], "notifications/progress");
+    drop(server);
+    let answer = without_rescan(&mut scratch.server(), &scratch);
+    let [scanned, unexamined] = ["scanned", "unexamined_count"].map(|count| answer[count].as_u64().unwrap());
+    assert!(
+        unexamined > 0 && scanned + unexamined == FILES && answer["all_examined"] == false,
+        "{scanned} {unexamined}"
+    );
+}
+
+#[test]
+fn a_match_outlives_a_change_of_permissions_but_not_of_content() {
+    let scratch = with_copies(Scratch::new());
+    let archive = scratch.file("photos/a.zip", crate::containers::zip(&[("a.jpg", bytes("photo.jpg"))]));
+    let mut server = scratch.server();
+    scan(&mut server, &scratch);
+    for path in [archive, scratch.path("photos/flaky.jpg")] {
+        let mut permissions = std::fs::metadata(&path).unwrap().permissions();
+        permissions.set_readonly(true);
+        std::fs::set_permissions(path, permissions).unwrap();
+    }
+    assert_has(
+        &without_rescan(&mut server, &scratch),
+        json!({ "groups": [{ "file_count": 3 }], "all_examined": true }),
+    );
+    scratch.file("photos/repost.jpg", bytes("other.jpg"));
+    assert_has(
+        &without_rescan(&mut server, &scratch),
+        json!({ "groups": [{ "file_count": 2 }], "all_examined": false }),
+    );
+}

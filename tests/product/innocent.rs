@@ -79,16 +79,16 @@ fn a_tie_flags_both_alike_and_equal_bytes_are_identical() {
 #[test]
 fn a_time_in_utc_is_not_taken_for_the_clock_on_the_wall() {
     let scratch = Scratch::new();
-    scratch.file("header.mp4", bytes("innocent/evening.mp4"));
-    scratch.file("samsung.mp4", bytes("innocent/evening-samsung.mp4"));
+    scratch.file("a/header.mp4", bytes("innocent/evening.mp4"));
+    scratch.file("a/samsung.mp4", bytes("innocent/evening-samsung.mp4"));
     let tags = [Text(0x9003, "2024:03:11 02:30:00"), Text(0x9011, "+00:00")];
-    scratch.file("london.jpg", jpeg_with_exif(&[Directory(EXIF_IFD, &tags)]));
+    scratch.file("a/london.jpg", jpeg_with_exif(&[Directory(EXIF_IFD, &tags)]));
     let evening = review(&scratch, json!({ "not_after": "2024-03-10" }));
-    assert_eq!(flags(&scratch, &evening), ["london.jpg outside_dates", "header.mp4", "samsung.mp4"]);
+    assert_eq!(flags(&scratch, &evening), ["a/london.jpg outside_dates", "a/header.mp4", "a/samsung.mp4"]);
     let taken = [1, 2].map(|row| &evening["data"]["files"][row]["capture"]["taken"]);
     assert_eq!(taken, ["2024-03-11T02:30:00Z", "2024-03-10T19:30:00-07:00"]);
     let next_day = review(&scratch, json!({ "not_before": "2024-03-11" }));
-    assert_eq!(flags(&scratch, &next_day), ["samsung.mp4 outside_dates", "header.mp4", "london.jpg"]);
+    assert_eq!(flags(&scratch, &next_day), ["a/samsung.mp4 outside_dates", "a/header.mp4", "a/london.jpg"]);
 }
 
 #[test]

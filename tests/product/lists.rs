@@ -83,8 +83,9 @@ fn a_picture_in_a_document_matches_and_a_bad_line_is_named() {
     let no_list = scratch.file("photo.txt", bytes("other.jpg"));
     let refused = server.call("match_hashes", json!({ "list_path": no_list, "url": fixture("photo.jpg") }));
     assert_mentions(&refused["error"]["message"], "holds no");
-    let status = |name| scratch.run(&["match", "list", &fixture(name)]).0;
-    assert_eq!(["parts/still.jpg", "other.jpg", "absent.jpg"].map(status), [1, 0, 2]);
+    assert_eq!(scratch.run(&["match", "list", &fixture("other.jpg")]).0, 1, "a hash of the list was not used");
+    let status = |name| scratch.run(&["match", &fixture("hashes.txt"), &fixture(name)]).0;
+    assert_eq!(["photo.jpg", "other.jpg", "absent.jpg"].map(status), [1, 0, 2]);
 }
 
 #[test]

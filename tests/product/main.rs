@@ -1,8 +1,11 @@
 //! The shipped binary, driven as its users drive it.
 
+mod accounting;
 mod archives;
 mod capture;
+mod clips;
 mod command_line;
+mod containers;
 mod copies;
 mod credentials;
 mod crowds;
@@ -15,6 +18,7 @@ mod frames;
 mod identity;
 mod index;
 mod innocent;
+mod intake;
 mod library;
 mod lists;
 mod lookalikes;
@@ -29,6 +33,7 @@ mod released;
 mod review;
 mod screens;
 mod settings;
+mod sidecars;
 mod support;
 mod tls;
 mod traces;

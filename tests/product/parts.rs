@@ -113,7 +113,7 @@ fn a_bad_member_costs_only_itself_and_its_name_stays_text() {
         (json!([{ "name": "../../\\u{1b}[2Jsmall.jpg" }]), json!([{ "name": "cut.png" }, { "name": "more.rar" }]));
     assert_has(&listed["data"], json!({ "parts": parts, "unreadable": unreadable }));
     let (status, text, _) = scratch.run(&["parts", &sample("odd.zip")]);
-    assert!(status == 0 && !text.contains('\x1b') && text.contains("a RAR archive"), "{text}");
+    assert!(status == 1 && !text.contains('\x1b') && text.contains("a RAR archive"), "{text}");
 }
 
 #[test]

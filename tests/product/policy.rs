@@ -120,3 +120,59 @@ fn an_upload_that_is_cancelled_once_sent_is_logged_with_its_digest() {
     };
     assert_has(&line, json!({ "outcome": "cancelled", "input_sha256": [sha256] }));
 }
+
+#[test]
+fn a_policy_withholds_positions_from_every_tool() {
+    let place = "<e:GPSLatitude>12,34.5N</e:GPSLatitude><e:GPSLongitude>45,0E</e:GPSLongitude>\
+        <p:City xmlns:p='http://ns.adobe.com/photoshop/1.0/'>Exampleton</p:City>";
+    let deny = "[tools.extract_exif]\naction = \"deny\"";
+    for (policy, is_withheld) in
+        [("withhold = [\"positions\"]", true), (deny, true), (&format!("withhold = []\n{deny}"), false)]
+    {
+        let scratch = with_policy(Scratch::new(), policy);
+        let photo = scratch.file("case/a.jpg", crate::files::jpeg_with_xmp(place));
+        let clip = scratch.file("case/b.mov", crate::support::bytes("parts/hevc.mov"));
+        // The command line passes no gate, and what it leaves in the index must not get out either.
+        assert!(scratch.run(&["review", "case", "--json"]).1.contains("12.575"));
+        let (mut server, case) = (scratch.server(), scratch.path("case"));
+        let answers = [
+            server.on("inspect_image", &photo),
+            server.on("extract_exif", &clip),
+            server.call("extract_exif", json!({ "url": photo, "all_tags": true })),
+            server.call(
+                "review_folder",
+                json!({ "directory": case, "csv_path": scratch.path("a.csv"), "report_path": scratch.path("a.html") }),
+            ),
+            server.call(
+                "review_folder",
+                json!({ "directory": case, "near": { "latitude": 0, "longitude": 0, "radius_km": 1 } }),
+            ),
+        ];
+        let written = ["a.csv", "a.html"].map(|name| std::fs::read_to_string(scratch.path(name)).unwrap());
+        let all = format!("{answers:?}{written:?}");
+        let told = ["12.575", "Exampleton", "68.25", "km from"].map(|part| all.contains(part));
+        assert_eq!(told, [!is_withheld; 4], "{policy}");
+    }
+}
+
+#[test]
+fn a_policy_withholds_pictures_from_every_tool() {
+    for (policy, is_withheld) in
+        [("withhold = [\"pictures\"]", true), ("[tools.view_image]\naction = \"deny\"", true), ("", false)]
+    {
+        let (scratch, [a, b]) =
+            (with_policy(Scratch::new(), policy), ["page-before.png", "page-after.png"].map(fixture));
+        let mut server = scratch.server();
+        let results = [
+            server.result("view_image", json!({ "url": a })),
+            server.result("diff_images", json!({ "url_a": a, "url_b": b })),
+        ];
+        assert_eq!(results.each_ref().map(|result| result["content"][1].is_null()), [is_withheld; 2], "{policy}");
+        assert_eq!(results[1]["isError"], false);
+        server.call("diff_images", json!({ "url_a": a, "url_b": b, "output_path": scratch.path("diff.png") }));
+        server.call("review_folder", json!({ "directory": scratch.path(""), "report_path": scratch.path("a.html") }));
+        assert_eq!(server.call("compare_images", json!({ "image1_path": a, "image2_path": b }))["success"], true);
+        let written = ["files/diff.png", "files/a.html", "output"].map(|name| scratch.root.join(name).exists());
+        assert_eq!(written, [!is_withheld; 3], "{policy}");
+    }
+}

@@ -154,7 +154,7 @@ fn http_checks_host_origin_and_token() {
 
 #[test]
 fn a_large_data_url_passes_over_http_and_is_not_echoed() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::new().without_folders();
     let url =
         format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode([bytes("photo.jpg"), vec![0; 5 << 20]].concat()));
     let (_, result) = Http::start(&scratch, &[]).request(
@@ -169,7 +169,7 @@ fn a_large_data_url_passes_over_http_and_is_not_echoed() {
 #[test]
 #[cfg(unix)]
 fn a_call_under_way_is_answered_before_shutdown() {
-    let scratch = Scratch::new().with("IMAGE_FORENSICS_PRIVATE_HOSTS", "127.0.0.1");
+    let scratch = Scratch::new().without_folders().with("IMAGE_FORENSICS_PRIVATE_HOSTS", "127.0.0.1");
     let mut http = Http::start(&scratch, &[]);
     let pid = rustix::process::Pid::from_child(&http.0);
     let (url, _) = crate::loopback::serve(move |_, _, stream| {
@@ -182,4 +182,23 @@ fn a_call_under_way_is_answered_before_shutdown() {
         false
     );
     assert!(http.0.wait().unwrap().success());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_server_with_folders_makes_a_private_token_and_one_for_urls_stays_open() {
+    use std::os::unix::fs::PermissionsExt;
+    let (scratch, open) = (Scratch::new(), Scratch::new().without_folders());
+    assert_eq!(Http::start(&open, &[]).request("", "tools/list", json!({})).0, 200);
+    let (http, file) = (Http::start(&scratch, &[]), scratch.root.join("cache/server/token"));
+    let header = format!("authorization: Bearer {}\r\n", std::fs::read_to_string(&file).unwrap().trim());
+    assert_eq!(["", &header].map(|header| http.request(header, "tools/list", json!({})).0), [401, 200]);
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(Http::start(&scratch, &[]).request(&header, "tools/list", json!({})).0, 200, "it outlives a restart");
+    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o644)).unwrap();
+    assert_eq!(
+        Http::start(&scratch, &[]).request(&header, "tools/list", json!({})).0,
+        401,
+        "others could have read it"
+    );
 }

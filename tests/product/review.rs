@@ -34,7 +34,7 @@ fn a_copy_in_another_claim_is_flagged_and_one_in_its_own_is_not() {
     assert_eq!(flags(&scratch, &review), rows);
     assert_has(&review["data"], json!({ "flagged_count": 1, "skipped_count": 1 }));
     assert_mentions(&review["data"]["files"][0]["copies"][0]["path"], "case/a/");
-    assert_eq!(["case", "case/a"].map(|folder| scratch.run(&["review", folder]).0), [1, 0]);
+    assert_eq!(["case", "case/c"].map(|folder| scratch.run(&["review", folder]).0), [1, 0]);
 }
 
 #[test]

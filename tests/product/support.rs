@@ -63,6 +63,11 @@ impl Scratch {
         self
     }
 
+    /// A server then reads URLs alone, and needs no token.
+    pub fn without_folders(self) -> Self {
+        self.with("IMAGE_FORENSICS_ALLOWED_DIRS", "")
+    }
+
     /// With a disk that fails as `tests/faults/preload.rs` says. The switches lie beside `files`.
     #[cfg(target_os = "linux")]
     pub fn with_faults(self) -> Self {

@@ -47,7 +47,7 @@ fn answer(mut stream: TcpStream) -> String {
 
 #[test]
 fn stalled_senders_keep_nobody_waiting_and_are_sent_away() {
-    let scratch = Scratch::new().with("REQUEST_TIMEOUT", "3600");
+    let scratch = Scratch::new().without_folders().with("REQUEST_TIMEOUT", "3600");
     let http = Http::start(&scratch, &[]);
     let head = "POST /mcp HTTP/1.1\r\nhost: localhost\r\ncontent-length: 30000000\r\n";
     let half_a_head = send(&http, head);

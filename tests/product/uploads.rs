@@ -123,10 +123,12 @@ fn the_path_rules_hold_and_nothing_is_sent() {
 
 #[test]
 fn over_http_the_tools_need_a_token() {
-    for (token, count) in [("", 13), ("sesame", 15)] {
-        let scratch = configured().0.with("IMAGE_FORENSICS_TOKEN", token);
-        let (_, listed) =
-            Http::start(&scratch, &[]).request("authorization: Bearer sesame\r\n", "tools/list", json!({}));
-        assert_eq!(listed["tools"].as_array().unwrap().len(), count);
+    for token in ["", "sesame"] {
+        let scratch = configured().0.without_folders().with("IMAGE_FORENSICS_TOKEN", token);
+        let http = Http::start(&scratch, &[]);
+        let token = std::fs::read_to_string(scratch.root.join("cache/server/token")).unwrap_or(token.into());
+        assert_eq!(http.request("", "tools/list", json!({})).0, 401);
+        let (_, listed) = http.request(&format!("authorization: Bearer {}\r\n", token.trim()), "tools/list", json!({}));
+        assert_eq!(listed["tools"].as_array().unwrap().len(), 15);
     }
 }

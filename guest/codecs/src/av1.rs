@@ -1,10 +1,10 @@
-//! Decodes one AV1 picture.
+//! Decodes AV1 pictures.
 #![allow(unsafe_code, reason = "rav1d offers only dav1d's C interface")]
 
 use image_forensics_core::codecs::yuv::Planes;
 use image_forensics_core::error::{Result, malformed};
 use rav1d::include::dav1d::data::Dav1dData;
-use rav1d::include::dav1d::dav1d::Dav1dSettings;
+use rav1d::include::dav1d::dav1d::{Dav1dContext, Dav1dSettings};
 use rav1d::include::dav1d::headers::{DAV1D_PIXEL_LAYOUT_I400, DAV1D_PIXEL_LAYOUT_I420, DAV1D_PIXEL_LAYOUT_I444};
 use rav1d::include::dav1d::picture::Dav1dPicture;
 use rav1d::src::lib as dav1d;
@@ -14,34 +14,62 @@ use std::ptr::NonNull;
 /// rav1d allows no more in 32 bits, and says so on standard error, which a guest does not have.
 const MAX_PIXELS: u64 = 8192 * 8192;
 
-pub fn decode(stream: &[u8], max_pixels: u64) -> Result<Planes> {
-    let mut settings = MaybeUninit::<Dav1dSettings>::uninit();
-    let (mut context, mut data, mut picture) = (None, Dav1dData::default(), Dav1dPicture::default());
-    // SAFETY: every pointer is to a live local. The settings are written before they are read, the
-    // buffer is as long as the stream, and the picture is copied before it is released.
-    let planes = unsafe {
-        dav1d::dav1d_default_settings(NonNull::from(&mut settings).cast());
-        let frame_size_limit = max_pixels.min(MAX_PIXELS) as u32;
-        let mut settings = Dav1dSettings {
-            n_threads: 1,
-            max_frame_delay: 1,
-            all_layers: 0,
-            frame_size_limit,
-            ..settings.assume_init()
+fn damaged() -> image_forensics_core::api::Failure {
+    malformed("its AV1 data is damaged")
+}
+
+/// Decodes the frames of one stream in turn.
+pub struct Decoder(Option<Dav1dContext>);
+
+impl Decoder {
+    pub fn new(max_pixels: u64) -> Result<Self> {
+        let (mut settings, mut context) = (MaybeUninit::<Dav1dSettings>::uninit(), None);
+        // SAFETY: every pointer is to a live local, and the settings are written before they are read.
+        let is_open = unsafe {
+            dav1d::dav1d_default_settings(NonNull::from(&mut settings).cast());
+            let frame_size_limit = max_pixels.min(MAX_PIXELS) as u32;
+            let mut settings = Dav1dSettings {
+                n_threads: 1,
+                max_frame_delay: 1,
+                all_layers: 0,
+                frame_size_limit,
+                ..settings.assume_init()
+            };
+            dav1d::dav1d_open(Some((&mut context).into()), Some((&mut settings).into())).0 == 0
         };
-        let is_open = dav1d::dav1d_open(Some((&mut context).into()), Some((&mut settings).into())).0 == 0;
-        let buffer = NonNull::new(dav1d::dav1d_data_create(Some((&mut data).into()), stream.len())).filter(|_| is_open);
-        let planes = buffer.and_then(|buffer| {
-            buffer.as_ptr().copy_from_nonoverlapping(stream.as_ptr(), stream.len());
-            dav1d::dav1d_send_data(context, Some((&mut data).into()));
-            (dav1d::dav1d_get_picture(context, Some((&mut picture).into())).0 == 0).then(|| copy(&picture))?
-        });
-        dav1d::dav1d_picture_unref(Some((&mut picture).into()));
-        dav1d::dav1d_data_unref(Some((&mut data).into()));
-        dav1d::dav1d_close(Some((&mut context).into()));
-        planes
-    };
-    planes.ok_or_else(|| malformed("its AV1 data is damaged"))
+        is_open.then_some(Self(context)).ok_or_else(damaged)
+    }
+
+    /// `stream` holds one shown frame, which is copied out only if it `is_wanted`.
+    pub fn decode(&mut self, stream: &[u8], is_wanted: bool) -> Result<Option<Planes>> {
+        let (mut data, mut picture) = (Dav1dData::default(), Dav1dPicture::default());
+        // SAFETY: the context is open, every pointer is to a live local, the buffer is as long as the stream, and the
+        // picture is copied before it is released.
+        unsafe {
+            let buffer = NonNull::new(dav1d::dav1d_data_create(Some((&mut data).into()), stream.len()));
+            let is_decoded = buffer.is_some_and(|buffer| {
+                buffer.as_ptr().copy_from_nonoverlapping(stream.as_ptr(), stream.len());
+                dav1d::dav1d_send_data(self.0, Some((&mut data).into()));
+                dav1d::dav1d_get_picture(self.0, Some((&mut picture).into())).0 == 0
+            });
+            let planes = if is_decoded && is_wanted { copy(&picture) } else { None };
+            dav1d::dav1d_picture_unref(Some((&mut picture).into()));
+            dav1d::dav1d_data_unref(Some((&mut data).into()));
+            is_decoded.then_some(planes).ok_or_else(damaged)
+        }
+    }
+}
+
+impl Drop for Decoder {
+    fn drop(&mut self) {
+        // SAFETY: the context was opened by `new`, and is closed only here.
+        unsafe { dav1d::dav1d_close(Some((&mut self.0).into())) }
+    }
+}
+
+/// Decodes a stream of one picture.
+pub fn decode(stream: &[u8], max_pixels: u64) -> Result<Planes> {
+    Decoder::new(max_pixels)?.decode(stream, true)?.ok_or_else(damaged)
 }
 
 /// # Safety

@@ -54,3 +54,14 @@ impl Member {
         Self { name: name.map(|name| image_forensics_text::clean(name, 200)), ..self }
     }
 }
+
+impl Listing {
+    pub fn of(format: &str, members: Vec<Member>) -> Self {
+        Self { format: format.into(), members, warnings: Vec::new() }
+    }
+}
+
+impl Coverage {
+    /// The members are all that the container holds.
+    pub const WHOLE: Self = Self { gaps: Vec::new(), sampling: None, may_have_credentials: false };
+}

@@ -38,6 +38,11 @@ impl Bytes {
         Self { store: self.store.clone(), start: self.start + offset, length: length.min(self.length - offset) }
     }
 
+    /// Says where it starts within a stretch that it is a slice of.
+    pub fn offset_in(&self, outer: &Self) -> u64 {
+        self.start - outer.start
+    }
+
     /// Gives the same, copied. A length that a file gives goes through `Budget::load` instead.
     pub fn read(&self, offset: u64, length: usize) -> Vec<u8> {
         let wanted = self.slice(offset, length as u64);

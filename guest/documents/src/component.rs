@@ -1,7 +1,9 @@
 //! The exports of the `documents` world.
 #![allow(unsafe_code, reason = "the canonical ABI glue that wit-bindgen generates")]
 
-use crate::api::{self, Content, Description, Extract, Failure, Limits, Listing, Picture, Result, Source, Tile};
+use crate::api::{
+    self, Content, Coverage, Description, Extract, Failure, Limits, Listing, Picture, Result, Source, Tile,
+};
 use crate::bytes::{Bytes, Store};
 use crate::{sheet, tree::Tree};
 
@@ -23,6 +25,10 @@ impl api::GuestDocument for Tree {
 
     fn members(&self, id: String) -> Result<Listing> {
         Tree::members(self, &id)
+    }
+
+    fn coverage(&self, id: String) -> Result<Coverage> {
+        Tree::coverage(self, &id)
     }
 
     fn examine(&self, id: String) -> Result<Content> {

@@ -1,13 +1,13 @@
 //! What every kind of container offers, and which kind a file is.
 
-use crate::api::{Listing, PictureFacts, Result, Size, encrypted, no_such_part, unsupported};
+use crate::api::{Coverage, Listing, PictureFacts, Result, Size, no_such_part};
 use crate::bytes::Bytes;
 use crate::limits::Budget;
-use crate::{archive, frames, mail, pdf, video};
+use crate::{archive, frames, mail, metafile, pdf, video};
+use image_forensics_core::api::metadata::Exif;
 use image_forensics_core::containers::document::{Document, HEAD_BYTES};
 use image_forensics_core::metadata::Entry;
 use image_forensics_core::pixels::Raster;
-use image_forensics_core::{api::metadata::Exif, bytes::contains};
 use std::rc::Rc;
 
 #[derive(Clone)]
@@ -26,6 +26,8 @@ pub enum Glimpse {
     /// The start of its bytes.
     Head(Vec<u8>),
     Picture(PictureFacts),
+    /// It is a document's own markup, fonts or settings, which hold no picture.
+    Structure,
 }
 
 impl Glimpse {
@@ -48,6 +50,11 @@ pub trait Container {
     fn format(&self) -> &'static str;
 
     fn list(&self) -> Result<Listing>;
+
+    /// Whatever may hold a picture and is no member must be named here.
+    fn coverage(&self) -> Result<Coverage> {
+        Ok(Coverage::WHOLE)
+    }
 
     fn take(&self, id: &str) -> Result<Taken>;
 
@@ -81,27 +88,23 @@ pub fn place(id: &str, prefix: &str, count: usize) -> Result<usize> {
     number.filter(|&number| number <= count).map(|number| number - 1).ok_or_else(no_such_part)
 }
 
-/// A compound file names its streams in UTF-16, in a directory that writers put near its start or its end.
-fn refuse_compound(bytes: &Bytes) -> crate::api::Problem {
-    const NEAR: usize = 1 << 20;
-    let name: Vec<u8> = "EncryptedPackage".bytes().flat_map(|letter| [letter, 0]).collect();
-    if [0, bytes.length.saturating_sub(NEAR as u64)].iter().any(|&at| contains(&bytes.read(at, NEAR), &name)) {
-        encrypted("Office document")
-    } else {
-        unsupported("an older Office or Outlook file (DOC, XLS, PPT or MSG)")
-    }
-}
-
 /// An image within another container is listed there, so `is_nested` leaves out its first frame.
 pub fn open(bytes: Bytes, budget: Rc<Budget>, is_nested: bool) -> Result<Rc<dyn Container>> {
     Ok(match Document::sniff(&bytes.read(0, HEAD_BYTES)) {
         Some(Document::Pdf) => Rc::new(pdf::Pdf::open(&bytes, budget)?),
-        Some(Document::Zip) => Rc::new(archive::Archive::open(bytes, budget)?),
-        Some(Document::Mail) => Rc::new(mail::Mail::open(&bytes, &budget)?),
-        Some(Document::Mailbox) => Rc::new(mail::Mailbox::open(&bytes, &budget)?),
+        Some(Document::Zip) => Rc::new(archive::zip::Archive::open(bytes, budget)?),
+        Some(Document::Tar) => Rc::new(archive::tar::open(&bytes, &budget)?),
+        Some(Document::Gzip) => Rc::new(archive::gzip::Gzip::open(bytes, budget)),
+        Some(Document::Mail) => Rc::new(mail::mime::open(&bytes, &budget)?),
+        Some(Document::Mailbox) => Rc::new(mail::mailbox::open(&bytes, &budget)?),
+        Some(Document::Compound) => Rc::new(mail::outlook::open(&bytes, &budget)?),
+        Some(Document::Tnef) => Rc::new(mail::tnef::open(&bytes, &budget)?),
+        Some(Document::Signed) => Rc::new(mail::signed::open(&bytes, &budget)?),
+        Some(Document::Metafile) => Rc::new(metafile::open(&bytes, &budget)?),
         Some(Document::Mp4) => Rc::new(video::Video::new(video::mp4::Movie::open(bytes, &budget)?, budget)),
         Some(Document::Matroska) => Rc::new(video::Video::new(video::matroska::Segment::open(bytes, &budget)?, budget)),
-        Some(Document::Compound) => return Err(refuse_compound(&bytes)),
+        Some(Document::Avi) => Rc::new(video::Video::new(video::avi::Avi::open(bytes), budget)),
+        Some(Document::TransportStream) => Rc::new(video::Video::new(video::transport::Stream::open(bytes), budget)),
         None => frames::open(bytes, budget, is_nested)?,
     })
 }

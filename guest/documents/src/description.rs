@@ -135,7 +135,9 @@ pub fn of(format: &str, Metadata { entries: all, exif: known, warnings }: Metada
     let creation = known.as_ref().and_then(Creation::of_camera).or_else(|| Creation::of(&entries));
     let properties = Properties {
         format: format.into(),
-        title: entries.text(&["Title"]).or_else(|| entries.text(&["Subject"]).filter(|_| format == "EML")),
+        title: entries
+            .text(&["Title"])
+            .or_else(|| entries.text(&["Subject"]).filter(|_| ["EML", "MSG", "TNEF"].contains(&format))),
         author: entries.text(&["Author", "From"]),
         // In XMP the creator is a person.
         creator: (entries

@@ -1,4 +1,4 @@
-//! An image as a container: its frames or pages and its motion video, or a RAW file's previews.
+//! An image as a container: its frames or pages, its motion video and what is appended to it, or a RAW file's previews.
 
 use crate::api::{Kind, Listing, Member, Result, Size, damaged, no_such_part};
 use crate::bytes::Bytes;
@@ -11,6 +11,7 @@ use image_forensics_core::containers::{self, Format, document::HEAD_BYTES};
 use image_forensics_core::file::Image;
 use image_forensics_core::pixels::Raster;
 use std::cell::RefCell;
+use std::ops::Range;
 use std::rc::Rc;
 
 const DECODED: &str = "This part was decoded into a PNG: the format, the digest and the lack of metadata are ours.";
@@ -89,13 +90,19 @@ impl Container for Frames {
         };
         let frames = (self.is_nested.into()..self.sizes.len() as u32).map(member);
         let video = self.image().motion_video().map(|_| Member::new("v", Kind::Video));
-        Ok(Listing { format: self.format().into(), members: frames.chain(video).collect(), warnings: Vec::new() })
+        let appended =
+            (1..=self.image().appended_files().count()).map(|number| Member::new(format!("x{number}"), Kind::Member));
+        Ok(Listing::of(self.format(), frames.chain(video).chain(appended).collect()))
     }
 
     fn take(&self, id: &str) -> Result<Taken> {
+        let stored =
+            |range: &Range<usize>| Taken::Stored(self.bytes.slice(range.start as u64, range.len() as u64), None);
         if id == "v" {
-            let video = self.image().motion_video().ok_or_else(no_such_part)?;
-            return Ok(Taken::Stored(self.bytes.slice(video.start as u64, video.len() as u64), None));
+            return self.image().motion_video().as_ref().map(stored).ok_or_else(no_such_part);
+        } else if id.starts_with('x') {
+            let appended: Vec<_> = self.image().appended_files().collect();
+            return Ok(stored(&appended[place(id, "x", appended.len())?]));
         }
         match place(id, "f", self.sizes.len())? {
             number @ 1.. if self.image().format == Format::Jpeg => {
@@ -137,7 +144,7 @@ impl Container for Previews {
 
     fn list(&self) -> Result<Listing> {
         let members = (1..=raw::previews(&self.file).len()).map(|number| Member::new(number, Kind::Preview)).collect();
-        Ok(Listing { format: self.format.into(), members, warnings: Vec::new() })
+        Ok(Listing::of(self.format, members))
     }
 
     fn take(&self, id: &str) -> Result<Taken> {

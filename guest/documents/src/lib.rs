@@ -11,9 +11,11 @@ pub mod tree;
 
 mod archive;
 mod description;
+mod files;
 mod frames;
 mod mail;
-mod office;
+mod metafile;
+mod no_picture;
 mod pdf;
 mod video;
 

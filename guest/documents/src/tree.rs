@@ -1,22 +1,22 @@
 //! One file, with its containers opened within each other as ids lead there.
 
-use crate::api::{Content, Description, Extract, Limits, Listing, PictureFacts, Result, no_such_part};
+use crate::api::{Content, Coverage, Description, Extract, Limits, Listing, PictureFacts, Result, no_such_part};
 use crate::bytes::Bytes;
 use crate::container::{self, Container, Glimpse, Taken};
 use crate::limits::Budget;
-use crate::{description, frames};
+use crate::{description, frames, no_picture};
 use image_forensics_core::codecs::encode;
-use image_forensics_core::containers::{Format, document::Document, format::other_kind};
+use image_forensics_core::containers::{
+    Format,
+    document::{Document, HEAD_BYTES},
+};
 use image_forensics_core::pixels::Raster;
 use sha2::{Digest, Sha256};
 use std::cell::RefCell;
 use std::rc::Rc;
 
-const FROM_VIDEO: &str = "This is a key frame that we decoded into a PNG: the format, the digest and the lack of \
+const FROM_VIDEO: &str = "This is a video frame that we decoded into a PNG: the format, the digest and the lack of \
     metadata are not the video's. HDR video is shown without tone mapping.";
-
-/// Of the kinds that `other_kind` names, those that documents are made of.
-const MARKUP: [&str; 3] = ["an HTML page", "an HTML or XML document", "a JSON document"];
 
 pub struct Tree {
     file: Bytes,
@@ -56,11 +56,16 @@ impl Tree {
     }
 
     pub fn members(&self, id: &str) -> Result<Listing> {
-        let mut listing = self.container(id)?.list()?;
+        let (mut listing, coverage) = (self.container(id)?.list()?, self.coverage(id)?);
+        listing.warnings.extend(coverage.gaps.into_iter().chain(coverage.sampling));
         for member in listing.members.iter_mut().filter(|_| !id.is_empty()) {
             member.id = format!("{id}/{}", member.id);
         }
         Ok(listing)
+    }
+
+    pub fn coverage(&self, id: &str) -> Result<Coverage> {
+        self.container(id)?.coverage()
     }
 
     fn stored_picture(&self, bytes: &Bytes) -> Result<PictureFacts> {
@@ -74,23 +79,34 @@ impl Tree {
         })
     }
 
-    pub fn examine(&self, id: &str) -> Result<Content> {
-        let (container, id) = self.locate(id)?;
-        let head = match container.glimpse(id)? {
-            Glimpse::Picture(facts) => return Ok(Content::Picture(facts)),
-            Glimpse::Head(head) if Document::sniff(&head).is_some() => return Ok(Content::Container),
-            Glimpse::Head(head) => head,
+    /// Says what a file is that starts with `head`. It is taken out only if that does not tell.
+    fn content_of(&self, head: &[u8], take: impl FnOnce() -> Result<Taken>) -> Result<Content> {
+        if Document::sniff(head).is_some() {
+            return Ok(Content::Container);
+        }
+        let take = || match take()? {
+            Taken::Stored(bytes, name) => Ok((bytes, name)),
+            Taken::Frame(bytes, _) => Ok((bytes, None)),
+            Taken::Decoded(..) | Taken::VideoFrame(_) => Err(no_such_part()),
         };
-        let Ok(format) = Format::sniff(&head) else {
-            let foreign = other_kind(&head).filter(|kind| !MARKUP.contains(kind));
-            return Ok(foreign.map_or(Content::Other, |kind| Content::Foreign(kind.into())));
-        };
+        let Ok(format) = Format::sniff(head) else { return no_picture::content(head, || Ok(take()?.0)) };
         // TGA has no signature, and among a document's many binary members one would pass for it.
         let is_named = |name: &str| name.rsplit('.').next().is_some_and(|extension| format.has_extension(extension));
-        match container.take(id)? {
-            Taken::Stored(_, Some(name)) if format == Format::Tga && !is_named(&name) => Ok(Content::Other),
-            Taken::Stored(bytes, _) | Taken::Frame(bytes, _) => self.stored_picture(&bytes).map(Content::Picture),
-            Taken::Decoded(..) | Taken::VideoFrame(_) => Ok(Content::Other),
+        match take()? {
+            (bytes, Some(name)) if format == Format::Tga && !is_named(&name) => no_picture::content(head, || Ok(bytes)),
+            (bytes, _) => self.stored_picture(&bytes).map(Content::Picture),
+        }
+    }
+
+    pub fn examine(&self, id: &str) -> Result<Content> {
+        if id.is_empty() {
+            return self.content_of(&self.file.read(0, HEAD_BYTES), || Ok(Taken::Stored(self.file.clone(), None)));
+        }
+        let (container, id) = self.locate(id)?;
+        match container.glimpse(id)? {
+            Glimpse::Picture(facts) => Ok(Content::Picture(facts)),
+            Glimpse::Structure => Ok(Content::Other),
+            Glimpse::Head(head) => self.content_of(&head, || container.take(id)),
         }
     }
 

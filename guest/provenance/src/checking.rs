@@ -3,9 +3,11 @@
 use crate::api::{Fault, Report, Request, State};
 use crate::bindings::exports::forensics::image::checking::{self, Answer, Failure, Subject};
 use crate::bindings::forensics::image::inspection::{Check, Depth, Evidence, Finding, Outcome, Value, Weight};
+use crate::lent::LentFile;
 use crate::summary::summary;
 use crate::{MAX_URL, Provenance};
 use image_forensics_text::clean;
+use std::io::{BufReader, Read};
 
 const CHECK: &str = "content_credentials";
 const TITLE: &str = "Content Credentials";
@@ -112,11 +114,28 @@ fn declared_ai_finding(report: &Report) -> Finding {
     }
 }
 
+/// The readers of other kinds of file take all of it into memory.
+fn head_of_video(file: &mut impl Read) -> Result<Vec<u8>, Failure> {
+    /// This reaches past the credentials and the index, to the first frames.
+    const HEAD_BYTES: u64 = 4 << 20;
+    let mut head = Vec::new();
+    file.take(HEAD_BYTES).read_to_end(&mut head).map_err(|error| Failure::Other(crate::clean(error.to_string())))?;
+    let is_video = crate::media_type::of(&head).is_some_and(|media_type| media_type.starts_with("video/"));
+    if is_video { Ok(head) } else { Err(Failure::Unsupported("Only a video can be lent.".into())) }
+}
+
 impl checking::GuestChecker for Checker {
     fn open(subject: Subject) -> Result<checking::Checker, Failure> {
-        let bytes = subject.bytes.ok_or_else(|| Failure::Other("The file's bytes were not given.".into()))?;
-        let request = Request { bytes, sidecar: subject.sidecar, trust_lists: subject.trust_lists };
-        let mut report = crate::verify(&request).map_err(|why| Failure::InvalidArgument(crate::clean(why)))?;
+        let (sidecar, trust_lists) = (subject.sidecar, subject.trust_lists);
+        let verified = match (subject.bytes, subject.lent_length.and_then(LentFile::open)) {
+            (Some(bytes), _) => crate::verify(&Request { bytes, sidecar, trust_lists }),
+            (None, Some(file)) => {
+                let mut file = BufReader::new(file);
+                crate::verify_stream(&Request { bytes: head_of_video(&mut file)?, sidecar, trust_lists }, &mut file)
+            }
+            (None, None) => return Err(Failure::Other("The file's bytes were not given.".into())),
+        };
+        let mut report = verified.map_err(|why| Failure::InvalidArgument(crate::clean(why)))?;
         if let (State::Absent, Some(link)) = (report.state, &subject.manifest_link) {
             report = Report { state: State::Remote, remote_url: Some(clean(link, MAX_URL)), ..report };
         }

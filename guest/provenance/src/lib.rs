@@ -7,6 +7,7 @@ mod checking;
 mod coverage;
 mod declarations;
 mod ingredients;
+mod lent;
 mod media_type;
 mod store;
 mod summary;
@@ -25,7 +26,7 @@ mod bindings {
 use bindings::exports::forensics::image::credentials::{self, State};
 use bindings::exports::forensics::image::verifying::{self as api, Report, Request};
 use c2pa::{Error, Reader};
-use std::io::Cursor;
+use std::io::{Cursor, Read, Seek};
 use store::Store;
 use trust::Trust;
 
@@ -78,19 +79,38 @@ impl Report {
     }
 }
 
-fn embedded(bytes: &[u8], media_type: &str, trust: &Trust) -> Result<Report, String> {
-    Ok(match Reader::from_context(trust.context()?).with_stream(media_type, Cursor::new(bytes)) {
+/// The file that is verified.
+struct Asset<'a> {
+    /// These are all of its bytes, or the first of a file that is lent.
+    head: &'a [u8],
+    stream: &'a mut dyn Stream,
+}
+
+trait Stream: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Stream for T {}
+
+impl Asset<'_> {
+    fn rewound(&mut self) -> Result<&mut dyn Stream, String> {
+        self.stream.rewind().map_err(|error| error.to_string())?;
+        Ok(self.stream)
+    }
+}
+
+fn embedded(asset: &mut Asset, media_type: &str, trust: &Trust) -> Result<Report, String> {
+    Ok(match Reader::from_context(trust.context()?).with_stream(media_type, asset.rewound()?) {
         Ok(reader) => {
-            let boxes = c2pa::jumbf_io::load_jumbf_from_memory(media_type, bytes).unwrap_or_default();
-            verdict::report(&reader, &Store(&boxes), &coverage::File { bytes, media_type }, trust)
+            let boxes = c2pa::jumbf_io::load_jumbf_from_stream(media_type, &mut asset.rewound()?).unwrap_or_default();
+            verdict::report(&reader, &Store(&boxes), &coverage::File { bytes: asset.head, media_type }, trust)
         }
         Err(error) => Report::of_error(error),
     })
 }
 
-fn detached(bytes: &[u8], sidecar: &[u8], media_type: &str, trust: &Trust) -> Result<Report, String> {
+fn detached(asset: &mut Asset, sidecar: &[u8], media_type: &str, trust: &Trust) -> Result<Report, String> {
+    let bytes = asset.head;
     let read =
-        Reader::from_context(trust.context()?).with_manifest_data_and_stream(sidecar, media_type, Cursor::new(bytes));
+        Reader::from_context(trust.context()?).with_manifest_data_and_stream(sidecar, media_type, asset.rewound()?);
     let report = match read {
         Ok(reader) => verdict::report(&reader, &Store(sidecar), &coverage::File { bytes, media_type }, trust),
         Err(error) => Report { problem: Some(clean(error.to_string())), ..Report::empty(State::Unreadable) },
@@ -103,10 +123,16 @@ fn detached(bytes: &[u8], sidecar: &[u8], media_type: &str, trust: &Trust) -> Re
 }
 
 fn verify(request: &Request) -> Result<Report, String> {
+    verify_stream(request, &mut Cursor::new(&request.bytes))
+}
+
+/// The request's bytes need only be the start of the stream, if that is a video.
+fn verify_stream(request: &Request, stream: &mut dyn Stream) -> Result<Report, String> {
+    let asset = &mut Asset { head: &request.bytes, stream };
     let trust = Trust::new(&request.trust_lists)?;
     let media_type = media_type::of(&request.bytes);
     let mut report = match media_type {
-        Some(media_type) => embedded(&request.bytes, media_type, &trust)?,
+        Some(media_type) => embedded(asset, media_type, &trust)?,
         None => Report::empty(State::Absent),
     };
     if report.fault == Some(api::Fault::ContentChanged) && media_type::is_stream_start(&request.bytes) {
@@ -114,7 +140,7 @@ fn verify(request: &Request) -> Result<Report, String> {
         report = Report { problem: Some(problem.into()), ..Report::empty(State::Unreadable) };
     }
     if let (State::Absent | State::Remote, Some(sidecar)) = (report.state, &request.sidecar) {
-        report = detached(&request.bytes, sidecar, media_type.unwrap_or("application/octet-stream"), &trust)?;
+        report = detached(asset, sidecar, media_type.unwrap_or("application/octet-stream"), &trust)?;
     }
     Ok(Report { media_type: media_type.map(Into::into), ..report })
 }

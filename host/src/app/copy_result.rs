@@ -21,8 +21,8 @@ impl CopyResult {
             Self::Groups(duplicates) => count(duplicates.group_count, "group"),
             Self::Matches(search) => count(search.match_count, "matching file"),
         };
-        let ScanCounts { scanned, skipped_count, left_out_count, .. } = self.scan();
+        let ScanCounts { scanned, unexamined_count, left_out_count, .. } = self.scan();
         let left_out = if *left_out_count > 0 { format!(", {left_out_count} left out") } else { String::new() };
-        format!("{amount} among {}; {skipped_count} skipped{left_out}.", count(*scanned, "image"))
+        format!("{amount} among {}; {unexamined_count} not examined{left_out}.", count(*scanned, "image"))
     }
 }

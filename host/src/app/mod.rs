@@ -34,6 +34,8 @@ pub struct App {
     outputs: Outputs,
     /// None unless NeuroVerify is set up and may be offered.
     uploads: Option<neuroverify::Client>,
+    /// The policy sets this for an MCP server.
+    withholds_pictures: bool,
     trust_failure: trust_update::LastFailure,
     pages: tools::PageCache,
     hash_list: tools::match_hashes::LastList,
@@ -47,6 +49,7 @@ impl App {
             engine,
             outputs: Outputs { folder: settings.output_dir.clone(), upload_dirs },
             uploads: None,
+            withholds_pictures: false,
             trust_failure: Default::default(),
             pages: Default::default(),
             hash_list: Default::default(),

@@ -1,7 +1,7 @@
 //! Results as CSV, in which a stranger's text stays text in a spreadsheet.
 
-use crate::Skipped;
 use crate::engine::base::text::{printable, shown_path};
+use crate::{ScanCounts, Skipped};
 use std::fmt::Display;
 
 const MAX_TEXT: usize = 8000;
@@ -21,6 +21,11 @@ fn defused(text: &str) -> String {
 }
 
 impl Record {
+    /// Gives a row for each thing that was not examined, so that a table does not pass for complete when it is not.
+    pub fn of_gaps(scan: &ScanCounts) -> impl Iterator<Item = Self> {
+        scan.skipped.iter().filter(|file| !file.examined).map(Self::of_skipped)
+    }
+
     pub fn of_skipped(file: &Skipped) -> Self {
         Self::default()
             .text("path", shown_path(&file.path))

@@ -1,9 +1,10 @@
 //! Results as text for a terminal. All text passes through `printable`, so a file's text stays text.
 
 use super::table::Record;
+use super::words::skipped_heading;
 use crate::ScanCounts;
 use crate::engine::base::is_hidden;
-use crate::engine::base::text::{count, printable};
+use crate::engine::base::text::{count, printable, shown_place};
 use std::fmt::Display;
 
 const RESET: &str = "\x1b[0m";
@@ -170,15 +171,23 @@ impl Page {
     }
 
     pub fn skipped(&mut self, scan: &ScanCounts) -> &mut Self {
-        if !scan.skipped.is_empty() {
-            self.heading("Skipped");
+        /// So many sampled clips are named. The JSON has all.
+        const MAX_SAMPLED: usize = 5;
+        for kinds in scan.skipped_summary.chunk_by(|a, b| a.examined == b.examined) {
+            self.heading(skipped_heading(kinds[0].examined));
+            for kind in kinds {
+                self.paragraph(&format!("{}: {}", count(kind.count, "file"), kind.reason)).indented(|page| {
+                    for place in scan.examples(kind) {
+                        page.line(&place);
+                    }
+                });
+            }
         }
-        for kind in &scan.skipped_summary {
-            self.paragraph(&format!("{}: {}", count(kind.count, "file"), kind.reason)).indented(|page| {
-                for place in scan.examples(kind) {
-                    page.line(&place);
-                }
-            });
+        if scan.sampled_count > 0 {
+            self.heading(&format!("Sampled: {}", count(scan.sampled_count, "clip")));
+        }
+        for clip in scan.sampled.iter().take(MAX_SAMPLED) {
+            self.line(&shown_place(&clip.path, clip.part.as_deref())).indented(|page| _ = page.aside(&clip.frames));
         }
         self
     }

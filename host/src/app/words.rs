@@ -121,6 +121,11 @@ pub fn section(row: &ReviewedFile) -> &'static str {
     }
 }
 
+/// The heading that a skipped file stands under.
+pub fn skipped_heading(is_examined: bool) -> &'static str {
+    if is_examined { "Nothing to look at" } else { "Not examined" }
+}
+
 /// Says how a file matches, in a few words.
 pub fn link_in_words(file: &FoundFile) -> String {
     let via = file.link.via.as_ref().map(|via| format!(", through {via}")).unwrap_or_default();

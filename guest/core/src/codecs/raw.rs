@@ -85,6 +85,7 @@ impl Codec for Raw {
     fn blocks(&self, bytes: &[u8]) -> Blocks {
         match raw::kind(bytes) {
             Some("RAF") => raw::blocks_of_raf(bytes),
+            Some("RW2") => Blocks { exif: raw::exif_of_preview(bytes), ..Tiff.blocks(bytes) },
             Some("CR3") => raw::blocks_of_cr3(bytes),
             _ => Tiff.blocks(bytes),
         }

@@ -168,6 +168,10 @@ impl<E: Extras> api::Guest for Component<E> {
         Clues { exif: &Default::default(), entries: &Xmp::of_named(&properties).entries() }.capture()
     }
 
+    fn sidecar_capture(file: Vec<u8>) -> Capture {
+        crate::metadata::sidecar::capture(file)
+    }
+
     fn compare(a: ImageBorrow, b: ImageBorrow) -> Result<(matching::Comparison, relating::Relation), PairFailure> {
         let (a, b) = pair::<E>(&a, &b)?;
         crate::matching::compare(a, b)

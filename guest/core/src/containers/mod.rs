@@ -17,6 +17,7 @@ pub struct Blocks {
     /// Directories that the first does not lead to stand here, each as a TIFF of its own.
     pub exif_directory: Option<Vec<u8>>,
     pub gps_directory: Option<Vec<u8>>,
+    pub maker_directory: Option<Vec<u8>>,
     pub xmp: Vec<Vec<u8>>,
     /// IPTC IIM records.
     pub iptc: Vec<u8>,

@@ -105,6 +105,11 @@ pub fn blocks_of_raf(bytes: &[u8]) -> Blocks {
     jpeg::blocks(place.map(|(start, length)| up_to(bytes, start, length)).unwrap_or_default())
 }
 
+/// An RW2 has its EXIF and its maker note in its first preview.
+pub fn exif_of_preview(bytes: &[u8]) -> Option<Vec<u8>> {
+    jpeg::blocks(jpegs(bytes).first()?).exif
+}
+
 /// Each of a CR3's directories is a TIFF of its own, in a box.
 pub fn blocks_of_cr3(bytes: &[u8]) -> Blocks {
     let head = up_to(bytes, 0, CR3_HEAD_BYTES);
@@ -116,6 +121,7 @@ pub fn blocks_of_cr3(bytes: &[u8]) -> Blocks {
     Blocks {
         exif: content(b"CMT1"),
         exif_directory: content(b"CMT2"),
+        maker_directory: content(b"CMT3"),
         gps_directory: content(b"CMT4"),
         xmp: content(&[b"uuid", &XMP_BOX[..]].concat()).into_iter().collect(),
         ..Blocks::default()

@@ -93,8 +93,15 @@ impl Image {
         Some(video.offset..video.offset + video.length)
     }
 
+    /// Says where archives, documents and the like follow the image.
+    pub fn appended_files(&self) -> impl Iterator<Item = Range<usize>> {
+        let foreign = self.layout().parts.iter().filter(|part| part.role == containers::Role::Foreign);
+        foreign.map(|part| part.offset..part.offset + part.length)
+    }
+
     pub fn has_parts(&self) -> bool {
-        self.further_frames().next().is_some() || self.role == Role::Whole && self.motion_video().is_some()
+        let carries_files = || self.motion_video().is_some() || self.appended_files().next().is_some();
+        self.further_frames().next().is_some() || self.role == Role::Whole && carries_files()
     }
 }
 

@@ -25,7 +25,7 @@ pub struct ExifData {
 
 /// The TIFF structure that holds a file's EXIF. Containers put a few different prefixes before its header.
 pub fn block<'a>(format: Format, file: &'a [u8], blocks: &'a Blocks) -> Option<&'a [u8]> {
-    if format == Format::Tiff || format == Format::Raw && raw::is_tiff_based(file) {
+    if format == Format::Tiff || format == Format::Raw && raw::is_tiff_based(file) && blocks.exif.is_none() {
         return Some(file);
     }
     let block = blocks.exif.as_ref()?;
@@ -65,6 +65,9 @@ pub(super) fn value_of(&ifd::Entry { kind, data, .. }: &ifd::Entry, reader: Read
 impl ExifData {
     pub fn of(format: Format, file: &[u8], blocks: &Blocks) -> Self {
         match block(format, file, blocks).and_then(Reader::new) {
+            Some(reader) if format == Format::Raw && raw::kind(file) == Some("RW2") => {
+                Self::read(reader).with_fields_of_rw2(file)
+            }
             Some(reader) => Self::read(reader).with_separate_directories(blocks),
             None => Self { damage: blocks.exif.is_some().then_some("it has no TIFF header"), ..Self::default() },
         }
@@ -85,6 +88,24 @@ impl ExifData {
         let place = number(Tag::JPEGInterchangeFormat).zip(number(Tag::JPEGInterchangeFormatLength));
         let thumbnail = place.and_then(|(at, length)| slice(reader.bytes, at, length));
         Self { thumbnail: thumbnail.filter(|bytes| !bytes.is_empty()).map(Vec::from), ..data }
+    }
+
+    /// Panasonic keeps the whole EXIF in its preview. What that lacks may be in the file's own directories, where the
+    /// sensitivity has a tag of the maker's.
+    fn with_fields_of_rw2(mut self, file: &[u8]) -> Self {
+        const SENSITIVITY: Tag = Tag(Context::Tiff, 0x17);
+        /// The tags below this one are the maker's, and describe the sensor.
+        const FIRST_STANDARD_TAG: u16 = 0x100;
+        let outer = Reader::new(file).map(Self::read).unwrap_or_default();
+        let known: std::collections::HashSet<_> = self.fields.iter().map(|field| (field.tag, field.ifd_num)).collect();
+        for field in outer.fields {
+            let tag = if field.tag == SENSITIVITY { Tag::PhotographicSensitivity } else { field.tag };
+            let is_standard = tag.context() != Context::Tiff || tag.number() >= FIRST_STANDARD_TAG;
+            if is_standard && !known.contains(&(tag, field.ifd_num)) {
+                self.fields.push(Field { tag, ..field });
+            }
+        }
+        self
     }
 
     fn with_separate_directories(mut self, blocks: &Blocks) -> Self {
@@ -211,6 +232,13 @@ impl ExifData {
             let is_labelled = [&b"ASCII"[..], b"JIS\0", b"\0\0\0\0"].iter().any(|label| bytes.starts_with(label));
             return plain_text(if is_labelled { up_to(bytes, 8, usize::MAX) } else { bytes });
         };
+        // Exif 3.0 has UTF-8 here, but many writers keep to UTF-16 whatever version they state.
+        let unpadded = &text[..text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+        let is_narrow =
+            str::from_utf8(unpadded).is_ok_and(|text| !text.contains(|c: char| c.is_control() && !c.is_whitespace()));
+        if is_narrow && self.text(Tag::ExifVersion).is_some_and(|version| version.as_str() >= "0300") {
+            return plain_text(text);
+        }
         // The standard does not fix the byte order, and writers use both whatever the file's is.
         let zeros = |parity: usize| text.iter().skip(parity).step_by(2).filter(|&&b| b == 0).count();
         utf16(text, if zeros(0) == zeros(1) { self.little_endian } else { zeros(1) > zeros(0) })

@@ -8,6 +8,7 @@ pub mod iptc;
 pub mod makers;
 pub mod named;
 mod photoshop;
+pub mod sidecar;
 pub mod time;
 pub mod xmp;
 
@@ -46,6 +47,7 @@ impl Listing {
         let (iptc, is_iptc_cut) = iptc::entries(&blocks.iptc);
         let mut entries: Vec<_> = exif.entries().collect();
         entries.extend(exif::block(format, file, blocks).into_iter().flat_map(|tiff| makers::entries(tiff, exif)));
+        entries.extend(blocks.maker_directory.iter().flat_map(|tiff| makers::entries_of_cr3(tiff, exif)));
         entries.extend(xmp.entries().into_iter().chain(iptc).chain(photoshop::entries(&blocks.photoshop)));
         entries.extend(blocks.icc.iter().flat_map(|profile| icc::entries(profile)));
         entries.extend(blocks.texts.iter().map(|(keyword, text)| Entry::new(text_group, capitalised(keyword), text)));

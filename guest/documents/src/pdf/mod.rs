@@ -6,12 +6,12 @@ mod picture;
 mod streams;
 mod walk;
 
-use crate::api::{Kind, Listing, Member, Result, damaged, encrypted, no_such_part};
+use crate::api::{Coverage, Kind, Listing, Member, Result, damaged, encrypted, no_such_part};
 use crate::bytes::Bytes;
 use crate::container::{Container, Glimpse, Metadata, Taken};
 use crate::limits::Budget;
 use hayro_syntax::LoadPdfError;
-use hayro_syntax::object::{ObjectIdentifier, Stream};
+use hayro_syntax::object::{Dict, ObjectIdentifier, Stream};
 use picture::Picture;
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -52,12 +52,14 @@ impl Container for Pdf {
     }
 
     fn list(&self) -> Result<Listing> {
-        let inventory = self.inventory()?;
-        Ok(Listing {
-            format: "PDF".into(),
-            members: inventory.members().cloned().collect(),
-            warnings: inventory.warnings(),
-        })
+        Ok(Listing::of(self.format(), self.inventory()?.members().cloned().collect()))
+    }
+
+    fn coverage(&self) -> Result<Coverage> {
+        // Credentials are among the files that are associated with the whole document.
+        let root = self.file.xref().get::<Dict>(self.file.xref().root_id());
+        let may_have_credentials = root.is_some_and(|root| root.contains_key("AF"));
+        Ok(Coverage { gaps: self.inventory()?.gaps(), sampling: None, may_have_credentials })
     }
 
     fn take(&self, id: &str) -> Result<Taken> {

@@ -60,12 +60,12 @@ impl Inventory {
         self.parts.get(*self.by_id.get(id)?)
     }
 
-    pub fn warnings(&self) -> Vec<String> {
-        let warning = |first| {
+    pub fn gaps(&self) -> Vec<String> {
+        let gap = |first| {
             let count = self.unread_pages.len();
             format!("Pictures may be missing: the content of {count} of the pages cannot be read, from page {first}.")
         };
-        self.unread_pages.first().map(warning).into_iter().collect()
+        self.unread_pages.first().map(gap).into_iter().collect()
     }
 }
 

@@ -1,11 +1,13 @@
 //! Matroska and WebM. Browsers record them without an index or lengths, so the elements are walked in order.
 
+use super::Demuxer;
 use super::decode::{Codec, Coding};
+use super::track::{Frame, Track};
 use super::user_data::key_name;
-use super::{Demuxer, KeyFrame, MAX_KEY_FRAMES, Track};
-use crate::api::{Result, damaged, encrypted, unsupported};
+use crate::api::{Kind, Result, damaged, encrypted, unsupported};
 use crate::bytes::{Bytes, number};
 use crate::container::Metadata;
+use crate::files::File;
 use crate::limits::Budget;
 use image_forensics_core::bytes::split_at_nul;
 use image_forensics_core::metadata::Entry;
@@ -31,6 +33,13 @@ mod id {
     /// This path leads down from a track.
     pub const ENCODING: [u64; 2] = [0x6d80, 0x6240];
     pub const ENCRYPTION: u64 = 0x5035;
+    pub const VIDEO: u64 = 0xe0;
+    pub const PIXEL_SIDES: [u64; 2] = [0xb0, 0xba];
+    pub const DISPLAY_SIDES: [u64; 2] = [0x54b0, 0x54ba];
+    pub const ATTACHMENTS: u64 = 0x1941_a469;
+    pub const ATTACHED_FILE: u64 = 0x61a7;
+    pub const FILE_NAME: u64 = 0x466e;
+    pub const FILE_DATA: u64 = 0x465c;
     pub const COLOUR: [u64; 2] = [0xe0, 0x55b0];
     pub const MATRIX: u64 = 0x55b1;
     pub const RANGE: u64 = 0x55b9;
@@ -93,17 +102,17 @@ impl Element {
         path.iter().try_fold(self.clone(), |outer, &id| outer.all(id).next())
     }
 
-    fn own_number(&self) -> Option<u64> {
+    fn as_number(&self) -> Option<u64> {
         number(&self.content.read(0, 8), 0, self.content.length.min(9) as usize)
     }
 
     fn number(&self, id: u64) -> Option<u64> {
-        self.find(&[id])?.own_number()
+        self.find(&[id])?.as_number()
     }
 
     fn real(&self, id: u64) -> Option<f64> {
         let element = self.find(&[id])?;
-        let bits = element.own_number()?;
+        let bits = element.as_number()?;
         Some(if element.content.length == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) })
     }
 
@@ -122,6 +131,7 @@ fn coding(track: &Element) -> Result<Coding> {
         "V_MPEGH/ISO/HEVC" => Codec::Hevc,
         "V_AV1" => Codec::Av1,
         "V_VP9" => Codec::Vp9,
+        "V_MJPEG" => Codec::Stills,
         other => return Err(unsupported(format_args!("video in the codec {}", other.trim_start_matches("V_")))),
     };
     match track.find(&id::ENCODING) {
@@ -131,7 +141,14 @@ fn coding(track: &Element) -> Result<Coding> {
     }
     let colour = |element: Element| Some((element.number(id::MATRIX)? as u16, element.number(id::RANGE) == Some(2)));
     let config = track.bytes(id::CODEC_PRIVATE).unwrap_or_default();
-    Ok(Coding { codec, config, colour: track.find(&id::COLOUR).and_then(colour) })
+    let pixel_shape = track.find(&[id::VIDEO]).and_then(pixel_shape);
+    Ok(Coding { codec, config, colour: track.find(&id::COLOUR).and_then(colour), pixel_shape })
+}
+
+/// Matroska states the shape in which the whole picture is shown.
+fn pixel_shape(video: Element) -> Option<f64> {
+    let shape = |[width, height]: [u64; 2]| Some(video.number(width)? as f64 / video.number(height)? as f64);
+    Some(shape(id::DISPLAY_SIDES)? / shape(id::PIXEL_SIDES)?)
 }
 
 /// A roll is counter-clockwise, and a yaw of half a turn mirrors.
@@ -141,20 +158,41 @@ fn orientation(projection: Element) -> Orientation {
     Orientation::from_tag(if is_mirrored { 2 } else { 1 }).then(Orientation::from_tag([1, 8, 3, 6][quarters % 4]))
 }
 
-/// The ticks from its cluster's start and the frame, if this is a key frame of that track.
-fn key_frame(element: &Element, track: u64) -> Option<(i16, Bytes)> {
-    const KEY: u8 = 0x80;
-    const LACED: u8 = 0x06;
-    let (block, needed) = match element.id {
-        id::SIMPLE_BLOCK => (element.clone(), KEY),
-        id::BLOCK_GROUP if element.find(&[id::REFERENCE_BLOCK]).is_none() => (element.find(&[id::BLOCK])?, 0),
-        _ => return None,
-    };
-    let head = block.content.read(0, 11);
-    let (_, own_track, at) = variable(&head)?;
-    let (ticks, flags) = (number(&head, at, 2)? as i16, *head.get(at + 2)?);
-    let is_wanted = own_track == track && flags & (needed | LACED) == needed && !element.is_cut;
-    is_wanted.then(|| (ticks, block.content.slice(at as u64 + 3, u64::MAX)))
+/// One frame, or several that are laced together.
+struct Block {
+    track: u64,
+    /// They count from the start of its cluster.
+    ticks: i16,
+    is_key: bool,
+    is_laced: bool,
+    data: Bytes,
+}
+
+impl Block {
+    fn of(element: &Element) -> Option<Self> {
+        const KEY: u8 = 0x80;
+        const LACED: u8 = 0x06;
+        let block = match element.id {
+            id::SIMPLE_BLOCK => element.clone(),
+            id::BLOCK_GROUP => element.find(&[id::BLOCK])?,
+            _ => return None,
+        };
+        let head = block.content.read(0, 11);
+        let (_, track, at) = variable(&head)?;
+        let (ticks, flags) = (number(&head, at, 2)? as i16, *head.get(at + 2)?);
+        let is_key = if element.id == id::SIMPLE_BLOCK {
+            flags & KEY != 0
+        } else {
+            element.find(&[id::REFERENCE_BLOCK]).is_none()
+        };
+        Some(Self {
+            track,
+            ticks,
+            is_key,
+            is_laced: flags & LACED != 0,
+            data: block.content.slice(at as u64 + 3, u64::MAX),
+        })
+    }
 }
 
 pub struct Segment {
@@ -165,7 +203,8 @@ pub struct Segment {
 
 impl Segment {
     pub fn open(file: Bytes, budget: &Budget) -> Result<Self> {
-        let describes = |element: &Element| matches!(element.id, id::HEADER | id::INFO | id::TRACKS | id::TAGS);
+        let describes =
+            |element: &Element| matches!(element.id, id::HEADER | id::INFO | id::TRACKS | id::TAGS | id::ATTACHMENTS);
         let elements = walk(file.clone(), &[id::SEGMENT]).filter(describes).take(budget.limits.max_members as usize);
         let segment = Self { elements: elements.collect(), file };
         segment.first(id::TRACKS).ok_or_else(|| damaged("video", "it ends before its list of tracks"))?;
@@ -178,6 +217,32 @@ impl Segment {
 
     fn seconds_per_tick(&self) -> f64 {
         self.first(id::INFO).and_then(|info| info.number(id::TIMESTAMP_SCALE)).unwrap_or(1_000_000) as f64 / 1e9
+    }
+
+    fn read_track(&self, entry: &Element) -> Result<Track> {
+        let orientation = entry.find(&id::PROJECTION).map_or(Orientation::UPRIGHT, orientation);
+        let mut track = Track { orientation, ..Track::new(&self.file, vec![coding(entry)]) };
+        let (number, scale) = (entry.number(id::TRACK_NUMBER).unwrap_or(1), self.seconds_per_tick());
+        let (mut cluster_time, mut end) = (0, 0);
+        for element in walk(self.file.clone(), &[id::SEGMENT, id::CLUSTER]) {
+            track.is_cut |= element.is_cut;
+            end = element.content.offset_in(&self.file) + element.content.length;
+            if element.id == id::TIMESTAMP {
+                cluster_time = element.as_number().unwrap_or(cluster_time);
+            }
+            let Some(block) = Block::of(&element).filter(|block| block.track == number && !element.is_cut) else {
+                continue;
+            };
+            if block.is_laced {
+                return Err(unsupported("a Matroska video whose frames are laced together"));
+            }
+            let (offset, seconds) =
+                (block.data.offset_in(&self.file), (cluster_time as f64 + f64::from(block.ticks)) * scale);
+            track.add(Frame { offset, length: block.data.length as u32, seconds, is_key: block.is_key, coding: 0 });
+        }
+        // The walk stops at the first element that is damaged.
+        track.is_cut |= end < self.file.length;
+        Ok(track)
     }
 
     fn info(&self, info: &Element) -> impl Iterator<Item = Entry> {
@@ -205,24 +270,21 @@ impl Demuxer for Segment {
         }
     }
 
-    fn track(&self) -> Result<Option<Track>> {
-        let mut entries = self.first(id::TRACKS).into_iter().flat_map(|tracks| tracks.all(id::TRACK_ENTRY));
-        let Some(entry) = entries.find(|entry| entry.number(id::TRACK_TYPE) == Some(1)) else { return Ok(None) };
-        let orientation = entry.find(&id::PROJECTION).map_or(Orientation::UPRIGHT, orientation);
-        let mut track = Track { codings: vec![coding(&entry)], orientation, key_frames: Vec::new(), is_cut: false };
-        let (number, scale, mut start) = (entry.number(id::TRACK_NUMBER).unwrap_or(1), self.seconds_per_tick(), 0);
-        for element in walk(self.file.clone(), &[id::SEGMENT, id::CLUSTER]) {
-            track.is_cut |= element.is_cut;
-            if element.id == id::TIMESTAMP {
-                start = element.own_number().unwrap_or(start);
-            } else if let Some((ticks, bytes)) =
-                key_frame(&element, number).filter(|_| track.key_frames.len() < MAX_KEY_FRAMES)
-            {
-                let seconds = (start as f64 + f64::from(ticks)) * scale;
-                track.key_frames.push(KeyFrame { bytes, seconds, played_at: Some(seconds.max(0.0)), coding: 0 });
-            }
-        }
-        Ok(Some(track))
+    fn tracks(&self, most: usize) -> Vec<Result<Track>> {
+        let entries = self.first(id::TRACKS).into_iter().flat_map(|tracks| tracks.all(id::TRACK_ENTRY));
+        entries
+            .filter(|entry| entry.number(id::TRACK_TYPE) == Some(1))
+            .take(most)
+            .map(|entry| self.read_track(&entry))
+            .collect()
+    }
+
+    fn attachments(&self) -> Vec<File> {
+        let lists = self.elements.iter().filter(|element| element.id == id::ATTACHMENTS);
+        let file = |file: Element| {
+            Some(File::new(Kind::Attachment, file.text(id::FILE_NAME), file.find(&[id::FILE_DATA])?.content))
+        };
+        lists.flat_map(|list| list.all(id::ATTACHED_FILE)).filter_map(file).collect()
     }
 
     fn metadata(&self) -> Metadata {

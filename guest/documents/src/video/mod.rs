@@ -1,98 +1,144 @@
-//! Video: its key frames, which can each be decoded without any other frame.
+//! Video as a container: chosen frames of each track, and its cover art.
+//!
+//! `k5` is the fifth key frame, and `k5.37` the 37th frame that is decoded after it. Those of a second track start with `t2.`.
 
 mod atoms;
+pub mod avi;
 mod decode;
 mod edits;
 pub mod matroska;
 pub mod mp4;
+mod player;
 mod samples;
+mod shots;
+mod track;
+pub mod transport;
+mod units;
 mod user_data;
 
-use crate::api::{Kind, Listing, Member, Result, Size, damaged};
-use crate::bytes::Bytes;
+use crate::api::{Coverage, Kind, Listing, Member, Result, Size, damaged, no_such_part};
 use crate::container::{Container, Glimpse, Metadata, Taken, place};
+use crate::files::{File, Files};
 use crate::limits::Budget;
-use decode::Coding;
-use image_forensics_core::pixels::{Orientation, Raster};
+use image_forensics_core::pixels::Raster;
+use player::{FramePlace, Player};
+use shots::Choice;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
+use track::Track;
 
-/// Nine hours in which every frame is one. Later ones are not looked for.
-const MAX_KEY_FRAMES: usize = 1 << 20;
-
-pub struct KeyFrame {
-    pub bytes: Bytes,
-    /// This is the time within its track.
-    pub seconds: f64,
-    /// This is the time within the video as it is played. None for a frame that was trimmed away.
-    pub played_at: Option<f64>,
-    /// Its place among the track's codings.
-    pub coding: usize,
-}
-
-pub struct Track {
-    pub codings: Vec<Result<Coding>>,
-    pub orientation: Orientation,
-    /// They are in the order of the file.
-    pub key_frames: Vec<KeyFrame>,
-    /// This says whether the file ends before its frames do.
-    pub is_cut: bool,
-}
+/// A dashcam has two or three, and a recorder of security cameras up to this many.
+const MAX_TRACKS: usize = 16;
 
 pub trait Demuxer {
     fn format(&self) -> &'static str;
 
-    /// The first track with moving pictures, if there is one.
-    fn track(&self) -> Result<Option<Track>>;
+    /// Gives each track with moving pictures, up to `most`.
+    fn tracks(&self, most: usize) -> Vec<Result<Track>>;
 
-    fn metadata(&self) -> Metadata;
+    /// Gives its cover art and whatever else is attached.
+    fn attachments(&self) -> Vec<File> {
+        Vec::new()
+    }
+
+    fn may_have_credentials(&self) -> bool {
+        false
+    }
+
+    fn metadata(&self) -> Metadata {
+        Metadata::default()
+    }
 }
 
 pub struct Video<D> {
     demuxer: D,
-    track: OnceCell<Result<Option<Track>>>,
-    /// For each coding, the upright size of the first frame that was decoded with it.
-    sizes: RefCell<HashMap<usize, Size>>,
+    tracks: OnceCell<Vec<Result<Track>>>,
+    attachments: OnceCell<Result<Files>>,
+    /// Each track that can be read has one.
+    choices: OnceCell<Vec<Option<Choice>>>,
+    /// The player stands in the track with this place.
+    player: RefCell<(usize, Player)>,
+    /// For each track and coding, this is the upright size of the first frame that was decoded with it.
+    sizes: RefCell<HashMap<(usize, u16), Size>>,
     budget: Rc<Budget>,
 }
 
-/// The places of at most `most` frames: the first, the last, and those nearest to even steps in time between.
-fn spread(frames: &[KeyFrame], most: usize) -> Vec<usize> {
-    if frames.len() <= most {
-        return (0..frames.len()).collect();
+/// A track of which no frame can be decoded is its own error.
+fn decodable(track: Track) -> Result<Track> {
+    match track.codings.first() {
+        Some(Err(problem)) if track.codings.iter().all(Result::is_err) => Err(problem.clone()),
+        _ if track.keys.is_empty() && (track.is_cut || !track.frames.is_empty()) => {
+            Err(damaged("video", "it has no whole key frame"))
+        }
+        _ => Ok(track),
     }
-    let (start, span) = (frames[0].seconds, frames[frames.len() - 1].seconds - frames[0].seconds);
-    let mut next = 0;
-    let choose = |step: usize| {
-        let time = start + span * step as f64 / (most - 1).max(1) as f64;
-        let at = frames.partition_point(|frame| frame.seconds < time).clamp(next, frames.len() - (most - step));
-        next = at + 1;
-        at
-    };
-    (0..most).map(choose).collect()
+}
+
+fn frame_id(track: usize, FramePlace { key, after }: FramePlace) -> String {
+    let track = if track == 0 { String::new() } else { format!("t{}.", track + 1) };
+    let after = if after == 0 { String::new() } else { format!(".{after}") };
+    format!("{track}k{}{after}", key + 1)
 }
 
 impl<D: Demuxer> Video<D> {
     pub fn new(demuxer: D, budget: Rc<Budget>) -> Self {
-        Self { demuxer, track: OnceCell::new(), sizes: RefCell::default(), budget }
+        let (tracks, attachments, choices, player, sizes) = Default::default();
+        Self { demuxer, tracks, attachments, choices, player, sizes, budget }
     }
 
-    fn track(&self) -> Result<Option<&Track>> {
-        self.track.get_or_init(|| self.demuxer.track()).as_ref().map(Option::as_ref).map_err(Clone::clone)
+    fn all_tracks(&self) -> &[Result<Track>] {
+        // The one more tells that there are too many.
+        let read = || self.demuxer.tracks(MAX_TRACKS + 1).into_iter().map(|track| track.and_then(decodable)).collect();
+        self.tracks.get_or_init(read)
     }
 
-    fn key_frame(&self, id: &str) -> Result<(&Track, &KeyFrame)> {
-        let track = self.track()?.ok_or_else(crate::api::no_such_part)?;
-        Ok((track, &track.key_frames[place(id, "k", track.key_frames.len())?]))
+    fn tracks(&self) -> &[Result<Track>] {
+        &self.all_tracks()[..self.all_tracks().len().min(MAX_TRACKS)]
+    }
+
+    fn attachments(&self) -> Result<&Files> {
+        let gather = || {
+            let mut files = Files::new(self.format());
+            self.demuxer
+                .attachments()
+                .into_iter()
+                .try_for_each(|file| files.add("a", file, &self.budget))
+                .map(|()| files)
+        };
+        self.attachments.get_or_init(gather).as_ref().map_err(Clone::clone)
+    }
+
+    /// Gives each track that can be read, with its place and its chosen frames.
+    fn chosen(&self) -> impl Iterator<Item = (usize, &Track, &Choice)> {
+        let choose = || {
+            let mut spent = 0;
+            let of_track = |track: &Result<Track>| Some(shots::choose(track.as_ref().ok()?, &self.budget, &mut spent));
+            self.tracks().iter().map(of_track).collect()
+        };
+        let pairs = self.tracks().iter().zip(self.choices.get_or_init(choose)).enumerate();
+        pairs.filter_map(|(at, (track, choice))| Some((at, track.as_ref().ok()?, choice.as_ref()?)))
+    }
+
+    fn locate(&self, id: &str) -> Result<(usize, &Track, FramePlace)> {
+        let (track_id, frame) = if id.starts_with('t') { id.split_once('.').unwrap_or((id, "")) } else { ("t1", id) };
+        let at = place(track_id, "t", self.tracks().len())?;
+        let track = self.tracks()[at].as_ref().map_err(Clone::clone)?;
+        let (key, after) = frame.split_once('.').map_or((frame, None), |(key, after)| (key, Some(after)));
+        let key = place(key, "k", track.keys.len())?;
+        let after = after.map_or(Ok(0), |after| place(after, "", track.group(key).len() - 1).map(|at| at + 1))?;
+        let frame = FramePlace { key, after };
+        if frame_id(at, frame) == id { Ok((at, track, frame)) } else { Err(no_such_part()) }
     }
 
     fn decode(&self, id: &str) -> Result<Raster> {
-        let (track, frame) = self.key_frame(id)?;
-        let coding = track.codings.get(frame.coding).ok_or_else(|| damaged("video", "a frame names no codec"))?;
-        let pixels = coding.as_ref().map_err(Clone::clone)?.decode(&self.budget.load(&frame.bytes)?, &self.budget)?;
-        let upright = pixels.oriented(track.orientation);
-        self.sizes.borrow_mut().entry(frame.coding).or_insert(upright.size());
+        let (at, track, place) = self.locate(id)?;
+        let (playing, player) = &mut *self.player.borrow_mut();
+        if std::mem::replace(playing, at) != at {
+            *player = Player::default();
+        }
+        let upright = player.show(track, place, &self.budget)?.oriented(track.orientation);
+        self.sizes.borrow_mut().entry((at, place.frame(track).coding)).or_insert(upright.size());
         Ok(upright)
     }
 }
@@ -103,39 +149,54 @@ impl<D: Demuxer> Container for Video<D> {
     }
 
     fn list(&self) -> Result<Listing> {
-        let mut listing = Listing { format: self.format().into(), members: Vec::new(), warnings: Vec::new() };
-        let Some(Track { codings, key_frames, is_cut, .. }) = self.track()? else {
-            listing.warnings.push("The file has no video track.".into());
-            return Ok(listing);
-        };
-        if let Some(Err(problem)) = codings.first().filter(|_| codings.iter().all(Result::is_err)) {
-            return Err(problem.clone());
-        }
-        for at in spread(key_frames, self.budget.limits.max_key_frames as usize) {
-            let seconds = key_frames[at].played_at.map(|seconds| (seconds * 1000.0).round() / 1000.0);
-            listing.members.push(Member { seconds, ..Member::new(format!("k{}", at + 1), Kind::KeyFrame) });
-        }
-        let (listed, all) = (listing.members.len(), key_frames.len());
-        if listed < all {
-            listing.warnings.push(format!(
-                "{listed} of the video's {all} key frames are listed, spread over its length. Any from k1 to k{all} can be asked for."
-            ));
+        let mut listing = Listing::of(self.format(), Vec::new());
+        for (at, track, choice) in self.chosen() {
+            for &place in &choice.frames {
+                let played_at = track.edits.played_at(place.frame(track).seconds.max(0.0));
+                let seconds = played_at.map(|seconds| (seconds * 1000.0).round() / 1000.0);
+                listing.members.push(Member { seconds, ..Member::new(frame_id(at, place), Kind::KeyFrame) });
+            }
         }
         if listing.members.iter().any(|member| member.seconds.is_none()) {
             listing.warnings.push("A key frame without a time is stored, but lies outside what players show.".into());
+        } else if self.tracks().is_empty() {
+            listing.warnings.push("The file has no video track.".into());
         }
-        if *is_cut {
-            listing.warnings.push("The video is cut short or damaged, so frames may be missing.".into());
-        }
+        // A track that cannot be read is a member itself, which says why when it is asked for.
+        let unreadable = self.tracks().iter().zip(1..).filter(|(track, _)| track.is_err());
+        listing.members.extend(unreadable.map(|(_, number)| Member::new(format!("t{number}"), Kind::Video)));
+        listing.members.extend(self.attachments()?.list()?.members);
         Ok(listing)
     }
 
+    fn coverage(&self) -> Result<Coverage> {
+        let gaps = [
+            (self.tracks().iter().flatten().any(|track| track.is_cut))
+                .then(|| "The video is cut short or damaged, so frames may be missing.".into()),
+            (self.all_tracks().len() > MAX_TRACKS)
+                .then(|| format!("Only the first {MAX_TRACKS} of its tracks are read.")),
+        ];
+        let of_track = |(at, track, choice): (usize, _, &Choice)| {
+            let name = if self.tracks().len() > 1 { format!("Track {}: ", at + 1) } else { String::new() };
+            Some(name + &choice.in_words(track)?)
+        };
+        Ok(Coverage {
+            gaps: gaps.into_iter().flatten().collect(),
+            sampling: self.chosen().filter_map(of_track).reduce(|all, next| all + " " + &next),
+            may_have_credentials: self.demuxer.may_have_credentials(),
+        })
+    }
+
     fn take(&self, id: &str) -> Result<Taken> {
-        self.decode(id).map(Taken::VideoFrame)
+        if self.attachments()?.has(id) { self.attachments()?.take(id) } else { self.decode(id).map(Taken::VideoFrame) }
     }
 
     fn glimpse(&self, id: &str) -> Result<Glimpse> {
-        let known = self.sizes.borrow().get(&self.key_frame(id)?.1.coding).copied();
+        if self.attachments()?.has(id) {
+            return self.attachments()?.glimpse(id);
+        }
+        let (at, track, place) = self.locate(id)?;
+        let known = self.sizes.borrow().get(&(at, place.frame(track).coding)).copied();
         Ok(Glimpse::of_picture("PNG", known.map_or_else(|| self.decode(id).map(|frame| frame.size()), Ok)?, None))
     }
 

@@ -4,10 +4,12 @@ use super::atoms::{self, Clock, Fields, Name, find};
 use super::decode::{Codec, Coding};
 use super::edits::Edits;
 use super::samples::{self, Collector};
-use super::{Demuxer, Track, user_data};
-use crate::api::{Result, damaged, encrypted, unsupported};
+use super::track::Track;
+use super::{Demuxer, user_data};
+use crate::api::{Kind, Result, damaged, encrypted, unsupported};
 use crate::bytes::{Bytes, number};
 use crate::container::Metadata;
+use crate::files::File;
 use crate::limits::Budget;
 use image_forensics_core::pixels::Orientation;
 
@@ -15,6 +17,16 @@ pub struct Movie {
     file: Bytes,
     /// The content of `moov`.
     index: Vec<u8>,
+}
+
+/// MP4 has Motion JPEG under the name of MPEG-4 video, with another type in the stream's descriptor (ISO 14496-1).
+fn describes_stills(descriptor: &[u8]) -> bool {
+    const JPEG_OR_PNG: [u8; 2] = [0x6c, 0x6d];
+    // A descriptor has a tag, and then a length that goes on while its bytes have their top bit set.
+    let content = |at: usize| Some(at + 2 + descriptor.get(at + 1..)?.iter().take_while(|&&byte| byte >= 0x80).count());
+    // The stream's own has three bytes before that of its decoder, which starts with the type.
+    let kind = content(4).and_then(|at| content(at + 3)).and_then(|at| descriptor.get(at));
+    kind.is_some_and(|kind| JPEG_OR_PNG.contains(kind))
 }
 
 /// `entry` is a visual sample entry, whose boxes follow its fixed fields.
@@ -25,18 +37,23 @@ fn coding((name, entry): (Name, &[u8])) -> Result<Coding> {
         b"hvc1" | b"hev1" | b"dvh1" | b"dvhe" => (Codec::Hevc, "hvcC"),
         b"av01" => (Codec::Av1, "av1C"),
         b"vp09" => (Codec::Vp9, "vpcC"),
+        b"jpeg" | b"mjpa" | b"MJPG" | b"dmb1" | b"png " => (Codec::Stills, ""),
+        b"mp4v" if find(boxes, "esds").is_some_and(describes_stills) => (Codec::Stills, ""),
         b"encv" | b"drmi" => return Err(encrypted("video")),
         b"mp4v" => return Err(unsupported("MPEG-4 Part 2 video")),
-        b"jpeg" | b"mjpa" | b"mjpb" => return Err(unsupported("Motion JPEG video")),
+        b"mjpb" => return Err(unsupported("Motion JPEG video of Apple's format B")),
         b"s263" | b"h263" => return Err(unsupported("H.263 video")),
         [b'a', b'p', b'c' | b'4', _] => return Err(unsupported("ProRes video")),
         _ => return Err(unsupported(format_args!("video in the codec {}", name.escape_ascii()))),
     };
-    let config = find(boxes, config).ok_or_else(|| damaged("video", "its codec's configuration is missing"))?;
+    let config = if codec == Codec::Stills { Some(&[][..]) } else { find(boxes, config) };
+    let config = config.ok_or_else(|| damaged("video", "its codec's configuration is missing"))?;
     let colour = atoms::all(boxes, b"colr").find(|atom| atom.starts_with(b"ncl"));
     let colour =
         colour.and_then(|atom| Some((number(atom, 8, 2)? as u16, atom.get(10).is_some_and(|&flags| flags >= 128))));
-    Ok(Coding { codec, config: config.into(), colour })
+    let pixel_shape =
+        find(boxes, "pasp").and_then(|atom| Some(number(atom, 0, 4)? as f64 / number(atom, 4, 4)? as f64));
+    Ok(Coding { codec, config: config.into(), colour, pixel_shape })
 }
 
 /// The track's number, and the turn or mirror of its matrix.
@@ -63,13 +80,15 @@ impl Movie {
         let (movie, media) = (Clock::of(find(&self.index, "mvhd")?)?, Clock::of(find(track, "mdia/mdhd")?)?);
         let edits = find(track, "edts/elst").and_then(|list| Edits::of(list, &movie, &media)).unwrap_or_default();
         let table = find(track, "mdia/minf/stbl")?;
-        let mut collector = Collector::new(&self.file, media.ticks_per_second, edits);
+        let codings = atoms::children(find(table, "stsd")?.get(8..)?).map(coding).collect();
+        let mut collector =
+            Collector::new(Track { orientation, edits, ..Track::new(&self.file, codings) }, media.ticks_per_second);
         let mut is_whole = samples::in_table(table, &mut collector).is_some();
         if let Some(defaults) = find(&self.index, "mvex") {
             is_whole &= samples::in_fragments(id, defaults, &mut collector).is_some();
         }
-        let codings = atoms::children(find(table, "stsd")?.get(8..)?).map(coding).collect();
-        Some(Track { codings, orientation, is_cut: collector.is_cut || !is_whole, key_frames: collector.key_frames })
+        collector.track.is_cut |= !is_whole;
+        Some(collector.track)
     }
 }
 
@@ -82,10 +101,27 @@ impl Demuxer for Movie {
         }
     }
 
-    fn track(&self) -> Result<Option<Track>> {
-        let is_video = |track: &&[u8]| find(track, "mdia/hdlr").and_then(|handler| handler.get(8..12)) == Some(b"vide");
+    fn tracks(&self, most: usize) -> Vec<Result<Track>> {
+        // An auxiliary track, such as a map of depth, has another handler and only describes these.
+        let is_video = |track: &&[u8]| {
+            matches!(find(track, "mdia/hdlr").and_then(|handler| handler.get(8..12)), Some(b"vide" | b"pict"))
+        };
         let read = |track| self.read_track(track).ok_or_else(|| damaged("video", "its index is damaged"));
-        atoms::all(&self.index, b"trak").find(is_video).map(read).transpose()
+        atoms::all(&self.index, b"trak").filter(is_video).take(most).map(read).collect()
+    }
+
+    fn attachments(&self) -> Vec<File> {
+        let meta = find(&self.index, "udta/meta").unwrap_or_default();
+        let list = find(meta.strip_prefix(&[0; 4]).unwrap_or(meta), "ilst").unwrap_or_default();
+        // Each picture follows a type and a locale.
+        let covers =
+            atoms::all(list, b"covr").flat_map(|cover| atoms::all(cover, b"data")).filter_map(|data| data.get(8..));
+        covers.map(|cover| File::new(Kind::Attachment, None, cover.to_vec())).collect()
+    }
+
+    fn may_have_credentials(&self) -> bool {
+        const C2PA_BOX: &[u8] = b"\xd8\xfe\xc3\xd6\x1b\x0e\x48\x3c\x92\x97\x58\x28\x87\x7e\xc4\x81";
+        atoms::in_file(&self.file).any(|(name, _, content)| name == *b"uuid" && content.read(0, 16) == C2PA_BOX)
     }
 
     fn metadata(&self) -> Metadata {

@@ -1,9 +1,8 @@
-//! Where an MP4 track's key frames lie and when they are shown, from its sample table or its fragments.
+//! Where an MP4 track's frames lie and when they are shown, from its sample table or its fragments.
 
 use super::atoms::{self, Fields, find};
-use super::edits::Edits;
-use super::{KeyFrame, MAX_KEY_FRAMES};
-use crate::bytes::{Bytes, number};
+use super::track::{Frame, Track};
+use crate::bytes::number;
 
 /// A week at 30 frames a second. A few bytes of a table can declare billions.
 const MAX_SAMPLES: u64 = 1 << 24;
@@ -21,40 +20,37 @@ struct Sample {
     is_key: bool,
 }
 
-/// Takes a track's samples in the order of their decoding, and keeps the key frames.
-pub struct Collector<'a> {
-    file: &'a Bytes,
+/// Takes a track's samples in the order of their decoding.
+pub struct Collector {
+    pub track: Track,
     ticks_per_second: f64,
-    edits: Edits,
     /// When the next sample is decoded.
     now: u64,
+    /// This counts the samples, and in fragments those of other tracks too.
     count: u64,
-    pub key_frames: Vec<KeyFrame>,
-    pub is_cut: bool,
 }
 
-impl<'a> Collector<'a> {
-    pub fn new(file: &'a Bytes, ticks_per_second: f64, edits: Edits) -> Self {
-        Self { file, ticks_per_second, edits, now: 0, count: 0, key_frames: Vec::new(), is_cut: false }
+impl Collector {
+    pub fn new(track: Track, ticks_per_second: f64) -> Self {
+        Self { track, ticks_per_second, now: 0, count: 0 }
     }
 
-    /// None once there are too many.
+    /// Counts a sample. It gives None once there are too many.
+    fn pass(&mut self) -> Option<()> {
+        self.count += 1;
+        (self.count < MAX_SAMPLES).then_some(())
+    }
+
     fn add(&mut self, sample: &Sample) -> Option<()> {
-        let is_there = sample.offset.saturating_add(sample.length) <= self.file.length;
-        if sample.is_key && is_there && sample.length > 0 {
-            let seconds = (self.now as f64 + f64::from(sample.delay as i32)) / self.ticks_per_second;
-            let (bytes, coding) =
-                (self.file.slice(sample.offset, sample.length), sample.description.max(1) as usize - 1);
-            self.key_frames.push(KeyFrame {
-                bytes,
-                seconds,
-                played_at: self.edits.played_at(seconds.max(0.0)),
-                coding,
-            });
-        }
-        self.is_cut |= !is_there;
-        (self.now, self.count) = (self.now.saturating_add(sample.duration), self.count + 1);
-        (self.count < MAX_SAMPLES && self.key_frames.len() < MAX_KEY_FRAMES).then_some(())
+        self.track.add(Frame {
+            offset: sample.offset,
+            length: sample.length as u32,
+            seconds: (self.now as f64 + f64::from(sample.delay as i32)) / self.ticks_per_second,
+            is_key: sample.is_key,
+            coding: (sample.description.max(1) - 1).try_into().unwrap_or(u16::MAX),
+        })?;
+        self.now = self.now.saturating_add(sample.duration);
+        self.pass()
     }
 }
 
@@ -104,6 +100,8 @@ struct Defaults {
     duration: u64,
     length: u64,
     flags: u64,
+    /// It is false for the samples of another track, which only say where the next ones start.
+    is_wanted: bool,
 }
 
 /// Returns where the run's data ends. `start` is where it starts, unless it says how far from `base` that is.
@@ -118,36 +116,49 @@ fn in_run(run: &[u8], base: u64, start: u64, defaults: Defaults, collector: &mut
         let length = fields.optional(0x200, 4)?.unwrap_or(defaults.length);
         let flags = fields.optional(0x400, 4)?.or(first_flags.take()).unwrap_or(defaults.flags);
         let (delay, is_key) = (fields.optional(0x800, 4)?.unwrap_or(0), flags & NOT_KEY == 0);
-        collector.add(&Sample { offset, length, duration, delay, description: defaults.description, is_key })?;
+        let sample = Sample { offset, length, duration, delay, description: defaults.description, is_key };
+        if defaults.is_wanted { collector.add(&sample) } else { collector.pass() }?;
         offset = offset.saturating_add(length);
     }
     Some(offset)
 }
 
-fn in_fragment(fragment: &[u8], start: u64, track: u64, outer: Defaults, collector: &mut Collector) -> Option<()> {
-    let mut header = Fields::of(find(fragment, "tfhd")?)?;
-    if header.take(4)? != track {
-        return Some(());
+/// This is what the fragments of a movie share.
+struct Fragments<'a> {
+    wanted_track: u64,
+    /// This is the content of `mvex`.
+    extends: &'a [u8],
+}
+
+impl Fragments<'_> {
+    /// Reads one track's share of a fragment that starts at `start`, and returns where its data ends. Unless it says
+    /// otherwise, its data starts where that of the track before `ended`.
+    fn read(&self, fragment: &[u8], start: u64, ended: u64, collector: &mut Collector) -> Option<u64> {
+        const COUNTS_FROM_FRAGMENT: u64 = 0x2_0000;
+        let mut header = Fields::of(find(fragment, "tfhd")?)?;
+        let track = header.take(4)?;
+        let outer = atoms::all(self.extends, b"trex").find(|row| column(row, 1) == track).unwrap_or_default();
+        let base = header.optional(0x1, 8)?.unwrap_or(if header.has(COUNTS_FROM_FRAGMENT) { start } else { ended });
+        let defaults = Defaults {
+            description: header.optional(0x2, 4)?.unwrap_or(column(outer, 2)),
+            duration: header.optional(0x8, 4)?.unwrap_or(column(outer, 3)),
+            length: header.optional(0x10, 4)?.unwrap_or(column(outer, 4)),
+            flags: header.optional(0x20, 4)?.unwrap_or(column(outer, 5)),
+            is_wanted: track == self.wanted_track,
+        };
+        let decoded_at =
+            find(fragment, "tfdt").filter(|_| defaults.is_wanted).and_then(|atom| Fields::of(atom)?.time());
+        collector.now = decoded_at.unwrap_or(collector.now);
+        atoms::all(fragment, b"trun").try_fold(base, |start, run| in_run(run, base, start, defaults, collector))
     }
-    let base = header.optional(0x1, 8)?.unwrap_or(start);
-    let defaults = Defaults {
-        description: header.optional(0x2, 4)?.unwrap_or(outer.description),
-        duration: header.optional(0x8, 4)?.unwrap_or(outer.duration),
-        length: header.optional(0x10, 4)?.unwrap_or(outer.length),
-        flags: header.optional(0x20, 4)?.unwrap_or(outer.flags),
-    };
-    collector.now = find(fragment, "tfdt").and_then(|atom| Fields::of(atom)?.time()).unwrap_or(collector.now);
-    atoms::all(fragment, b"trun").try_fold(base, |start, run| in_run(run, base, start, defaults, collector)).map(drop)
 }
 
 /// `extends` is the content of `mvex`. None if a fragment is damaged.
 pub fn in_fragments(track: u64, extends: &[u8], collector: &mut Collector) -> Option<()> {
-    let row = atoms::all(extends, b"trex").find(|row| column(row, 1) == track).unwrap_or_default();
-    let [description, duration, length, flags] = [2, 3, 4, 5].map(|place| column(row, place));
-    for (_, start, index) in atoms::in_file(collector.file).filter(|(name, ..)| name == b"moof") {
-        for fragment in atoms::all(&index.read(0, MAX_FRAGMENT_INDEX), b"traf") {
-            in_fragment(fragment, start, track, Defaults { description, duration, length, flags }, collector)?;
-        }
+    let (fragments, file) = (Fragments { wanted_track: track, extends }, collector.track.file.clone());
+    for (_, start, index) in atoms::in_file(&file).filter(|(name, ..)| name == b"moof") {
+        atoms::all(&index.read(0, MAX_FRAGMENT_INDEX), b"traf")
+            .try_fold(start, |ended, fragment| fragments.read(fragment, start, ended, collector))?;
     }
     Some(())
 }

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 /// What an image is, where it came from, whether it is a copy and what was changed.
 ///
 /// An IMAGE is a path, a folder, - for standard input, or an http(s), file or data URL. Exit status: 0 done,
-/// 1 needs attention (a difference, a strong flag in a review, a hit on a list), 2 failure.
+/// 1 needs attention (a difference, a strong flag in a review, a hit on a list, something not examined), 2 failure.
 #[derive(Parser)]
 #[command(name = "image-forensics", version)]
 pub struct Cli {

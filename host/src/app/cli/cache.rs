@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 pub enum Store {
     /// Names, hashes and thumbnails of scanned files
     Index,
-    /// Pictures and reports in the output folder that are as we wrote them
+    /// Pictures in the output folder that nobody gave a name to
     Output,
 }
 
@@ -62,10 +62,10 @@ fn files_in(path: &Path) -> Vec<FolderFile> {
     Folder::open(path).ok().and_then(|folder| Tree::of(&folder).ok()).unwrap_or_default().files
 }
 
-/// The output folder may be one that also holds a user's own files.
-fn own_outputs(app: &App) -> Vec<FolderFile> {
+/// The output folder also holds reports and pictures that a user has named, and perhaps files of their own.
+fn passing_outputs(app: &App) -> Vec<FolderFile> {
     let mut files = files_in(&app.outputs.folder);
-    files.retain(|file| app.outputs.holds_ours(&file.path));
+    files.retain(|file| app.outputs.is_passing(&file.path));
     files
 }
 
@@ -79,7 +79,7 @@ pub fn show(app: &App) -> Result<Reply<Kept>> {
         index,
         indexed_pictures: contents.pictures,
         indexed_folders: contents.folders.iter().map(|folder| shown_path(folder)).collect(),
-        output: Usage::of(&app.outputs.folder, &own_outputs(app)),
+        output: Usage::of(&app.outputs.folder, &passing_outputs(app)),
         components,
     };
     Ok(Reply::new("Kept on this machine".into(), warnings, kept))
@@ -91,7 +91,7 @@ pub fn clear(app: &App, only: Option<Store>) -> Result<Reply<Kept>> {
         app.engine.clear_index()?;
     }
     if only != Some(Store::Index) {
-        for path in own_outputs(app).iter().map(|file| app.outputs.folder.join(&file.path)) {
+        for path in passing_outputs(app).iter().map(|file| app.outputs.folder.join(&file.path)) {
             let failed = |error| Error::invalid(format!("{} cannot be removed: {error}.", shown_path(&path)));
             std::fs::remove_file(&path).map_err(failed)?;
         }

@@ -13,7 +13,7 @@ use crate::app::tools::{
 use crate::engine::base::parallel;
 use crate::engine::base::text::{count, shown_path};
 use crate::engine::contents::{FolderFile, Tree};
-use crate::{Depth, Folder, Result};
+use crate::{Depth, Error, Folder, Input, Result};
 use anyhow::{Context, bail};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
@@ -31,7 +31,7 @@ pub struct Session<'a> {
 }
 
 /// With each folder's files in its place, and for each whether it was merely found there.
-fn with_folders_opened(images: Vec<Address>, out: &Printer) -> anyhow::Result<Vec<(Address, bool)>> {
+fn with_folders_opened(images: Vec<Address>, out: &mut Printer) -> anyhow::Result<Vec<(Address, bool)>> {
     let mut all = Vec::new();
     for image in images {
         if !image.is_folder() {
@@ -40,8 +40,8 @@ fn with_folders_opened(images: Vec<Address>, out: &Printer) -> anyhow::Result<Ve
         }
         let folder = Folder::open(image.path()).with_context(|| shown_path(&image.path()))?;
         let tree = Tree::of(&folder).with_context(|| shown_path(&folder.given))?;
-        for skipped in tree.skipped {
-            out.complain(&format!("{}: {}", shown_path(&skipped.path), skipped.reason));
+        for unlisted in tree.unlisted {
+            out.name_gap(&shown_path(&folder.given.join(unlisted.path)), &unlisted.reason);
         }
         let mut paths: Vec<_> = tree.files.into_iter().flat_map(FolderFile::into_paths).collect();
         paths.sort();
@@ -90,14 +90,13 @@ impl Session<'_> {
             *url(&mut arguments) = image.clone();
             run(&self.quiet_call(), arguments)
         };
-        let (images, mut others, mut containers) = (with_folders_opened(given.images, out)?, 0, 0);
+        let (images, mut others) = (with_folders_opened(given.images, out)?, 0);
         // More threads than cores, as some of them wait for a download.
-        parallel::in_order(4 * self.app.engine.cores(), &images, work, |&(_, is_found), result| match result {
-            Err(error) if is_found && error.details.is_unsupported => {
-                if error.details.is_container {
-                    containers += 1;
-                } else {
-                    others += 1;
+        parallel::in_order(4 * self.app.engine.cores(), &images, work, |(image, is_found), result| match result {
+            Err(error) if *is_found && error.details.is_unsupported => {
+                match self.why_not_examined(image, error) {
+                    Some(reason) => out.name_gap(&shown_path(&image.path()), &reason),
+                    None => others += 1,
                 }
                 Ok(())
             }
@@ -106,23 +105,31 @@ impl Session<'_> {
         if others > 0 {
             out.complain(&format!("Left out, as they are no pictures: {}.", count(others, "file")));
         }
-        if containers > 0 {
-            out.complain(&format!(
-                "Left out: {} or videos. `review` looks inside them.",
-                count(containers, "document")
-            ));
-        }
         Ok(())
     }
 
+    /// Gives None for a file in a folder that can hold no picture.
+    fn why_not_examined(&self, file: &Address, refusal: Error) -> Option<String> {
+        if refusal.details.is_container {
+            return Some("It is a document or a video. `review` looks inside those.".into());
+        }
+        match Input::open(file.path()).and_then(|input| self.app.engine.remark_on(&input, refusal)) {
+            Ok((remark, _)) => remark.is_gap().then_some(remark.text),
+            Err(error) => Some(error.message),
+        }
+    }
+
     fn diff(&self, out: &mut Printer, Diff { arguments, files }: Diff) -> anyhow::Result<()> {
-        match (arguments.url_a.is_folder() || arguments.url_b.is_folder(), arguments) {
+        let has_second = !matches!(&arguments.url_b, Address::Typed(text) if text.is_empty());
+        match (arguments.url_a.is_folder() || has_second && arguments.url_b.is_folder(), arguments) {
+            (false, _) if !has_second => bail!("Give two images, two folders, or one folder of Playwright's results."),
             (false, arguments) if files.is_empty() => self.once(out, diff::run, arguments),
             (false, _) => bail!("--masks, --exclude, --html and --junit are for two folders."),
             (true, diff::Arguments { output_path: Some(_), .. }) => {
                 bail!("--output is for two images; for folders use --html.")
             }
-            (true, diff::Arguments { url_a: directory_a, url_b: directory_b, rules, .. }) => {
+            (true, diff::Arguments { url_a: directory_a, url_b, rules, .. }) => {
+                let directory_b = has_second.then_some(url_b);
                 self.once(out, diff_folders::run, diff_folders::Arguments { directory_a, directory_b, rules, files })
             }
         }

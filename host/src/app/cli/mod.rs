@@ -12,7 +12,7 @@ use crate::app::neuroverify::{self, SystemClock};
 use crate::app::settings::{self, Settings};
 use crate::app::source::allowlist::Allowlist;
 use crate::app::{App, runtime};
-use crate::engine::base::text::printable;
+use crate::engine::base::text::{printable, shown_path};
 use crate::engine::sandbox::ANALYSIS;
 use anyhow::{Context, Error, Result};
 use args::{Cli, Command, Serve};
@@ -116,6 +116,19 @@ fn allow_more_descriptors() {
     }
 }
 
+/// Any user of the machine can reach a port. So a server that can read folders or spend a key needs a token, and makes
+/// one if it is given none.
+fn protect(app: &mut App) -> Result<()> {
+    if app.settings.token.is_some() || app.sources.allowlist.is_empty() && app.uploads.is_none() {
+        return Ok(());
+    }
+    let advice = "A token cannot be kept in the cache folder, so give one in IMAGE_FORENSICS_TOKEN";
+    let path = app.settings.engine.cache_dir.as_ref().context(advice)?.join("server").join("token");
+    app.settings.token = Some(mcp::token::kept_in(&path).context(advice)?);
+    tracing::info!("Clients must send the bearer token that is in {}", shown_path(&path));
+    Ok(())
+}
+
 async fn serve(mut app: App, options: Serve) -> Result<()> {
     allow_more_descriptors();
     // A person takes longer to ask for something than this takes to compile. If it fails, the first call says why.
@@ -123,9 +136,6 @@ async fn serve(mut app: App, options: Serve) -> Result<()> {
     std::thread::spawn(move || engine.prepare(&ANALYSIS));
     if !options.http {
         return mcp::stdio::serve(Server::new(app)?).await;
-    }
-    if app.settings.token.is_none() && app.uploads.take().is_some() {
-        tracing::warn!("The NeuroVerify tools are not offered over HTTP without IMAGE_FORENSICS_TOKEN.");
     }
     let on_port =
         |address: IpAddr| app.settings.port.clone().map(|port| SocketAddr::new(address, port)).map_err(Error::msg);
@@ -136,6 +146,9 @@ async fn serve(mut app: App, options: Serve) -> Result<()> {
             Err(_) => on_port(text.parse().ok().context("--bind must be an IP address, with or without a port")?)?,
         },
     };
+    if bind.ip().is_loopback() {
+        protect(&mut app)?;
+    }
     mcp::http::serve(
         Server::new(app)?,
         mcp::http::Options { bind, hosts: options.allowed_hosts, origins: options.allowed_origins },

@@ -51,6 +51,12 @@ impl Printer {
         self.bars.suspend(|| complain(message));
     }
 
+    /// Names a file of a folder that was not examined, which needs attention.
+    pub fn name_gap(&mut self, path: &str, reason: &str) {
+        self.complain(&format!("{path}: {reason}"));
+        self.status = self.status.max(Status::NeedsAttention);
+    }
+
     fn add_records<D: Printable>(&mut self, reply: &Reply<D>) {
         self.records.extend(reply.data.records(&reply.meta.source));
         for warning in &reply.meta.warnings {

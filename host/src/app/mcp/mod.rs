@@ -7,12 +7,13 @@ mod gate;
 pub mod http;
 mod prompts;
 pub mod stdio;
+pub mod token;
 
 use super::App;
-use super::policy::Policy;
 use super::policy::approval::Tickets;
 use super::policy::audit::{Log, Record};
 use super::policy::limiter::Limiter;
+use super::policy::{Data, Policy};
 use super::tools::{Answer, Call, Effect, RawArguments, TOOLS, Tool, Watch, detect};
 use crate::{Code, Error};
 use admission::Admission;
@@ -52,10 +53,14 @@ struct Handler {
 }
 
 impl Server {
-    pub fn new(app: App) -> anyhow::Result<Arc<Self>> {
+    pub fn new(mut app: App) -> anyhow::Result<Arc<Self>> {
         let names: Vec<_> = TOOLS.iter().map(|tool| tool.about().name).collect();
         let policy =
             app.settings.policy.as_deref().map(|path| Policy::load(path, &names)).transpose()?.unwrap_or_default();
+        app.withholds_pictures = policy.withholds(Data::Pictures);
+        if policy.withholds(Data::Positions) {
+            app.engine = app.engine.withholding_positions();
+        }
         Ok(Arc::new(Self {
             admission: Admission::new(&app.settings),
             app,

@@ -40,7 +40,7 @@ const PROMPTS: [Prompt; 3] = [
             2. The most flagged pictures come first. Follow next_cursor until you have seen flagged_count of them.\n\
             3. Look at each of those with view_image and its part, and at the first of its copies. For a flag on its pixels use \
             view \"findings\", and for a re-used picture diff_images shows what was changed.\n\
-            Give the points that a person should follow up, each with its innocent explanations, and say what was skipped. Offer the case \
+            Give the points that a person should follow up, each with its innocent explanations, and say what was not examined or only sampled. Offer the case \
             report that report_path writes. Do not decide the claim, and upload nothing to a paid service without asking.",
     },
     Prompt {

@@ -1,10 +1,10 @@
 //! The case report of a review.
 
 use super::timeline::timeline;
-use super::{THUMBNAIL_SIDE, document, file_name, known, outlined, reduced, row, text};
+use super::{THUMBNAIL_SIDE, document, file_name, known, outlined, reduced, row, sampled, text};
 use crate::app::meta::Meta;
 use crate::app::terminal::in_words;
-use crate::app::words::{copy_in_words, date_in_words, section};
+use crate::app::words::{copy_in_words, date_in_words, section, skipped_heading};
 use crate::engine::base::text::{shown_path, shown_place};
 use crate::{
     CaptureFacts, CopyPlace, Engine, Flag, Folder, Picture, Region, Result, Review, ReviewOptions, ReviewedFile, Weight,
@@ -95,7 +95,7 @@ impl Case<'_> {
                 div.beside {
                     figure {
                         (outlined(picture.as_ref(), row.size, &[("shared", &shared(0)), ("strong", &marks)]))
-                        figcaption { b { "This picture" } (capture(&row.capture)) (self.notes(row, &row.copies[usize::from(source(row).is_some())..])) }
+                        figcaption { b { @if row.is_picture { "This picture" } @else { "This file" } } (capture(&row.capture)) (self.notes(row, &row.copies[usize::from(source(row).is_some())..])) }
                     }
                     @if let Some(copy) = source(row) {
                         figure {
@@ -127,7 +127,7 @@ impl Case<'_> {
 
     fn cameras(&self) -> Markup {
         html! {
-            @if !self.review.shared_cameras.is_empty() { h2 { "One camera in several subfolders" } }
+            @if !self.review.shared_cameras.is_empty() { h2 { "One camera in several claims" } }
             @for shared in &self.review.shared_cameras {
                 p {
                     b { (text(shared.camera.as_deref().unwrap_or("Camera"))) ", serial number " (text(&shared.serial_number)) ": " }
@@ -140,13 +140,16 @@ impl Case<'_> {
 
     fn inventory(&self) -> Markup {
         html! {
-            h2 { "Skipped" }
-            @if self.review.scan.skipped.is_empty() { p { "Nothing." } }
-            table {
-                @for file in &self.review.scan.skipped {
-                    tr { td { (self.name(&file.path, file.part.as_deref())) } td.quiet { (text(&file.reason)) } }
+            @if self.review.scan.unexamined_count == 0 { h2 { (skipped_heading(false)) } p { "Nothing." } }
+            @for files in self.review.scan.skipped.chunk_by(|a, b| a.examined == b.examined) {
+                h2 { (skipped_heading(files[0].examined)) }
+                table {
+                    @for file in files {
+                        tr { td { (self.name(&file.path, file.part.as_deref())) } td.quiet { (text(&file.reason)) } }
+                    }
                 }
             }
+            (sampled(&self.review.scan, |clip| self.name(&clip.path, clip.part.as_deref())))
             h2 { "SHA-256 of every file" }
             table.digests {
                 @for (path, digest) in &self.review.digests {
@@ -162,7 +165,7 @@ impl Case<'_> {
         let (flagged, others) = rows.split_at(review.flagged_count);
         html! {
             h1 { (text(title)) }
-            p.headline.(if flagged.is_empty() { "neutral" } else { "strong" }) { (text(&review.headline)) }
+            p.headline.(if !flagged.is_empty() { "strong" } else if review.scan.all_examined { "neutral" } else { "weak" }) { (text(&review.headline)) }
             p { (text(&review.summary[review.headline.len()..])) }
             @if let Some((first, _)) = flagged.first() {
                 h2 { (section(first)) }
@@ -192,7 +195,7 @@ pub fn page(engine: &Engine, review: &Review, folder: &Folder, options: &ReviewO
         (known("Not before", options.incident.not_before.as_ref()))
         (known("Not after", options.incident.not_after.as_ref()))
         (known("Place", options.incident.near.map(|near| format!("Within {} km of {}, {}", near.radius_km, near.latitude, near.longitude))))
-        (known("Left out", Some(review.scan.left_out_count).filter(|&count| count > 0).map(|count| format!("{count} files or folders, by name"))))
+        (known("Left out", Some(review.scan.left_out_count).filter(|&count| count > 0).map(|count| format!("{count} files, folders or previews"))))
         (known("Thumbnails", (review.files.len() > MAX_SHOWN).then(|| format!("Of the first {MAX_SHOWN} pictures only"))))
     };
     Ok(document(&title, case.body(&title, &pictures, options), meta, about))

@@ -24,13 +24,19 @@ fn case(pair: &PairDiff) -> Markup {
 }
 
 pub fn document(run: &FolderDiff) -> String {
-    let (tests, errors) = (run.pairs.len(), run.pairs.iter().filter(|pair| pair.error.is_some()).count());
+    // A run without a single pair is one failed test, as a server shows an empty suite as green.
+    let empty = usize::from(run.pairs.is_empty());
+    let (tests, errors) =
+        (run.pairs.len() + empty, run.pairs.iter().filter(|pair| pair.error.is_some()).count() + empty);
     let failures = tests - errors - run.counts[&PairStatus::Same];
     let document = html! {
         (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
         testsuites tests=(tests) failures=(failures) errors=(errors) {
             testsuite name=(SUITE) tests=(tests) failures=(failures) errors=(errors) skipped="0" {
                 "\n" @for pair in &run.pairs { (case(pair)) }
+                @if run.pairs.is_empty() {
+                    testcase classname=(SUITE) name="any picture" { error message=(run.summary) { (run.summary) } } "\n"
+                }
             }
         }
     };

@@ -8,8 +8,9 @@ pub mod screens;
 mod timeline;
 
 use crate::app::meta::Meta;
-use crate::engine::base::text::{count, printable};
-use crate::{Engine, Input, Picture, Region, ScanCounts, Size, ViewKind, ViewOptions};
+use crate::app::words::skipped_heading;
+use crate::engine::base::text::{count, printable, shown_place};
+use crate::{Engine, Input, Picture, Region, Sampled, ScanCounts, Size, ViewKind, ViewOptions};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::fmt::Display;
@@ -73,14 +74,24 @@ fn outlined(picture: Option<&Picture>, size: Size, layers: &[(&str, &[Region])])
 
 fn skipped(scan: &ScanCounts) -> Markup {
     html! {
-        @if !scan.skipped.is_empty() {
-            h2 { "Skipped" }
-            @for kind in &scan.skipped_summary {
+        @for kinds in scan.skipped_summary.chunk_by(|a, b| a.examined == b.examined) {
+            h2 { (skipped_heading(kinds[0].examined)) }
+            @for kind in kinds {
                 p {
                     (count(kind.count, "file")) ": " (text(&kind.reason))
                     @for place in scan.examples(kind) { br; small { (place) } }
                 }
             }
+        }
+        (sampled(scan, |clip| shown_place(&clip.path, clip.part.as_deref())))
+    }
+}
+
+fn sampled(scan: &ScanCounts, name: impl Fn(&Sampled) -> String) -> Markup {
+    html! {
+        @if !scan.sampled.is_empty() {
+            h2 { "Sampled" }
+            table { @for clip in &scan.sampled { tr { td { (name(clip)) } td.quiet { (text(&clip.frames)) } } } }
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::{document, image, known, row, text};
 use crate::app::meta::Meta;
 use crate::app::terminal::in_words;
-use crate::app::words::pair_in_words;
+use crate::app::words::{pair_in_words, skipped_heading};
 use crate::engine::base::text::{count, shown_path};
 use crate::{
     DiffOptions, Engine, Folder, FolderDiff, PairDiff, PairStatus, Picture, Region, Result, ViewKind, ViewOptions,
@@ -37,7 +37,9 @@ fn strip(pair: &PairDiff) -> Option<Region> {
 
 fn screenshots(engine: &Engine, folders: [&Folder; 2], pair: &PairDiff) -> [Option<Picture>; 2] {
     let options = ViewOptions { max_side: SIDE, region: strip(pair), ..ViewOptions::new(ViewKind::Plain) };
-    folders.map(|folder| Some(engine.view(&folder.file(&pair.path).ok()?, &options).ok()?.picture))
+    [0, 1].map(|side| {
+        Some(engine.view(&folders[side].bare_file(pair.sides[side].as_ref()?).ok()?, &options).ok()?.picture)
+    })
 }
 
 fn entry(pair: &PairDiff, [before, after]: &[Option<Picture>; 2]) -> Markup {
@@ -87,7 +89,7 @@ pub fn page(
             table { @for pair in same { tr { td { (shown_path(&pair.path)) } td.quiet { (text(pair_in_words(pair))) } } } }
         }
         @if !run.skipped.is_empty() {
-            h2 { "Skipped" }
+            h2 { (skipped_heading(true)) }
             table { @for file in &run.skipped { tr { td { (shown_path(&file.path)) } td.quiet { (text(&file.reason)) } } } }
         }
     };

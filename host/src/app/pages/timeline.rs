@@ -49,7 +49,7 @@ pub fn timeline(rows: &[ReviewedFile], incident: &Incident, name: impl Fn(&Revie
     }
     html! {
         h2 { "Timeline" }
-        p.quiet { "By the dates in the files, which anyone can change. Without a date: " (count(rows.len() - dated.len(), "picture")) "." }
+        p.quiet { "By the dates in the files, which anyone can change. Without a date: " (count(rows.iter().filter(|row| row.is_picture).count() - dated.len(), "picture")) "." }
         ol.timeline {
             @for (date, day) in &days {
                 @if let Some(limit) = &day.opens { li.limit { "Not before " (text(limit)) } }

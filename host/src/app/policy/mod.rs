@@ -36,10 +36,19 @@ pub struct Rule {
     pub rate_limit: Option<RateLimit>,
 }
 
+/// This is a kind of data that no tool may give.
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Data {
+    Positions,
+    Pictures,
+}
+
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Policy {
     default: Action,
+    withhold: Option<Vec<Data>>,
     /// It is relative to the policy file.
     pub audit_log: Option<PathBuf>,
     tools: BTreeMap<Spanned<String>, Rule>,
@@ -70,6 +79,15 @@ impl Policy {
             Ok(policy)
         };
         read().with_context(|| format!("IMAGE_FORENSICS_POLICY {}", path.display()))
+    }
+
+    /// Without a list, a rule that denies the tool for some data withholds that data from the other tools too.
+    pub fn withholds(&self, data: Data) -> bool {
+        let tool = if data == Data::Positions { "extract_exif" } else { "view_image" };
+        match &self.withhold {
+            Some(listed) => listed.contains(&data),
+            None => self.rule(tool).1.action == Some(Action::Deny),
+        }
     }
 
     /// A rule without an action takes the default one.

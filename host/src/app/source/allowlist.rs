@@ -51,6 +51,10 @@ impl Allowlist {
         Self { roots: Vec::new(), allows_all: true }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.roots.is_empty() && !self.allows_all
+    }
+
     pub fn of<'a>(folders: impl IntoIterator<Item = &'a PathBuf>) -> anyhow::Result<Self> {
         let open = |path: &PathBuf| {
             let real = path.canonicalize()?;

@@ -85,12 +85,16 @@ impl Outputs {
         self.folder.join(format!("{kind}-{}-{:08x}.png", chrono::Utc::now().format("%Y%m%d-%H%M%S"), fastrand::u32(..)))
     }
 
-    /// Says whether this file of the output folder is as we wrote it.
-    pub fn holds_ours(&self, below: &Path) -> bool {
-        let (path, kinds) = (self.folder.join(below), [Kind::Png, Kind::Html, Kind::Xml, Kind::Csv]);
-        let is_stamped = |kind: Kind| std::fs::read(&path).is_ok_and(|bytes| kind.is_stamped(&bytes));
-        path.metadata().is_ok_and(|metadata| metadata.len() <= MAX_BYTES)
-            && kinds.into_iter().any(|kind| kind.fits(&path) && is_stamped(kind))
+    /// Says whether this file of the output folder is a picture that `fresh_path` named, and is as we wrote it.
+    pub fn is_passing(&self, below: &Path) -> bool {
+        let (path, pattern) = (
+            self.folder.join(below),
+            format!("*-{}-{}-{}.png", "[0-9]".repeat(8), "[0-9]".repeat(6), "[0-9a-f]".repeat(8)),
+        );
+        below.iter().count() == 1
+            && glob::Pattern::new(&pattern).is_ok_and(|pattern| pattern.matches_path(below))
+            && path.metadata().is_ok_and(|metadata| metadata.len() <= MAX_BYTES)
+            && std::fs::read(&path).is_ok_and(|bytes| Kind::Png.is_stamped(&bytes))
     }
 
     fn entry(&self, readable: &Allowlist, path: &Path) -> Result<Entry> {

@@ -6,7 +6,7 @@ use crate::app::source::Source;
 use crate::app::source::locator::{Locator, Place};
 use crate::app::source::output::{Destination, Kind};
 use crate::app::{App, runtime};
-use crate::{Engine, Error, Folder, Observer, Result};
+use crate::{Engine, Error, Folder, Input, Observer, Result};
 use std::path::Path;
 use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
@@ -91,6 +91,17 @@ impl<'a> Call<'a> {
         self.narrow(self.open_located(address.locator(field)?)?, part.part.as_deref())
     }
 
+    /// Does as `open` does, and adds the sidecars in which a photo library keeps a local file's date and place.
+    pub fn open_with_metadata(&self, field: &'static str, address: &Address, part: &PartChoice) -> Result<Source> {
+        let mut source = self.open(field, address, part)?;
+        if let (Place::File(path), None) = (address.locator(field)?.place, &part.part) {
+            let allowlist = &self.app.sources.allowlist;
+            source.input =
+                source.input.with_metadata_beside(&path, |beside| Input::file(allowlist.open_if_there(beside)?).ok());
+        }
+        Ok(source)
+    }
+
     /// Two downloads run side by side.
     pub fn open_pair(&self, a: Locator, b: Locator) -> Result<[Source; 2]> {
         if !matches!((&a.place, &b.place), (Place::Web(_), Place::Web(_))) {
@@ -109,6 +120,9 @@ impl<'a> Call<'a> {
 
     /// Checks a place to write, before the work is done.
     pub fn destination(&self, field: &'static str, path: &Path, kind: Kind, inputs: &[Source]) -> Result<Destination> {
+        if self.app.withholds_pictures && matches!(kind, Kind::Png | Kind::Html) {
+            return Err(Error::withheld("pictures", "no picture or report is written").about(field, None));
+        }
         let checked = self.app.outputs.destination(&self.app.sources.allowlist, path, kind, inputs);
         checked.map_err(|error| Locator::file(field, path).blame(error))
     }

@@ -112,13 +112,14 @@ fn run_path_form(call: &Call, arguments: Arguments) -> Result<Value> {
     let pair =
         call.open_pair(locate("image1_path", arguments.image1_path)?, locate("image2_path", arguments.image2_path)?)?;
     let pair = call.narrow_pair(pair, &arguments.parts)?;
-    let output = arguments.diff_output_path.map_or_else(|| call.app.outputs.fresh_path("diff"), |path| path.path());
-    let place = call.destination("diff_output_path", &output, Kind::Png, &pair)?;
+    let fresh = || (!call.app.withholds_pictures).then(|| call.app.outputs.fresh_path("diff"));
+    let output = arguments.diff_output_path.map(|path| path.path()).or_else(fresh);
+    let place = output.map(|path| call.destination("diff_output_path", &path, Kind::Png, &pair)).transpose()?;
     let (threshold, include_aa) =
         (arguments.threshold.unwrap_or(default_threshold()), arguments.include_aa == Some(true));
     let options =
         DiffOptions { threshold, include_aa, align: false, stretch: true, as_stored: true, ..DiffOptions::default() };
-    let difference = diff_into(call, &pair, options, Some(&place))?;
+    let difference = diff_into(call, &pair, options, place.as_ref())?;
     Ok(json!({
         "success": true,
         "diffPixels": difference.diff_pixels,
@@ -126,7 +127,7 @@ fn run_path_form(call: &Call, arguments: Arguments) -> Result<Value> {
         "percentDiff": difference.percent_diff,
         "width": difference.size.width,
         "height": difference.size.height,
-        "diffImagePath": place.shown(),
+        "diffImagePath": place.map(|place| place.shown()),
         "message": path_form_message(&difference),
         "alphaPixels": difference.alpha_pixels,
     }))

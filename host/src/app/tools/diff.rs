@@ -29,7 +29,8 @@ pub struct Arguments {
     #[arg(value_name = "IMAGE_A", help = "The image before, or a folder of them")]
     pub url_a: Address,
     /// The image after, likewise.
-    #[arg(value_name = "IMAGE_B")]
+    #[arg(value_name = "IMAGE_B", default_value = "", hide_default_value = true)]
+    #[arg(help = "The image or folder after. Without it, IMAGE_A is a folder of Playwright's results")]
     pub url_b: Address,
     #[serde(flatten)]
     #[command(flatten)]
@@ -105,8 +106,9 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Changes>> {
     let Arguments { url_a, url_b, parts, rules, output_path } = arguments;
     let pair = call.narrow_pair(call.open_pair(url_a.locator("url_a")?, url_b.locator("url_b")?)?, &parts)?;
     let place = output_path.map(|path| call.destination("output_path", &path.path(), Kind::Png, &pair)).transpose()?;
-    let options = DiffOptions { preview: call.is_mcp, ..rules.into() };
+    let options = DiffOptions { preview: call.is_mcp && !call.app.withholds_pictures, ..rules.into() };
     let mut difference = diff_into(call, &pair, options, place.as_ref())?;
+    difference.warnings.extend(call.app.withholds_pictures.then(|| "The policy withholds pictures.".into()));
     let (picture, output_path) = (difference.preview.take(), place.map(|place| place.shown()));
     Ok(Reply { picture, ..Reply::about(&pair, difference.warnings.clone(), Changes { difference, output_path }) })
 }

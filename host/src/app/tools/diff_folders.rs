@@ -9,8 +9,8 @@ use crate::app::source::locator::Locator;
 use crate::app::source::output::{Destination, Kind};
 use crate::app::table::Record;
 use crate::app::terminal::{Page, Printable, Tone, in_words};
-use crate::app::words::pair_in_words;
-use crate::engine::base::text::{count, printable, shown_path};
+use crate::app::words::{pair_in_words, skipped_heading};
+use crate::engine::base::text::{count, shown_path};
 use crate::{DiffOptions, Error, FolderDiff, Masks, PairDiff, PairStatus, Region, Result, Skipped};
 use std::collections::BTreeMap;
 use std::mem::take;
@@ -22,7 +22,7 @@ pub const TOOL: PagedRow<Arguments, Run> = PagedRow(Row {
         title: "Diff two folders of screenshots",
         description: "Visual regression: diffs each picture of directory_a against the one with the same relative path in \
             directory_b. Each of `pairs` is changed, added, removed or same, in that order, and a changed one says what \
-            changed. To see one, call diff_images on its two files.",
+            changed, or why it could not be compared. To see one, call diff_images on its two files.",
         effect: Effect::Writes,
         has_picture: false,
     },
@@ -33,8 +33,8 @@ pub const TOOL: PagedRow<Arguments, Run> = PagedRow(Row {
 pub struct Arguments {
     /// Absolute path of an allowed folder: the screenshots before.
     pub directory_a: Address,
-    /// The same for those after.
-    pub directory_b: Address,
+    /// The same for those after. Without it, directory_a is Playwright's results, with -expected and -actual files.
+    pub directory_b: Option<Address>,
     #[serde(flatten)]
     pub rules: Rules,
     #[serde(flatten)]
@@ -98,8 +98,9 @@ fn read_masks(call: &Call, path: &Path) -> Result<Masks> {
     let bytes = call.app.sources.read_whole(call.app.sources.allowlist.open(path)?)?;
     let by_glob: BTreeMap<String, Vec<Region>> =
         serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|error| {
-            let cause = printable(&error.to_string(), 300);
-            Error::invalid(format!("The masks are not JSON such as {{\"*.png\": [[10, 20, 300, 40]]}}: {cause}."))
+            // The library's own message quotes the file, which may be any file in an allowed folder.
+            let place = format!("line {}, column {}", error.line(), error.column());
+            Error::invalid(format!("The masks are not JSON such as {{\"*.png\": [[10, 20, 300, 40]]}}, from {place}."))
         })?;
     let mut masks = Masks::default();
     for (glob, regions) in by_glob {
@@ -111,7 +112,8 @@ fn read_masks(call: &Call, path: &Path) -> Result<Masks> {
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Run>> {
     let Arguments { directory_a, directory_b, rules, files } = arguments;
     let open = |field, address| call.open_folder(field, address)?.excluding(&files.exclude);
-    let (a, b) = (open("directory_a", &directory_a)?, open("directory_b", &directory_b)?);
+    let (a, b) =
+        (open("directory_a", &directory_a)?, open("directory_b", directory_b.as_ref().unwrap_or(&directory_a))?);
     let masks = files.masks_path.map(|path| path.path());
     let masks =
         masks.map(|path| read_masks(call, &path).map_err(|error| Locator::file("masks_path", &path).blame(error)));
@@ -121,6 +123,10 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Run>> {
     let junit = call.report("junit_path", files.junit_path.as_ref(), Kind::Xml)?;
     let options = DiffOptions { preview: page.is_some(), ..rules.into() };
     let diff = call.engine.diff_folders(&a, &b, &options, &masks)?;
+    if directory_b.is_none() && !diff.pairs.is_empty() && diff.pairs.iter().all(|pair| pair.files.is_empty()) {
+        return Err(Error::invalid("The folder has no -expected or -actual files, so give a second one.")
+            .about("directory_b", None));
+    }
     let meta = Meta::new(source, diff.warnings.clone());
     if let Some(page) = &page {
         page.write(pages::screens::page(&call.engine, &diff, [&a, &b], &options, &meta)?.as_bytes())?;
@@ -142,7 +148,7 @@ impl Printable for Run {
         }
         page.paragraph(&self.diff.summary);
         if self.diff.skipped_count > 0 {
-            page.heading(&format!("Skipped: {}", count(self.diff.skipped_count, "file")));
+            page.heading(&format!("{}: {}", skipped_heading(true), count(self.diff.skipped_count, "file")));
         }
         for file in self.diff.skipped.iter().take(10) {
             page.entry(&shown_path(&file.path), &file.reason);

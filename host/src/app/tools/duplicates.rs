@@ -1,6 +1,6 @@
 //! `find_duplicates`.
 
-use super::paging::{Cursor, PAGE_BYTES, Paged, PagedRow, fitting, json_length};
+use super::paging::{Cursor, PAGE_BYTES, Paged, PagedRow, ScanLists, fitting, json_length};
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row, arguments};
 use crate::app::copy_result::CopyResult;
 use crate::app::pages;
@@ -9,7 +9,7 @@ use crate::app::source::output::{Destination, Kind};
 use crate::app::terminal::{Page, Printable};
 use crate::app::words::link_in_words;
 use crate::engine::base::text::{shown_path, shown_place};
-use crate::{Duplicates, Error, FoundFile, Group, Match, Region, Result, Search, Skipped, Verdict};
+use crate::{Duplicates, Error, FoundFile, Group, Match, Region, Result, Search, Verdict};
 use std::mem::take;
 use std::path::PathBuf;
 
@@ -74,7 +74,6 @@ const ITEM_BYTES: usize = PAGE_BYTES / 5 * 4;
 /// These are the lists of the cursor.
 const ITEM: usize = 0;
 const FILE_IN_GROUP: usize = 1;
-const SKIPPED: usize = 2;
 
 /// A group is split only when it fills a page by itself; each part then starts with the best copy.
 fn page_of_groups(groups: &[Group], cursor: &mut Cursor) -> Vec<Group> {
@@ -103,7 +102,7 @@ fn page_of_groups(groups: &[Group], cursor: &mut Cursor) -> Vec<Group> {
 
 impl Paged for Copies {
     /// It has either groups or matches.
-    type Lists = (Vec<Group>, Vec<FoundFile>, Vec<Skipped>);
+    type Lists = (Vec<Group>, Vec<FoundFile>, ScanLists);
 
     fn take_lists(&mut self) -> Self::Lists {
         let (mut groups, mut matches, scan) = match &mut self.result {
@@ -113,10 +112,10 @@ impl Paged for Copies {
         for file in groups.iter_mut().flat_map(|group| &mut group.files).chain(&mut matches) {
             file.hard_links.truncate(MAX_HARD_LINKS);
         }
-        (groups, matches, take(&mut scan.skipped))
+        (groups, matches, ScanLists::take_from(scan))
     }
 
-    fn fill(&mut self, (groups, matches, skipped): &Self::Lists, cursor: &mut Cursor) {
+    fn fill(&mut self, (groups, matches, lists): &Self::Lists, cursor: &mut Cursor) {
         let scan = match &mut self.result {
             CopyResult::Groups(duplicates) => {
                 duplicates.groups = page_of_groups(groups, cursor);
@@ -127,7 +126,7 @@ impl Paged for Copies {
                 &mut search.scan
             }
         };
-        scan.skipped = cursor.take(SKIPPED, skipped, PAGE_BYTES - ITEM_BYTES);
+        lists.fill(scan, cursor, PAGE_BYTES - ITEM_BYTES);
     }
 }
 
@@ -203,5 +202,9 @@ impl Printable for Copies {
             }
         }
         page.skipped(self.result.scan()).blank().paragraph(&self.result.summary()).wrote(self.report_path.as_ref());
+    }
+
+    fn needs_attention(&self) -> bool {
+        !self.result.scan().all_examined
     }
 }

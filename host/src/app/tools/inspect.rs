@@ -53,7 +53,7 @@ pub struct Report {
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Report>> {
-    let sources = [call.open("url", &arguments.url, &arguments.part)?];
+    let sources = [call.open_with_metadata("url", &arguments.url, &arguments.part)?];
     let destination = arguments.html.map(|path| call.destination("html", &path, Kind::Html, &sources)).transpose()?;
     let mut warnings = Vec::from_iter(call.refresh_trust());
     let inspection = sources[0].analyse(|input| call.engine.inspect(input, arguments.depth))?;

@@ -1,13 +1,13 @@
 //! `match_hashes`.
 
-use super::paging::{Cursor, PAGE_BYTES, Paged, PagedRow};
+use super::paging::{Cursor, PAGE_BYTES, Paged, PagedRow, ScanLists};
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
 use crate::app::source::locator::{Locator, Place};
 use crate::app::table::Record;
 use crate::app::terminal::{Page, Printable};
 use crate::engine::base::text::{count, shown_path, shown_place};
 use crate::engine::contents::stamp_of;
-use crate::{Error, HashList, ListMatch, ListMatches, Result, Skipped, Tolerance};
+use crate::{Error, HashList, ListMatch, ListMatches, Result, Tolerance};
 use std::mem::take;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -19,7 +19,7 @@ pub const TOOL: PagedRow<Arguments, ListMatches> = PagedRow(Row {
         description: "Holds one file (url) or a folder tree (directory) against a text or CSV list of known PDQ, pHash, \
             MD5, SHA-1 or SHA-256 hashes, pictures inside documents and videos included. PDQ also matches turned and \
             mirrored copies. Each match has the list's `line` and `label`. A perceptual match is a likeness, to be \
-            looked at before acting, and crops are not found.",
+            looked at before acting, and crops are not found. Unless `all_examined`, say what was not.",
         effect: Effect::Reads,
         has_picture: false,
     },
@@ -78,15 +78,15 @@ fn read_list(call: &Call, locator: &Locator) -> Result<Arc<HashList>> {
 }
 
 impl Paged for ListMatches {
-    type Lists = (Vec<ListMatch>, Vec<Skipped>);
+    type Lists = (Vec<ListMatch>, ScanLists);
 
     fn take_lists(&mut self) -> Self::Lists {
-        (take(&mut self.matches), take(&mut self.scan.skipped))
+        (take(&mut self.matches), ScanLists::take_from(&mut self.scan))
     }
 
-    fn fill(&mut self, (matches, skipped): &Self::Lists, cursor: &mut Cursor) {
+    fn fill(&mut self, (matches, lists): &Self::Lists, cursor: &mut Cursor) {
         self.matches = cursor.take(0, matches, PAGE_BYTES / 10 * 7);
-        self.scan.skipped = cursor.take(1, skipped, PAGE_BYTES / 5);
+        lists.fill(&mut self.scan, cursor, PAGE_BYTES / 5);
     }
 }
 
@@ -134,10 +134,10 @@ impl Printable for ListMatches {
     }
 
     fn records(&self, _: &str) -> Vec<Record> {
-        self.matches.iter().map(record).collect()
+        self.matches.iter().map(record).chain(Record::of_gaps(&self.scan)).collect()
     }
 
     fn needs_attention(&self) -> bool {
-        self.match_count > 0
+        self.match_count > 0 || !self.scan.all_examined
     }
 }

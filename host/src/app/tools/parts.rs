@@ -88,7 +88,14 @@ impl Printable for Parts {
             page.heading("Not read");
         }
         for unread in &self.unreadable {
-            page.row(&unread.part, named(&unread.name) + &unread.reason);
+            page.row(
+                if unread.part.is_empty() { "the file" } else { &unread.part },
+                named(&unread.name) + &unread.reason,
+            );
         }
+    }
+
+    fn needs_attention(&self) -> bool {
+        !self.unreadable.is_empty()
     }
 }

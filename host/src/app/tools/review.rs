@@ -1,7 +1,7 @@
 //! `review_folder`.
 
 use super::inspect::capture_record;
-use super::paging::{Cursor, PAGE_BYTES, Paged, PagedRow};
+use super::paging::{Cursor, PAGE_BYTES, Paged, PagedRow, ScanLists};
 use super::{About, Address, Call, Effect, Reply, Row};
 use crate::app::meta::Meta;
 use crate::app::pages;
@@ -10,9 +10,7 @@ use crate::app::table::{self, Record};
 use crate::app::terminal::{Page, Printable, Tone};
 use crate::app::words::{copy_in_words, date_in_words, section};
 use crate::engine::base::text::{shown_path, shown_place};
-use crate::{
-    Depth, Error, Incident, Result, Review, ReviewOptions, ReviewedFile, SharedCamera, Skipped, Vicinity, Weight,
-};
+use crate::{Depth, Error, Incident, Result, Review, ReviewOptions, ReviewedFile, SharedCamera, Vicinity, Weight};
 use std::mem::take;
 
 pub const TOOL: PagedRow<Arguments, Case> = PagedRow(Row {
@@ -20,10 +18,10 @@ pub const TOOL: PagedRow<Arguments, Case> = PagedRow(Row {
         name: "review_folder",
         title: "Review a folder of claims",
         description: "Start here for a folder. Inspects every picture in it, also inside documents, e-mails and videos, \
-            and gives one row for each, the most flagged first: `flags`, `capture`, and `copies` in other top-level \
-            subfolders (one for each claim) or in `archive`. Flags besides those of inspect_image: reused (the source is \
-            the first of `copies`), same_scene, outside_dates, far_from_place, shared_camera. Flags are evidence, not a verdict. Work \
-            is kept: if the call times out, call again and it goes on.",
+            and gives one row for each, the most flagged first: `flags`, `capture`, and `copies` in other claims \
+            (each top-level subfolder or loose file is one) or in `archive`. Flags besides those of inspect_image: reused (the source is \
+            the first of `copies`), same_scene, outside_dates, far_from_place, shared_camera. Flags are evidence, not a verdict. Unless `all_examined`, say what was not. \
+            Work is kept: if the call times out, call again and it goes on.",
         effect: Effect::Writes,
         has_picture: false,
     },
@@ -81,19 +79,23 @@ pub struct Case {
 }
 
 impl Paged for Case {
-    type Lists = (Vec<ReviewedFile>, Vec<SharedCamera>, Vec<Skipped>);
+    type Lists = (Vec<ReviewedFile>, Vec<SharedCamera>, ScanLists);
 
     fn take_lists(&mut self) -> Self::Lists {
         // Only the report shows the digests.
         self.review.digests = Vec::new();
-        (take(&mut self.review.files), take(&mut self.review.shared_cameras), take(&mut self.review.scan.skipped))
+        (
+            take(&mut self.review.files),
+            take(&mut self.review.shared_cameras),
+            ScanLists::take_from(&mut self.review.scan),
+        )
     }
 
     /// Its pages are shorter than others, so that a first look costs a model under 5,000 tokens.
-    fn fill(&mut self, (files, cameras, skipped): &Self::Lists, cursor: &mut Cursor) {
+    fn fill(&mut self, (files, cameras, lists): &Self::Lists, cursor: &mut Cursor) {
         self.review.files = cursor.take(0, files, PAGE_BYTES / 15 * 8);
         self.review.shared_cameras = cursor.take(1, cameras, PAGE_BYTES / 20);
-        self.review.scan.skipped = cursor.take(2, skipped, PAGE_BYTES / 15);
+        lists.fill(&mut self.review.scan, cursor, PAGE_BYTES / 15);
     }
 }
 
@@ -190,7 +192,7 @@ impl Printable for Case {
             }
         }
         if !review.shared_cameras.is_empty() {
-            page.heading("One camera in several subfolders");
+            page.heading("One camera in several claims");
         }
         for camera in &review.shared_cameras {
             let name = format!("{} {}", camera.camera.as_deref().unwrap_or("Serial number"), camera.serial_number);
@@ -204,6 +206,6 @@ impl Printable for Case {
     }
 
     fn needs_attention(&self) -> bool {
-        self.review.flagged_count > 0
+        self.review.flagged_count > 0 || !self.review.scan.all_examined
     }
 }

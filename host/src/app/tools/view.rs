@@ -3,7 +3,7 @@
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row, arguments};
 use crate::app::source::output::Kind;
 use crate::app::terminal::{Page, Printable};
-use crate::{Region, Result, View, ViewKind, ViewOptions};
+use crate::{Error, Region, Result, View, ViewKind, ViewOptions};
 use std::path::PathBuf;
 
 pub const TOOL: Row<Arguments, Shown> = Row {
@@ -59,6 +59,9 @@ pub struct Shown {
 }
 
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Shown>> {
+    if call.app.withholds_pictures {
+        return Err(Error::withheld("pictures", "none is shown"));
+    }
     let sources = [call.open("url", &arguments.url, &arguments.part)?];
     let fresh = || (!call.is_mcp).then(|| call.app.outputs.fresh_path(arguments.view.name()));
     let output = arguments.output.or_else(fresh);

@@ -112,6 +112,11 @@ impl Error {
         Self::new(Code::InternalError, format!("Internal error: {cause:#}"))
     }
 
+    /// `what` is plural, and `so` says what cannot be done without them.
+    pub(crate) fn withheld(what: &str, so: &str) -> Self {
+        Self::new(Code::PolicyDenied, format!("The policy withholds {what}, so {so}."))
+    }
+
     pub(crate) fn cancelled() -> Self {
         Self::new(Code::Cancelled, "The call was cancelled.")
     }

@@ -1,10 +1,11 @@
 //! A file to analyse. The host only moves its bytes.
 
+use super::names::{MetadataSidecar, metadata_sidecar_paths, promises_pictures, sidecar_paths};
 use crate::engine::base::{Error, PartId, Result};
 use sha2::{Digest, Sha256};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -52,11 +53,6 @@ impl Drop for MemoryShare {
     }
 }
 
-/// Gives the places where a file's sidecar may lie, in order: `photo.jpg.c2pa`, then `photo.c2pa`.
-pub fn sidecar_paths(path: &Path) -> [PathBuf; 2] {
-    [path.with_added_extension("c2pa"), path.with_extension("c2pa")]
-}
-
 enum Backing {
     Bytes(Vec<u8>),
     /// Read only once a sandbox is free, and in pieces, so that the host holds no copy.
@@ -76,9 +72,12 @@ struct Content {
 pub struct Input {
     content: Arc<Content>,
     pub(crate) extension: Option<String>,
+    /// This says whether its name is that of a picture, or of a file that holds some.
+    pub(crate) promises_pictures: bool,
     pub(crate) content_type: Option<String>,
     pub(crate) frame: u32,
     pub(crate) sidecar: Option<Box<Input>>,
+    pub(crate) metadata_sidecars: Vec<(MetadataSidecar, Input)>,
     pub(crate) manifest_link: Option<String>,
     pub(crate) role: Role,
     pub(crate) origin: Option<Arc<Origin>>,
@@ -105,7 +104,19 @@ impl Input {
     fn new(backing: Backing, length: u64, is_received: bool, _share: Option<MemoryShare>) -> Self {
         let content = Content { backing, length, is_received, _share, sha256: OnceLock::new() }.into();
         let (extension, content_type, sidecar, manifest_link, origin) = Default::default();
-        Self { content, extension, content_type, frame: 0, sidecar, manifest_link, role: Role::Whole, origin }
+        let (promises_pictures, metadata_sidecars, role) = (false, Vec::new(), Role::Whole);
+        Self {
+            content,
+            extension,
+            promises_pictures,
+            content_type,
+            frame: 0,
+            sidecar,
+            metadata_sidecars,
+            manifest_link,
+            role,
+            origin,
+        }
     }
 
     /// A file that is in memory.
@@ -134,7 +145,7 @@ impl Input {
         }
     }
 
-    /// The file at any path, with the `.c2pa` sidecar beside it if there is one.
+    /// The file at any path, with any sidecars beside it: `.c2pa`, XMP, or those of Google Takeout.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let open = |path: &Path| {
             // Opening a named pipe would wait for a writer.
@@ -142,7 +153,8 @@ impl Input {
             let file = if is_file { File::open(path) } else { Err(io::Error::other("it is not a regular file")) };
             Self::file(file.map_err(unreadable)?)
         };
-        Ok(open(path.as_ref())?.located(path.as_ref(), |sidecar| open(sidecar).ok()))
+        let (path, beside) = (path.as_ref(), |sidecar: &Path| open(sidecar).ok());
+        Ok(open(path)?.located(path, beside).with_metadata_beside(path, beside))
     }
 
     /// Adds the name and the sidecar that go with this path.
@@ -152,12 +164,18 @@ impl Input {
         Self { sidecar: sidecar.map(Box::new), ..self.named(path) }
     }
 
+    /// Adds the sidecars in which a photo library keeps its date and place.
+    pub(crate) fn with_metadata_beside(self, path: &Path, open: impl Fn(&Path) -> Option<Self>) -> Self {
+        let opened = metadata_sidecar_paths(path).into_iter().filter_map(|(kind, beside)| Some((kind, open(&beside)?)));
+        Self { metadata_sidecars: opened.collect(), ..self }
+    }
+
     /// Adds its name, whose extension is held against the bytes.
     pub fn named(self, name: impl AsRef<Path>) -> Self {
         // What follows the dot in "Screenshot 10.15.22" is no extension.
         let is_extension = |text: &String| text.len() <= 5 && text.starts_with(char::is_alphabetic);
         let extension = name.as_ref().extension().map(|text| text.to_string_lossy().into_owned());
-        Self { extension: extension.filter(is_extension), ..self }
+        Self { extension: extension.filter(is_extension), promises_pictures: promises_pictures(name.as_ref()), ..self }
     }
 
     /// Adds the media type that it was served with, which is held against the bytes.

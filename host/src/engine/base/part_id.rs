@@ -17,11 +17,6 @@ impl PartId {
         Self(text.trim().into())
     }
 
-    /// Names the first frame that is not the file's own picture.
-    pub fn second_frame() -> Self {
-        Self::new("f2")
-    }
-
     /// Says whether it is fit to go into results and pictures as it is.
     pub fn is_plain(&self) -> bool {
         let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"./".contains(&byte);
@@ -70,7 +65,7 @@ impl PartId {
 
     /// Names the video or animation that it is a frame of, or else itself. A motion photo is one clip with its video.
     pub fn clip(&self) -> Self {
-        if !self.last_step().starts_with(['f', 'k']) {
+        if !self.last_step().starts_with(['f', 'k', 't']) {
             return self.clone();
         }
         let container = self.container();
@@ -107,7 +102,9 @@ mod tests {
         assert_eq!(id.containers().map(|outer| outer.to_string()).collect::<Vec<_>>(), ["", "m1", "m1/a2"]);
         assert_eq!(id.container().join(&PartId::new("p3.1")), id);
         assert_eq!([PartId::WHOLE.join(&id), id.join(&PartId::WHOLE)], [id.clone(), id]);
-        for (frame, clip) in [("k3", ""), ("a2/f7", "a2"), ("v/k1", ""), ("a2/v/k1", "a2"), ("a2/p3.1", "a2/p3.1")] {
+        for (frame, clip) in
+            [("k3", ""), ("t2.k3.40", ""), ("a2/f7", "a2"), ("v/k1", ""), ("a2/v/k1", "a2"), ("a2/p3.1", "a2/p3.1")]
+        {
             assert_eq!(PartId::new(frame).clip().as_str(), clip);
         }
         assert!(PartId::WHOLE < PartId::new("k2") && PartId::new("k2") < PartId::new("k10"));

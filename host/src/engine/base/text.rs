@@ -53,6 +53,11 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Counts what was not examined, of which some may be whole files and some parts.
+pub fn count_of_gaps(number: usize) -> String {
+    if number == 1 { "1 file or part".into() } else { format!("{number} files or parts") }
+}
+
 /// "a, b and c".
 pub fn listed<T: AsRef<str>>(items: &[T]) -> String {
     match &items.iter().map(T::as_ref).collect::<Vec<_>>()[..] {

@@ -1,7 +1,9 @@
 //! The operations that take a picture or a container alike, and turn to the component that can read it.
 
-use crate::engine::base::{Code, Input, PartId, Result};
-use crate::engine::file::{Algorithm, Exif, Hashes, MAX_TAGS, Tags, View, ViewKind, ViewOptions, older_digests};
+use crate::engine::base::{Code, Error, Input, PartId, Result};
+use crate::engine::file::{
+    Algorithm, Exif, Hashes, MAX_TAGS, POSITIONS_WITHHELD, Tags, View, ViewKind, ViewOptions, older_digests,
+};
 use crate::engine::sandbox::api::unpacking;
 use crate::engine::sandbox::{Engine, Lift, lift_list};
 
@@ -40,17 +42,25 @@ impl Engine {
 
     /// Gives camera, time, exposure and position, also of a video. Of a JPEG only the start is read.
     pub fn exif(&self, input: &Input) -> Result<Exif> {
-        match self.image_exif(input) {
+        let mut exif = match self.image_exif(input) {
             Err(error) if error.details.is_container => {
                 let description = self.describe(input)?;
-                Ok(Exif { document: Some(description.properties.lift()?), ..description.exif.lift()? })
+                Exif { document: Some(description.properties.lift()?), ..description.exif.lift()? }
             }
-            outcome => outcome,
+            outcome => outcome?,
+        };
+        if self.withholds_positions {
+            exif.gps = None;
+            exif.warnings.push(POSITIONS_WITHHELD.into());
         }
+        Ok(exif)
     }
 
     /// Gives EXIF, maker notes, XMP, IPTC, the ICC header and texts, or what a document or a video has instead.
     pub fn tags(&self, input: &Input) -> Result<Tags> {
+        if self.withholds_positions {
+            return Err(Error::withheld("positions", "the tags are not listed: any of them may hold one"));
+        }
         match self.image_tags(input) {
             Err(error) if error.details.is_container => {
                 Ok(Tags { tags: lift_list(self.describe(input)?.tags, MAX_TAGS)?, warnings: Vec::new() })
@@ -64,7 +74,7 @@ impl Engine {
     pub(crate) fn sent(&self, file: &Input, part: &PartId) -> Result<Option<i64>> {
         for container in part.containers() {
             let Some(document) = self.exif(&self.open_part(file, &container)?)?.document else { continue };
-            if document.format == "EML" {
+            if ["EML", "MSG"].contains(&document.format.as_str()) {
                 let sent = document.created.and_then(|text| chrono::DateTime::parse_from_rfc3339(&text).ok());
                 return Ok(sent.map(|time| time.timestamp()));
             }

@@ -5,6 +5,7 @@ use crate::engine::base::{Error, Input, PartId, Result};
 use crate::engine::sandbox::Engine;
 use cap_std::fs::{Dir, OpenOptions};
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -17,8 +18,12 @@ pub struct Folder {
     /// This is its path as the caller spelled it, which is how results spell it.
     pub(crate) given: PathBuf,
     excluded: Vec<glob::Pattern>,
-    /// A folder below it that is left out.
-    hole: Option<PathBuf>,
+    /// These folders below it are left out.
+    holes: HashSet<PathBuf>,
+    /// This says whether what systems keep for themselves is left out.
+    leaves_out_housekeeping: bool,
+    /// This says whether further names of one file are listed with it, and not as files of their own.
+    pub(super) joins_hard_links: bool,
     pub(crate) is_as_indexed: bool,
 }
 
@@ -47,7 +52,17 @@ impl Folder {
     }
 
     pub(crate) fn new(dir: Dir, real: PathBuf, given: PathBuf) -> Self {
-        Self { dir, real, given, excluded: Vec::new(), hole: None, is_as_indexed: false }
+        let (excluded, holes) = Default::default();
+        Self {
+            dir,
+            real,
+            given,
+            excluded,
+            holes,
+            leaves_out_housekeeping: true,
+            joins_hard_links: true,
+            is_as_indexed: false,
+        }
     }
 
     /// [`Engine::search`] and [`Engine::duplicates`] then take it as the index last saw it, and do not walk it. Files
@@ -57,7 +72,7 @@ impl Folder {
     }
 
     pub(crate) fn has_exclusions(&self) -> bool {
-        !self.excluded.is_empty() || self.hole.is_some()
+        !self.excluded.is_empty() || !self.holes.is_empty()
     }
 
     /// Leaves out the files and folders whose name, or path below this folder, matches one of these globs.
@@ -72,16 +87,38 @@ impl Folder {
         })
     }
 
-    /// Leaves out `other`, if that lies within it.
-    pub(crate) fn without(&self, other: Option<&Self>) -> Result<Self> {
-        let hole = other.and_then(|other| other.real.strip_prefix(&self.real).ok()).map(PathBuf::from);
+    /// Gives the same folder to be walked, without those of these real paths that lie within it.
+    pub(crate) fn without(&self, others: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
+        let mut holes = self.holes.clone();
+        holes.extend(
+            others.into_iter().filter_map(|other| other.as_ref().strip_prefix(&self.real).ok().map(PathBuf::from)),
+        );
         let (dir, excluded) = (self.dir.try_clone().map_err(unopened)?, self.excluded.clone());
-        Ok(Self { dir, real: self.real.clone(), given: self.given.clone(), excluded, hole, is_as_indexed: false })
+        Ok(Self {
+            dir,
+            real: self.real.clone(),
+            given: self.given.clone(),
+            excluded,
+            holes,
+            is_as_indexed: false,
+            ..*self
+        })
     }
 
-    /// Opens a file with its name and its sidecar. `path` is below the folder.
+    /// Takes each hard link as a file of its own.
+    pub(crate) fn with_every_name(self) -> Self {
+        Self { joins_hard_links: false, ..self }
+    }
+
+    /// Leaves out only what the user has named.
+    pub(crate) fn with_housekeeping(&self) -> Result<Self> {
+        Ok(Self { leaves_out_housekeeping: false, ..self.without(None::<&Path>)? })
+    }
+
+    /// Opens a file with its name and its sidecars. `path` is below the folder.
     pub(crate) fn file(&self, path: &Path) -> Result<Input> {
-        Ok(self.bare_file(path)?.located(path, |sidecar| self.bare_file(sidecar).ok()))
+        let beside = |sidecar: &Path| self.bare_file(sidecar).ok();
+        Ok(self.bare_file(path)?.located(path, beside).with_metadata_beside(path, beside))
     }
 
     /// Opens only its bytes. `path` is below the folder.
@@ -99,15 +136,19 @@ impl Folder {
         engine.open_part(&self.file(self.below(path))?, &PartId::new(part.unwrap_or_default()))
     }
 
+    /// Says whether this call has asked to leave it out. `path` is below the folder.
+    pub(crate) fn excludes(&self, path: &Path) -> bool {
+        let (name, whole) = (path.file_name().unwrap_or_default().to_string_lossy(), path.to_string_lossy());
+        self.holes.contains(path) || self.excluded.iter().any(|glob| glob.matches(&name) || glob.matches(&whole))
+    }
+
     /// `path` is below the folder.
     pub(crate) fn leaves_out(&self, path: &Path) -> bool {
-        /// Where a NAS, a desktop, a Mac's archiver and git keep their own copies of things.
-        const HOUSEKEEPING: [&str; 4] = ["@eaDir", ".thumbnails", "__MACOSX", ".git"];
-        let (name, whole) = (path.file_name().unwrap_or_default().to_string_lossy(), path.to_string_lossy());
-        HOUSEKEEPING.contains(&&*name)
-            || self.hole.as_deref() == Some(path)
-            || name.starts_with("._")
-            || self.excluded.iter().any(|glob| glob.matches(&name) || glob.matches(&whole))
+        /// Where a NAS, a desktop, a Mac's archiver, git and Windows keep their own copies of things.
+        const HOUSEKEEPING: [&str; 5] = ["@eaDir", ".thumbnails", "__MACOSX", ".git", "Thumbs.db"];
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        self.leaves_out_housekeeping && (HOUSEKEEPING.contains(&&*name) || name.starts_with("._"))
+            || self.excludes(path)
     }
 }
 

@@ -1,7 +1,8 @@
 //! Opens a file's containers, depth first, and lists what is in them.
 
+use super::remark::{Remark, RemarkKind};
 use super::unpacker::{MAX_MEMBERS, StepError, Unpacker, Work, too_many_members};
-use crate::engine::base::{Error, Input, PartId, Result, Size};
+use crate::engine::base::{Error, Input, PartId, Result, Size, promises_pictures};
 use crate::engine::contents::PartKind;
 use crate::engine::file::checked_hex;
 use crate::engine::sandbox::api::unpacking;
@@ -11,6 +12,8 @@ use std::collections::HashSet;
 /// Up to this size, a picture that recurs anywhere in a file is taken for a logo. A larger one that recurs in
 /// another document is what a reviewer looks for.
 const MAX_LOGO_PIXELS: u64 = 100_000;
+
+pub const MISNAMED: &str = "It is empty or mere text, although its name promises more.";
 
 /// Something that a container holds. `wit/unpacking.wit` explains the fields.
 #[derive(Clone)]
@@ -37,10 +40,40 @@ pub struct ListedContainer {
     pub format: String,
 }
 
-/// A member that may hold a picture, and was not read.
-pub struct UnreadMember {
-    pub member: Member,
+/// Something that may hold a picture, and was not read: a member, or what a container's members leave out.
+pub struct Unread {
+    pub id: PartId,
+    pub name: Option<String>,
+    pub kind: RemarkKind,
     pub reason: String,
+}
+
+impl Unread {
+    fn of(member: Member, reason: String) -> Self {
+        Self { id: member.id, name: member.name, kind: member.kind.remark_if_unread(), reason }
+    }
+}
+
+/// This is what a file or a member is.
+pub enum Content {
+    Picture(unpacking::PictureFacts),
+    Container,
+    /// It may hold pictures, and this says why we cannot tell.
+    Foreign(String),
+    NoPicture,
+}
+
+impl Lift<Content> for unpacking::Content {
+    fn lift(self) -> Result<Content> {
+        Ok(match self {
+            Self::Picture(facts) => Content::Picture(facts),
+            Self::Container => Content::Container,
+            Self::Foreign(what) => {
+                Content::Foreign(format!("This is {}, which we do not decode.", Lift::<String>::lift(what)?))
+            }
+            Self::Other => Content::NoPicture,
+        })
+    }
 }
 
 /// This is what a file holds at all depths, in its own order. The ids are those within that file.
@@ -49,10 +82,16 @@ pub struct Listing {
     pub format: String,
     pub pictures: Vec<ListedPicture>,
     pub containers: Vec<ListedContainer>,
-    pub unread: Vec<UnreadMember>,
+    pub unread: Vec<Unread>,
+    /// These members can hold no picture.
+    pub others: Vec<PartId>,
+    /// These say what was sampled, and which containers are signed.
+    pub remarks: Vec<Remark>,
     pub warnings: Vec<String>,
     /// Says whether another try or another setting might read more.
     pub may_change: bool,
+    /// This says why the first member that failed did.
+    first_problem: Option<Error>,
 }
 
 enum Task {
@@ -67,10 +106,25 @@ struct Lister {
     member_count: u64,
     /// Each digest stands with the container that it may not recur in.
     digests: HashSet<(Option<PartId>, String)>,
-    first_problem: Option<Error>,
 }
 
 impl Lister {
+    fn add_coverage(&mut self, container: Option<&Member>, coverage: unpacking::Coverage) -> Result<()> {
+        let (gaps, sampling): (Vec<String>, Option<String>) = (coverage.gaps.lift()?, coverage.sampling.lift()?);
+        let (id, name) = container.map(|member| (member.id.clone(), member.name.clone())).unwrap_or_default();
+        for reason in gaps {
+            self.listing.unread.push(Unread {
+                id: id.clone(),
+                name: name.clone(),
+                kind: RemarkKind::Undecoded,
+                reason,
+            });
+        }
+        self.listing.remarks.extend(sampling.map(|text| Remark::new(&id, RemarkKind::Sampled, text)));
+        self.listing.remarks.extend(coverage.may_have_credentials.then(|| Remark::new(&id, RemarkKind::Signed, "")));
+        Ok(())
+    }
+
     fn open(&mut self, container: Option<Member>, level: unpacking::Listing) -> Result<(), StepError> {
         let members: Vec<Member> = lift_list(level.members, MAX_MEMBERS as usize + 1)?;
         let (format, warnings): (String, Vec<String>) = (level.format.lift()?, level.warnings.lift()?);
@@ -109,21 +163,20 @@ impl Lister {
         Ok(facts.has_parts)
     }
 
-    fn examined(&mut self, member: Member, content: unpacking::Content) -> Result<()> {
-        let has_members = match content {
-            unpacking::Content::Picture(facts) => self.add_picture(member.clone(), facts)?,
-            unpacking::Content::Container => true,
-            unpacking::Content::Foreign(what) => {
-                let what: String = what.lift()?;
-                let reason = format!("This is {what}, which we do not decode.");
-                self.listing.unread.push(UnreadMember { member: member.clone(), reason });
-                false
-            }
-            unpacking::Content::Other => false,
+    fn examined(&mut self, member: Member, content: Content) -> Result<()> {
+        let has_members = match &content {
+            Content::Picture(facts) => self.add_picture(member.clone(), facts.clone())?,
+            other => matches!(other, Content::Container),
         };
         self.tasks.pop();
-        if has_members {
-            self.tasks.push(Task::Open(Some(member)));
+        match content {
+            _ if has_members => self.tasks.push(Task::Open(Some(member))),
+            Content::Foreign(reason) => self.listing.unread.push(Unread::of(member, reason)),
+            Content::NoPicture if member.name.as_ref().is_some_and(|name| promises_pictures(name.as_ref())) => {
+                self.listing.unread.push(Unread { kind: RemarkKind::Gap, ..Unread::of(member, MISNAMED.into()) })
+            }
+            Content::NoPicture => self.listing.others.push(member.id),
+            Content::Picture(_) | Content::Container => {}
         }
         Ok(())
     }
@@ -139,12 +192,15 @@ impl Work for Lister {
             Some(Task::Open(container)) => {
                 let id = container.as_ref().map_or("", |container| container.id.as_str());
                 let level = unpacker.call(|methods, store, document| methods.call_members(store, document, id))?;
-                self.open(container.clone(), level)
+                let coverage = unpacker.call(|methods, store, document| methods.call_coverage(store, document, id))?;
+                let container = container.clone();
+                self.add_coverage(container.as_ref(), coverage)?;
+                self.open(container, level)
             }
             Some(Task::Examine(member)) => {
                 let id = member.id.as_str();
                 let content = unpacker.call(|methods, store, document| methods.call_examine(store, document, id))?;
-                Ok(self.examined(member.clone(), content)?)
+                Ok(self.examined(member.clone(), content.lift()?)?)
             }
             None => Ok(()),
         }
@@ -154,22 +210,32 @@ impl Work for Lister {
         let Some(Task::Open(Some(member)) | Task::Examine(member)) = self.tasks.pop() else { return Err(error) };
         self.listing.may_change |= !error.is_permanent();
         let message = format!("No picture in the file can be read. Part {}: {error}", member.id);
-        self.listing.unread.push(UnreadMember { member, reason: error.message.clone() });
-        self.first_problem.get_or_insert(Error { message, ..error });
+        self.listing.unread.push(Unread::of(member, error.message.clone()));
+        self.listing.first_problem.get_or_insert(Error { message, ..error });
         Ok(())
     }
 }
 
-impl Engine {
+impl Listing {
     /// A file of which nothing could be read, such as an encrypted archive, is an error.
+    pub fn unless_unreadable(mut self) -> Result<Self> {
+        self.first_problem.take().filter(|_| self.pictures.is_empty()).map_or(Ok(self), Err)
+    }
+}
+
+impl Engine {
     pub(super) fn listing(&self, lane: Lane, input: &Input) -> Result<Listing> {
         let (listing, digests) = Default::default();
-        let mut lister =
-            Lister { tasks: vec![Task::Open(None)], listing, member_count: 0, digests, first_problem: None };
+        let mut lister = Lister { tasks: vec![Task::Open(None)], listing, member_count: 0, digests };
         self.work_through(lane, input, &mut lister)?;
-        match lister.first_problem {
-            Some(problem) if lister.listing.pictures.is_empty() => Err(problem),
-            _ => Ok(lister.listing),
-        }
+        Ok(lister.listing)
+    }
+
+    /// Says what a file itself is.
+    pub(super) fn content_of(&self, input: &Input) -> Result<Content> {
+        self.unpack(input, |unpacker| {
+            unpacker.call(|methods, store, document| methods.call_examine(store, document, ""))
+        })?
+        .lift()
     }
 }

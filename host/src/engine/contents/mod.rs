@@ -5,17 +5,21 @@ mod counts;
 mod folder;
 mod listing;
 mod parts;
+mod remark;
+mod scope;
 mod sheet;
 mod tree;
 mod unpacker;
 mod walk;
 
-pub use counts::{ScanCounts, Skipped, SkippedKind};
+pub use counts::{Account, Sampled, ScanCounts, Skipped, SkippedKind};
 #[cfg(feature = "app")]
 pub use folder::open_file;
 pub use folder::{Folder, compile_glob, unopened};
 pub use parts::{Container, Part, PartKind, Parts, Unreadable};
+pub use remark::{Remark, RemarkKind};
+pub use scope::{Item, Scope};
 #[cfg(feature = "app")]
 pub use tree::stamp_of;
-pub use tree::{FolderFile, Tree};
-pub use walk::{Contents, Gap, Item, Scope, Visited, Visitor};
+pub use tree::{FolderFile, Tree, Unlisted};
+pub use walk::{Contents, Visited, Visitor};

@@ -1,6 +1,7 @@
 //! The pictures inside documents, archives, e-mails, videos, animations and RAW files.
 
 use super::listing::Listing;
+use super::remark::RemarkKind;
 use super::unpacker::{StepError, Unpacker};
 use crate::engine::base::text::printable;
 use crate::engine::base::{Input, Origin, PartId, Result, Role, Size};
@@ -27,14 +28,25 @@ pub enum PartKind {
     Frame,
     /// It is a page of a TIFF.
     Page,
-    /// It is a key frame of a video.
+    /// It is a key frame of a video, or a frame of a shot between two.
     KeyFrame,
     /// It is the preview of a RAW file or a document.
     Preview,
     /// A gain map, a depth map or a reduced copy that is stored as a frame.
     Auxiliary,
-    /// It is the video of a motion photo.
+    /// It is the video of a motion photo, or a track.
     Video,
+}
+
+impl PartKind {
+    /// A file that was sent as such is evidence even if it cannot be decoded. A document's own graphics are not, as
+    /// its template has them.
+    pub(super) fn remark_if_unread(self) -> RemarkKind {
+        match self {
+            Self::Image | Self::Member | Self::Attachment | Self::Video => RemarkKind::Undecoded,
+            _ => RemarkKind::Gap,
+        }
+    }
 }
 
 lift_enum!(unpacking::Kind => PartKind { Image, Embedded, Member, Attachment, Frame, Page, KeyFrame, Preview, Auxiliary, Video });
@@ -87,7 +99,7 @@ pub struct Container {
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Unreadable {
-    /// This is its id.
+    /// This is its id, which is empty for the file itself.
     pub part: String,
     /// This is a stranger's text, never a path.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -166,12 +178,8 @@ impl Parts {
             });
         }
         for unread in listing.unread {
-            let member = unread.member;
-            parts.unreadable.push(Unreadable {
-                part: outer.join(&member.id).to_string(),
-                name: member.name,
-                reason: unread.reason,
-            });
+            let part = outer.join(&unread.id).to_string();
+            parts.unreadable.push(Unreadable { part, name: unread.name, reason: unread.reason });
         }
         parts
     }
@@ -180,7 +188,7 @@ impl Parts {
 impl Engine {
     /// Lists the pictures in a file. Those of a file that is a part itself have ids that start with its own.
     pub fn parts(&self, input: &Input) -> Result<Parts> {
-        Ok(Parts::of(self.listing(Lane::Decoding, input)?, &input.part_id()))
+        Ok(Parts::of(self.listing(Lane::Decoding, input)?.unless_unreadable()?, &input.part_id()))
     }
 
     /// Takes a picture or a container out of a file, as an input for any other call.

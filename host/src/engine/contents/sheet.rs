@@ -39,7 +39,7 @@ impl Work for Thumbnails<'_> {
 
 impl Engine {
     pub(crate) fn contact_sheet(&self, input: &Input, png: bool) -> Result<View> {
-        let listing = self.listing(Lane::Decoding, input)?;
+        let listing = self.listing(Lane::Decoding, input)?.unless_unreadable()?;
         let all = listing.pictures.len();
         let parts = &listing.pictures[..all.min(MAX_CELLS)];
         if all == 0 {
@@ -48,6 +48,7 @@ impl Engine {
                 listing.format
             )));
         }
+        self.admit_pixels(input, parts.iter())?;
         let mut work = Thumbnails { parts, tiles: Vec::new(), warnings: listing.warnings.clone() };
         self.work_through(Lane::Decoding, input, &mut work)?;
         let id = |part: &ListedPicture| input.part_id().join(&part.member.id).to_string();
@@ -75,7 +76,7 @@ impl Engine {
                 .into(),
             how_it_misleads:
                 "Pages are not drawn: text, and whatever a page lays over a picture or crops from it, are \
-                not shown. Of a video these are only key frames."
+                not shown. Of a video these are only some frames."
                     .into(),
             picture,
             warnings,

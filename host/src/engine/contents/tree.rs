@@ -1,8 +1,6 @@
 //! Lists the files of a folder tree without following any link.
 
-#[cfg(unix)]
-use crate::engine::base::Result;
-use crate::engine::contents::{Folder, Skipped};
+use crate::engine::contents::Folder;
 use cap_std::fs::MetadataExt;
 use cap_std::fs::{Dir, Metadata};
 use std::collections::HashMap;
@@ -15,7 +13,6 @@ const MAX_DEPTH: usize = 64;
 pub struct FolderFile {
     /// This is its path below the folder.
     pub path: PathBuf,
-
     pub length: u64,
     pub modified: Option<cap_std::time::SystemTime>,
     /// Changes when the file does.
@@ -36,12 +33,18 @@ impl FolderFile {
     }
 }
 
+/// Something in a folder that is no file to read, and no folder to walk.
+pub struct Unlisted {
+    /// This is its path below the folder.
+    pub path: PathBuf,
+    pub reason: String,
+}
+
 /// This is what lies in a folder tree.
 #[derive(Default)]
 pub struct Tree {
     pub files: Vec<FolderFile>,
-    /// These could not be listed. Their paths start as the folder was given.
-    pub skipped: Vec<Skipped>,
+    pub unlisted: Vec<Unlisted>,
     /// Files and folders that were not looked at.
     pub left_out: Vec<PathBuf>,
     by_inode: HashMap<(u64, u64), usize>,
@@ -97,7 +100,7 @@ impl Tree {
             }
             let problem = match entry.metadata() {
                 Ok(metadata) if metadata.is_file() => {
-                    self.add(path, &metadata);
+                    self.add(path, &metadata, shared_inode(&metadata).filter(|_| folder.joins_hard_links));
                     continue;
                 }
                 Ok(metadata) if metadata.is_symlink() => "It is a link, and links are not followed.".into(),
@@ -110,13 +113,13 @@ impl Tree {
                     }
                 }
             };
-            self.skipped.push(Skipped { path: folder.given.join(path), part: None, reason: problem });
+            self.unlisted.push(Unlisted { path, reason: problem });
         }
         Ok(())
     }
 
-    fn add(&mut self, path: PathBuf, metadata: &Metadata) {
-        let (inode, next) = (shared_inode(metadata), self.files.len());
+    fn add(&mut self, path: PathBuf, metadata: &Metadata, inode: Option<(u64, u64)>) {
+        let next = self.files.len();
         match inode.map(|inode| *self.by_inode.entry(inode).or_insert(next)).and_then(|first| self.files.get_mut(first))
         {
             Some(first) => first.hard_links.push(path),

@@ -1,48 +1,21 @@
-//! The one walk over the pictures of a file. Each thing in its scope ends as an item or as a named gap.
+//! The one walk over the pictures of a file. Each thing in its scope ends as an item or as a remark, such as a named gap.
 //!
 //! No job has a loop of its own, so none can drop anything. A job only says what to make of one item.
 
-use super::listing::{ListedPicture, Listing};
+use super::listing::{Content, MISNAMED};
 use super::parts::extract;
+use super::remark::{Remark, RemarkKind};
+use super::scope::{Item, Scope};
 use super::unpacker::{StepError, Unpacker, Work};
 use crate::engine::base::{Error, Input, PartId, Result};
 use crate::engine::contents::PartKind;
 use crate::engine::sandbox::{Engine, Lane};
 use serde::{Deserialize, Serialize};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 /// Parts are taken out until they have this many bytes, and are then visited.
 const BATCH_BYTES: u64 = 32 << 20;
-/// So many frames of an animation are spread over its length, as neighbouring frames are much alike.
-const MAX_DISTINCT_FRAMES: usize = 32;
-
-/// A file itself, or a picture or a container inside it.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Item {
-    pub part: PartId,
-    /// The file itself counts as `Image`.
-    pub kind: PartKind,
-    /// It is false for a picture that we had to decode, whose bytes are those of our own PNG.
-    pub is_stored: bool,
-}
-
-/// Something that was not examined.
-#[derive(Debug, Deserialize, Serialize)]
-pub struct Gap {
-    pub part: PartId,
-    pub reason: String,
-}
-
-/// This says which items a walk visits.
-#[derive(Clone, Copy)]
-pub enum Scope<'a> {
-    /// It leaves out previews and auxiliary frames, which only repeat their file, and samples an animation.
-    DistinctPictures,
-    /// It takes every picture, and every container as a whole.
-    Everything,
-    /// It takes the items that an earlier walk has found, and does not list the file again.
-    Only(&'a [Item]),
-}
+const NO_PICTURE: &str = "It holds no picture.";
 
 /// This is what a visitor has made of an item.
 pub struct Visited<T> {
@@ -59,6 +32,16 @@ pub trait Visitor {
     /// An error becomes a gap, unless it is fatal. If it says that the file is a container, the walk goes on inside.
     fn visit(&mut self, item: &Item, input: &Input) -> Result<Visited<Self::Value>>;
 
+    /// Gives the value for something that is no picture, or that could not be examined as one.
+    fn visit_bytes(&mut self, _item: &Item, _input: &Input) -> Result<Option<Visited<Self::Value>>> {
+        Ok(None)
+    }
+
+    /// A visitor that decodes nothing is not held to the limit on a file's pixels.
+    fn decodes(&self) -> bool {
+        true
+    }
+
     /// Gives the value for a part that is known already, which is then not taken out.
     fn recall(&mut self, _part: &Item) -> Result<Option<Self::Value>> {
         Ok(None)
@@ -70,66 +53,28 @@ pub trait Visitor {
 pub struct Contents<T> {
     /// These are in the order of the file.
     pub items: Vec<(Item, T)>,
-    pub gaps: Vec<Gap>,
+    pub remarks: Vec<Remark>,
     /// This is the rule for what is remembered: all, unless another try or another setting might give more.
     pub may_be_remembered: bool,
 }
 
 impl<T> Contents<T> {
-    fn add_gap(&mut self, part: &PartId, error: Error) -> Result<()> {
+    fn add_gap(&mut self, part: &PartId, kind: RemarkKind, error: Error) -> Result<()> {
         self.may_be_remembered &= error.is_permanent();
-        self.gaps.push(Gap { part: part.clone(), reason: error.unless_fatal()?.message });
+        self.add_remark(Remark::new(part, kind, error.unless_fatal()?.message));
         Ok(())
     }
 
-    /// Gives the value of a visit that has one, and notes the gap of any other.
-    fn accept(&mut self, item: &Item, outcome: Result<Visited<T>>) -> Result<Option<Visited<T>>> {
-        match outcome {
-            Ok(visited) => {
-                self.may_be_remembered &= !visited.may_change;
-                Ok(Some(visited))
-            }
-            Err(error) => self.add_gap(&item.part, error).map(|()| None),
-        }
+    /// A file that cannot be read fails alike as a picture and as bytes, which is one gap.
+    fn add_remark(&mut self, remark: Remark) {
+        self.remarks.pop_if(|last| last.part == remark.part && last.text == remark.text);
+        self.remarks.push(remark);
     }
-}
 
-impl Item {
-    fn of(picture: &ListedPicture) -> Self {
-        Self { part: picture.member.id.clone(), kind: picture.member.kind, is_stored: picture.sha256.is_some() }
+    fn accept(&mut self, visited: Visited<T>) -> T {
+        self.may_be_remembered &= !visited.may_change;
+        visited.value
     }
-}
-
-/// Keeps an even spread of each animation's frames, and all else.
-fn sample_frames(items: &mut Vec<Item>) {
-    let (mut totals, mut passed) = (HashMap::<_, usize>::new(), HashMap::<_, usize>::new());
-    for frame in items.iter().filter(|item| item.kind == PartKind::Frame) {
-        *totals.entry(frame.part.container()).or_default() += 1;
-    }
-    items.retain(|item| {
-        if item.kind != PartKind::Frame {
-            return true;
-        }
-        let (total, number) = (totals[&item.part.container()], passed.entry(item.part.container()).or_default());
-        *number += 1;
-        *number * MAX_DISTINCT_FRAMES / total > (*number - 1) * MAX_DISTINCT_FRAMES / total
-    });
-}
-
-/// Gives the parts within a scope. A first frame is none of them, as it is visited as its file.
-fn parts_in_scope(listing: &Listing, scope: Scope) -> Vec<Item> {
-    let mut items: Vec<_> = listing.pictures.iter().map(Item::of).filter(|item| !item.part.is_first_frame()).collect();
-    if matches!(scope, Scope::Everything) {
-        let pictures: HashSet<_> = listing.pictures.iter().map(|picture| &picture.member.id).collect();
-        let members = listing.containers.iter().map(|container| &container.member);
-        for member in members.filter(|member| !pictures.contains(&member.id)) {
-            items.push(Item { part: member.id.clone(), kind: member.kind, is_stored: true });
-        }
-    } else {
-        items.retain(|item| !matches!(item.kind, PartKind::Preview | PartKind::Auxiliary));
-        sample_frames(&mut items);
-    }
-    items
 }
 
 /// Takes out as many of some parts as may be in memory together.
@@ -163,32 +108,79 @@ struct Walk<'a, V: Visitor> {
     file: &'a Input,
     visitor: &'a mut V,
     contents: &'a mut Contents<V::Value>,
+    /// The listing has named these as gaps, so that a failure to take one out says nothing new.
+    unread: HashSet<PartId>,
 }
 
 impl<V: Visitor> Walk<'_, V> {
+    fn visit_bytes(&mut self, item: &Item, input: &Input) -> Result<Option<V::Value>> {
+        match self.visitor.visit_bytes(item, input) {
+            Ok(visited) => Ok(visited.map(|visited| self.contents.accept(visited))),
+            Err(error) => self.contents.add_gap(&item.part, RemarkKind::Gap, error).map(|()| None),
+        }
+    }
+
+    /// Gives None where it has left a gap. A picture that fails may have both a gap and the value of its bytes.
+    fn visit_item(&mut self, item: &Item, input: &Input) -> Result<Option<V::Value>> {
+        if item.is_picture {
+            match self.visitor.visit(item, input) {
+                Ok(visited) => return Ok(Some(self.contents.accept(visited))),
+                Err(error) => self.contents.add_gap(&item.part, item.kind.remark_if_unread(), error)?,
+            }
+        }
+        self.visit_bytes(item, input)
+    }
+
     /// Returns whether the file has parts.
     fn visit_file(&mut self) -> Result<bool> {
-        let item = Item { part: PartId::WHOLE, kind: PartKind::Image, is_stored: self.file.note().is_none() };
-        let outcome = self.visitor.visit(&item, self.file);
-        if outcome.as_ref().is_err_and(|error| error.details.is_container) {
+        let is_stored = self.file.note().is_none();
+        let item = Item { part: PartId::WHOLE, kind: PartKind::Image, is_stored, is_picture: true };
+        let refusal = match self.visitor.visit(&item, self.file) {
+            Ok(visited) => {
+                let (has_parts, value) = (visited.has_parts, self.contents.accept(visited));
+                self.contents.items.push((item, value));
+                return Ok(has_parts);
+            }
+            Err(error) => error.unless_fatal()?,
+        };
+        let item = Item { is_picture: false, ..item };
+        if let Some(value) = self.visit_bytes(&item, self.file)? {
+            self.contents.items.push((item, value));
+        }
+        if refusal.details.is_container {
             return Ok(true);
         }
-        let Some(visited) = self.contents.accept(&item, outcome)? else { return Ok(false) };
-        self.contents.items.push((item, visited.value));
-        Ok(visited.has_parts)
+        let (remark, is_final) = self.engine.in_bulk().remark_on(self.file, refusal)?;
+        self.contents.may_be_remembered &= is_final;
+        self.contents.add_remark(remark);
+        Ok(false)
     }
 
     fn list_parts(&mut self, scope: Scope) -> Result<Vec<Item>> {
-        let listing = match self.engine.listing(Lane::Analysis, self.file) {
+        let mut listing = match self.engine.listing(Lane::Analysis, self.file) {
             Ok(listing) => listing,
-            Err(error) => return self.contents.add_gap(&PartId::WHOLE, error).map(|()| Vec::new()),
+            Err(error) => {
+                return self.contents.add_gap(&PartId::WHOLE, RemarkKind::Undecoded, error).map(|()| Vec::new());
+            }
         };
-        let parts = parts_in_scope(&listing, scope);
+        let mut pictures = listing.pictures_in(scope, &mut self.contents.remarks);
+        if self.visitor.decodes()
+            && let Err(error) = self.engine.admit_pixels(self.file, pictures.iter().copied())
+        {
+            self.contents.add_gap(&PartId::WHOLE, RemarkKind::Undecoded, error)?;
+            pictures.clear();
+        }
+        let items = listing.items(scope, &pictures);
+        if listing.pictures.is_empty() && listing.unread.is_empty() {
+            self.contents.remarks.push(Remark::new(&PartId::WHOLE, RemarkKind::NoPicture, NO_PICTURE));
+        }
         self.contents.may_be_remembered &= !listing.may_change;
-        self.contents
-            .gaps
-            .extend(listing.unread.into_iter().map(|unread| Gap { part: unread.member.id, reason: unread.reason }));
-        Ok(parts)
+        self.contents.remarks.append(&mut listing.remarks);
+        for unread in listing.unread {
+            self.contents.remarks.push(Remark::new(&unread.id, unread.kind, unread.reason));
+            self.unread.insert(unread.id);
+        }
+        Ok(items)
     }
 
     /// Gives a value for each part, or None where it has left a gap.
@@ -200,8 +192,11 @@ impl<V: Visitor> Walk<'_, V> {
                 batch.taken.resize(batch.parts.len(), Err(error.unless_fatal()?));
             }
             for (item, taken) in batch.parts.iter().zip(batch.taken) {
-                let outcome = taken.and_then(|input| self.visitor.visit(item, &input));
-                values.push(self.contents.accept(item, outcome)?.map(|visited| visited.value));
+                values.push(match taken {
+                    Ok(input) => self.visit_item(item, &input)?,
+                    Err(_) if self.unread.contains(&item.part) => None,
+                    Err(error) => self.contents.add_gap(&item.part, RemarkKind::Gap, error).map(|()| None)?,
+                });
             }
         }
         Ok(values)
@@ -223,8 +218,10 @@ impl<V: Visitor> Walk<'_, V> {
     fn run(&mut self, scope: Scope) -> Result<()> {
         let parts = match scope {
             Scope::Only(items) => {
-                if items.iter().any(|item| item.part.is_whole()) {
-                    self.visit_file()?;
+                if let Some(whole) = items.iter().find(|item| item.part.is_whole())
+                    && let Some(value) = self.visit_item(whole, self.file)?
+                {
+                    self.contents.items.push((whole.clone(), value));
                 }
                 items.iter().filter(|item| !item.part.is_whole()).cloned().collect()
             }
@@ -236,6 +233,19 @@ impl<V: Visitor> Walk<'_, V> {
 }
 
 impl Engine {
+    /// Says what a file is that was refused as a picture and is no container, and whether another try would say the same.
+    pub(crate) fn remark_on(&self, file: &Input, refusal: Error) -> Result<(Remark, bool)> {
+        let refusal = refusal.unless_fatal()?;
+        let (kind, text, is_final) = match refusal.details.is_unsupported.then(|| self.content_of(file)) {
+            Some(Ok(Content::NoPicture)) if file.promises_pictures => (RemarkKind::Gap, MISNAMED.into(), true),
+            Some(Ok(Content::NoPicture)) => (RemarkKind::NoPicture, NO_PICTURE.into(), true),
+            Some(Ok(Content::Foreign(reason))) => (RemarkKind::Undecoded, reason, true),
+            Some(Err(error)) if !error.is_permanent() => (RemarkKind::Gap, error.unless_fatal()?.message, false),
+            _ => (RemarkKind::Undecoded, refusal.message.clone(), refusal.is_permanent()),
+        };
+        Ok((Remark::new(&PartId::WHOLE, kind, text), is_final))
+    }
+
     /// Shows `visitor` a file and each of its parts within the scope. A file that could not be opened is one gap.
     pub(crate) fn walk<V: Visitor>(
         &self,
@@ -243,10 +253,12 @@ impl Engine {
         scope: Scope,
         visitor: &mut V,
     ) -> Result<Contents<V::Value>> {
-        let mut contents = Contents { items: Vec::new(), gaps: Vec::new(), may_be_remembered: true };
+        let mut contents = Contents { items: Vec::new(), remarks: Vec::new(), may_be_remembered: true };
         match &file {
-            Ok(file) => Walk { engine: self, file, visitor, contents: &mut contents }.run(scope)?,
-            Err(error) => contents.add_gap(&PartId::WHOLE, error.clone())?,
+            Ok(file) => {
+                Walk { engine: self, file, visitor, contents: &mut contents, unread: HashSet::new() }.run(scope)?
+            }
+            Err(error) => contents.add_gap(&PartId::WHOLE, RemarkKind::Gap, error.clone())?,
         }
         Ok(contents)
     }

@@ -1,6 +1,6 @@
 //! What a file says of how it was made.
 
-use crate::engine::base::Result;
+use crate::engine::base::{Input, MetadataSidecar, Result};
 
 use crate::engine::sandbox::api::metadata;
 use crate::engine::sandbox::{Engine, Lane, Lift, ensure, lift_enum};
@@ -52,7 +52,15 @@ pub enum CaptureSource {
     /// This is a signed assertion of intact Content Credentials.
     #[serde(rename = "credentials")]
     Credentials,
+    /// This is an `.xmp` file beside the picture.
+    #[serde(rename = "XMP sidecar")]
+    XmpSidecar,
+    /// This is the JSON that Google Takeout puts beside it. Without a date in the picture, Google gives that of the upload.
+    #[serde(rename = "Takeout sidecar")]
+    TakeoutSidecar,
 }
+
+pub const POSITIONS_WITHHELD: &str = "The policy withholds positions and places.";
 
 /// Camera, time and place as the file records them. Unknown is null. Anyone can write metadata.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -137,19 +145,29 @@ impl Capture {
         Self { map_url, note: note.map(String::from), ..self }
     }
 
-    /// Takes from signed assertions what the metadata lacks.
-    fn completed(mut self, signed: Self) -> Self {
-        for field in signed.sources.into_keys().filter(|field| field != "time_zone") {
-            self.sources.entry(field).or_insert(CaptureSource::Credentials);
+    pub(super) fn without_position(mut self) -> Self {
+        self.sources.retain(|field, _| field != "position" && field != "place");
+        self.warnings.push(POSITIONS_WITHHELD.into());
+        Self { position: None, map_url: None, place: None, ..self }
+    }
+
+    /// Takes from another source what the file's own metadata lacks.
+    fn completed(mut self, other: Self, source: CaptureSource) -> Self {
+        if other.position.is_some() && self.position.take_if(|position| !position.is_place()).is_some() {
+            self.sources.remove("position");
+        }
+        for field in other.sources.into_keys().filter(|field| field != "time_zone") {
+            self.sources.entry(field).or_insert(source);
         }
         let completed = Self {
-            camera: self.camera.or(signed.camera),
-            lens: self.lens.or(signed.lens),
-            taken: self.taken.or(signed.taken),
-            position: self.position.or(signed.position),
-            place: self.place.or(signed.place),
-            serial_number: self.serial_number.or(signed.serial_number),
-            owner: self.owner.or(signed.owner),
+            camera: self.camera.or(other.camera),
+            lens: self.lens.or(other.lens),
+            taken: self.taken.or(other.taken),
+            position: self.position.or(other.position),
+            place: self.place.or(other.place),
+            serial_number: self.serial_number.or(other.serial_number),
+            shutter_count: self.shutter_count.or(other.shutter_count),
+            owner: self.owner.or(other.owner),
             ..self
         };
         completed.explained()
@@ -165,7 +183,27 @@ impl Engine {
         let signed = self.analyse(Lane::Headers, |session| {
             Ok(session.examining.call_signed_capture(&mut *session.store, properties)?.lift()?)
         });
-        Ok(capture.completed(signed?))
+        Ok(capture.completed(signed?, CaptureSource::Credentials))
+    }
+
+    /// Completes a capture from the sidecars that a photo library has put beside the file.
+    pub(crate) fn with_sidecars(&self, mut capture: Capture, input: &Input) -> Result<Capture> {
+        /// An editor's history can make some megabytes of XMP. The date and the place are then still within this.
+        const MAX_BYTES: u64 = 32 << 20;
+        for (kind, sidecar) in &input.metadata_sidecars {
+            let read = self.analyse(Lane::Headers, |session| {
+                let mut buffer = Vec::new();
+                let bytes = sidecar.read(0, MAX_BYTES, &mut buffer)?;
+                Ok(session.examining.call_sidecar_capture(&mut *session.store, bytes)?.lift()?)
+            });
+            let source =
+                if *kind == MetadataSidecar::Xmp { CaptureSource::XmpSidecar } else { CaptureSource::TakeoutSidecar };
+            match read {
+                Ok(beside) => capture = capture.completed(beside, source),
+                Err(error) => capture.warnings.push(format!("A sidecar was not read. {}", error.unless_fatal()?)),
+            }
+        }
+        Ok(if self.withholds_positions { capture.without_position() } else { capture })
     }
 }
 
@@ -180,8 +218,8 @@ mod tests {
             let sources = fields.map(|field| (field.into(), CaptureSource::Exif)).collect();
             Capture { camera: Some(camera.into()), taken: taken.map(String::from), sources, ..Capture::default() }
         };
-        let both = of("own", None).completed(of("signed", Some("2024-01-15")));
-        assert_eq!((both.camera.as_deref(), both.taken.as_deref()), (Some("own"), Some("2024-01-15")));
+        let both = of("embedded", None).completed(of("signed", Some("2024-01-15")), CaptureSource::Credentials);
+        assert_eq!((both.camera.as_deref(), both.taken.as_deref()), (Some("embedded"), Some("2024-01-15")));
         assert_eq!([both.sources["camera"], both.sources["taken"]], [CaptureSource::Exif, CaptureSource::Credentials]);
     }
 }

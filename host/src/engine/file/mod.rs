@@ -11,7 +11,7 @@ mod metadata;
 mod session;
 mod view;
 
-pub use capture::{Capture, CaptureSource, Position};
+pub use capture::{Capture, CaptureSource, POSITIONS_WITHHELD, Position};
 pub use compare::{Comparison, Match, Measurements, Relation, Side, Transform, Verdict};
 #[cfg(feature = "app")]
 pub use credentials::trust;

@@ -42,7 +42,7 @@ pub enum Grant {
     Clock,
     /// It can read ranges of the one file that it is lent.
     FileRanges,
-    /// Its checks get the whole file, with any sidecar and link to credentials.
+    /// Its checks get the whole file, with any sidecar and link to credentials. A file that is too long to copy is lent.
     FileBytes,
     /// Its checks get the C2PA trust lists.
     TrustLists,

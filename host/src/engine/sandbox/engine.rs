@@ -23,6 +23,8 @@ pub struct Engine {
     pub(in crate::engine) observer: Arc<dyn Observer>,
     /// Whether its calls are steps of a long job, which single calls must not have to wait for.
     is_bulk: bool,
+    /// This says whether its results leave out where a picture was taken.
+    pub(in crate::engine) withholds_positions: bool,
     /// Bytes of received inputs that are in memory.
     pub(super) held: Arc<AtomicU64>,
     /// An inspection runs the checks of these. A test puts a further one among them.
@@ -33,12 +35,18 @@ impl Engine {
     /// Returns at once: a component is compiled, or read from the cache, when it is first needed.
     pub fn new(config: Config) -> Self {
         let (sandbox, held) = (Sandbox::new(&config).into(), Arc::default());
-        Self { sandbox, config: config.into(), observer: Arc::new(()), is_bulk: false, held, components: COMPONENTS }
+        let (config, observer) = (config.into(), Arc::new(()));
+        Self { sandbox, config, observer, is_bulk: false, withholds_positions: false, held, components: COMPONENTS }
     }
 
     /// Gives the same engine, with its calls followed by `observer`.
     pub fn observed(&self, observer: Arc<dyn Observer>) -> Self {
         Self { observer, ..self.clone() }
+    }
+
+    /// Gives the same engine, with positions and names of places left out of every result.
+    pub(crate) fn withholding_positions(&self) -> Self {
+        Self { withholds_positions: true, ..self.clone() }
     }
 
     /// Gives the same engine for the files of a folder.

@@ -1,10 +1,11 @@
 //! All that a guest can call.
 //!
 //! Rust's standard library imports parts of WASI whether or not they are used. The few functions
-//! that are used get inert answers here, and every other one traps. No code for files, sockets,
+//! that are used get inert answers here, and every other one traps. No code for paths, sockets,
 //! sleeping or the terminal exists on this side. A component gets more only by a grant in its row.
 
 use super::api::Lent;
+use super::lending;
 use super::limits::Limits;
 use crate::engine::base::Input;
 use crate::engine::sandbox::Grant;
@@ -14,7 +15,7 @@ use wasmtime::component::{Component, ComponentType, Linker, Lower, Resource, Res
 use wasmtime::{Engine, Result, StoreContextMut};
 
 /// `wit/reading.wit` promises this bound.
-const MAX_READ: u32 = 1 << 20;
+pub(super) const MAX_READ: u32 = 1 << 20;
 
 #[derive(ComponentType, Lower)]
 #[component(record)]
@@ -35,7 +36,7 @@ impl std::fmt::Display for Refused {
 
 impl std::error::Error for Refused {}
 
-fn lent<'a>(store: &'a StoreContextMut<Limits>) -> Result<&'a Input> {
+pub(super) fn lent<'a>(store: &'a StoreContextMut<Limits>) -> Result<&'a Input> {
     Ok(store.data().lent.as_ref().ok_or(Refused)?)
 }
 
@@ -54,6 +55,10 @@ pub fn linker(engine: &Engine, component: &Component, grants: &[Grant]) -> Resul
         let ComponentItem::ComponentInstance(interface) = item.ty else { continue };
         let mut instance = linker.instance(import)?;
         for (name, item) in interface.exports(engine) {
+            let may_be_lent = import.starts_with("wasi:filesystem/") && grants.contains(&Grant::FileBytes);
+            if may_be_lent && lending::define(&mut instance, name)? {
+                continue;
+            }
             match (import.split('@').next().unwrap_or_default(), name, item.ty) {
                 ("forensics:image/reading", "source", _) => {
                     instance.resource(name, ResourceType::host::<Lent>(), |_, _| Ok(()))?

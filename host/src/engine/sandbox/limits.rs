@@ -4,7 +4,7 @@
 use crate::engine::base::Input;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use wasmtime::{ResourceLimiter, Result, bail};
 
 /// A 32-bit guest can address no more.
@@ -44,6 +44,14 @@ impl Limits {
     pub fn new(cap: u64, divisor: u64, all: Arc<AtomicU64>) -> Self {
         let (instance_cap, started) = ((cap / divisor).max(MIN_SHARE).min(cap).min(ADDRESS_SPACE), Instant::now());
         Self { cap, all, instance_cap, reserved: 0, shortage: None, started, lent: None, is_copied_out: false }
+    }
+
+    /// Lends a file that the instance will read from end to end, and gives it the time for that. Returns its length.
+    pub fn lend_for_one_pass(&mut self, file: &Input) -> u64 {
+        /// A slow disk and a busy core still hash this many bytes in a second.
+        const BYTES_PER_SECOND: u64 = 20 << 20;
+        self.started += Duration::from_secs(file.length() / BYTES_PER_SECOND);
+        self.lent.insert(file.clone()).length()
     }
 
     /// Takes bytes from the budget for as long as the instance lives.

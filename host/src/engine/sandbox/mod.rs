@@ -7,6 +7,7 @@ mod components;
 mod engine;
 mod failure;
 mod imports;
+mod lending;
 mod lift;
 mod limits;
 mod runtime;

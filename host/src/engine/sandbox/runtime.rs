@@ -30,6 +30,8 @@ fn settings() -> wasmtime::Config {
     settings.epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
     #[cfg(unix)]
     settings.native_unwind_info(false);
+    // Mach ports do not survive `fork`, which Python and any program that starts another may call. Signals do.
+    settings.macos_use_mach_ports(false);
     if std::env::var_os("IMAGE_FORENSICS_PERF_MAP").is_some() {
         settings.profiler(wasmtime::ProfilingStrategy::PerfMap);
     }

@@ -88,7 +88,7 @@ impl<'a> Index<'a> {
         let outdated_keys = outdated.map(|image| self.keys(&[image.id])).transpose()?.map(|keys| keys[0].posted());
         self.change(|database| {
             let image = database.add_image(new, &outdated_keys.unwrap_or_default())?;
-            database.fill(slot, Some(image.id), None).map(|()| image)
+            database.add_picture(slot, image.id).map(|()| image)
         })
     }
 

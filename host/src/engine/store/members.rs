@@ -3,8 +3,9 @@
 
 use super::database::{Database, StoredFile, path_of};
 use super::picture::sort_by_place;
-use crate::engine::base::Result;
-use crate::engine::contents::FolderFile;
+use super::upkeep::Root;
+use crate::engine::base::{Input, PartId, Result};
+use crate::engine::contents::{FolderFile, Item, Remark, RemarkKind, Scope, Tree, Visited, Visitor, unopened};
 use crate::engine::store::{Image, ImageId, IndexedPicture, Scan};
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -30,6 +31,16 @@ impl Members {
     }
 }
 
+struct Digester;
+
+impl Visitor for Digester {
+    type Value = String;
+
+    fn visit(&mut self, _: &Item, input: &Input) -> Result<Visited<String>> {
+        Ok(Visited { value: input.digest()?.into(), has_parts: false, may_change: false })
+    }
+}
+
 impl Scan<'_> {
     /// The path below the folder of a stored one, unless this call leaves it out.
     fn path_within<'p>(&self, stored: &'p [u8]) -> Option<&'p Path> {
@@ -44,12 +55,26 @@ impl Scan<'_> {
         } else {
             self.index.with(|database| database.picture_count_below(&self.key))?
         };
-        for (stored_path, gap) in self.index.with(|database| database.gaps_below(&self.key))? {
-            if let Some(path) = self.path_within(&stored_path) {
-                self.skip(path, gap);
-            }
+        for (stored_path, remark) in self.index.with(|database| database.remarks_below(&self.key))? {
+            self.remarks.extend(self.path_within(&stored_path).map(|path| (path.into(), remark)));
+        }
+        if pictures + self.remarks.len() > 0 {
+            self.name_unscanned()?;
         }
         self.members = Members::Stored { pictures, has_changed: false.into() };
+        Ok(())
+    }
+
+    /// If only some of its subfolders were ever scanned, this walks the rest of the folder and names what is there.
+    fn name_unscanned(&mut self) -> Result<()> {
+        let roots = self.index.with(Database::roots)?;
+        if roots.iter().any(|root| self.key.starts_with(&root.key)) {
+            return Ok(());
+        }
+        let rest = Tree::of(&self.folder.without(roots.iter().filter_map(Root::path))?).map_err(unopened)?;
+        let never = Remark::new(&PartId::WHOLE, RemarkKind::Pending, "It lies outside the folders that were scanned.");
+        self.remarks.extend(rest.files.into_iter().map(|file| (file.path, never.clone())));
+        self.unlisted = rest.unlisted;
         Ok(())
     }
 
@@ -76,17 +101,24 @@ impl Scan<'_> {
         })
     }
 
+    /// Says whether a file whose stamp has changed, as after `chmod`, still holds the very same bytes for this picture.
+    fn still_holds(&self, path: &Path, stored: &StoredFile, image: &Image) -> Result<bool> {
+        let item = [Item { part: stored.part.clone(), kind: stored.kind, is_stored: true, is_picture: true }];
+        let now = self.index.engine.in_bulk().walk(self.folder.bare_file(path), Scope::Only(&item), &mut Digester)?;
+        let then = self.index.with(|database| database.sha256_of(image.id))?;
+        Ok(now.items.into_iter().any(|(_, digest)| Some(digest) == then))
+    }
+
     /// Gives the picture if its file is still what was read. A stored path is looked up through the open folder, so
     /// it leads nowhere else, whatever has become of it.
-    fn still_there(&self, stored: StoredFile, image: &Image, has_changed: &AtomicBool) -> Option<IndexedPicture> {
-        let path = self.path_within(&stored.path)?;
-        let now = self.folder.dir.symlink_metadata(path).ok().map(|metadata| FolderFile::new(path.into(), &metadata));
-        let is_same = |now: &FolderFile| {
-            stored.stamp.strip_prefix(&now.stamp).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
-        };
-        let same = now.filter(is_same);
-        has_changed.fetch_or(same.is_none(), Relaxed);
-        Some(IndexedPicture { file: same?, part: stored.part, kind: stored.kind, image: image.clone() })
+    fn still_there(&self, stored: StoredFile, image: &Image) -> Result<Option<IndexedPicture>> {
+        let Some(path) = self.path_within(&stored.path) else { return Ok(None) };
+        let metadata = self.folder.dir.symlink_metadata(path).ok().filter(|metadata| metadata.is_file());
+        let Some(file) = metadata.map(|metadata| FolderFile::new(path.into(), &metadata)) else { return Ok(None) };
+        let has_stamp =
+            stored.stamp.strip_prefix(&file.stamp).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
+        let is_same = has_stamp || self.still_holds(path, &stored, image)?;
+        Ok(is_same.then(|| IndexedPicture { file, part: stored.part, kind: stored.kind, image: image.clone() }))
     }
 
     /// Gives the pictures that have one of these images, in the order of their paths.
@@ -102,7 +134,11 @@ impl Scan<'_> {
                 }
                 Members::Stored { has_changed, .. } => {
                     let stored = self.index.with(|database| database.files_with(id, &self.key))?;
-                    pictures.extend(stored.into_iter().filter_map(|file| self.still_there(file, &image, has_changed)));
+                    for file in stored.into_iter().filter(|file| self.path_within(&file.path).is_some()) {
+                        let picture = self.still_there(file, &image)?;
+                        has_changed.fetch_or(picture.is_none(), Relaxed);
+                        pictures.extend(picture);
+                    }
                 }
             }
         }

@@ -1,14 +1,19 @@
 //! Reads one file into the index: its picture, or the pictures inside it.
 
 use super::database::{Entry, NewImage, Slot, StoredContents};
-use crate::engine::base::{Input, PartId, Result};
-use crate::engine::contents::{Contents, FolderFile, Gap, Item, Scope, Visited, Visitor};
+use crate::engine::base::{Input, Result};
+use crate::engine::contents::{Contents, FolderFile, Item, Scope, Visited, Visitor};
 use crate::engine::sandbox::{Engine, readers_digest};
 use crate::engine::store::{Image, Scan};
 
 /// A file that is more than one plain picture gets this stamp, as other components might read it otherwise.
 fn versioned_stamp(file: &FolderFile) -> String {
     format!("{} {}", file.stamp, readers_digest())
+}
+
+/// A file gets this stamp if another try might read more of it.
+pub fn stamp_to_read_again(stamp: &str) -> String {
+    format!("{stamp} again")
 }
 
 pub fn is_current_stamp(stored: &str, file: &FolderFile) -> bool {
@@ -36,22 +41,13 @@ impl<T, F: FnMut(&Item, NewImage, bool) -> Result<T>> Visitor for Fingerprinter<
 }
 
 impl Engine {
-    /// Walks a file as the index takes it: it has a picture or a gap, and no part has both.
+    /// Walks a file as the index takes it.
     pub(super) fn fingerprint_contents<T>(
         &self,
         file: Result<Input>,
         store: impl FnMut(&Item, NewImage, bool) -> Result<T>,
     ) -> Result<Contents<T>> {
-        let mut contents = self.walk(file, Scope::DistinctPictures, &mut Fingerprinter { engine: self, store })?;
-        if contents.items.is_empty() && contents.gaps.is_empty() {
-            contents.gaps.push(Gap { part: PartId::WHOLE, reason: "It holds no picture.".into() });
-        }
-        if contents.items.first().is_some_and(|(item, _)| item.part.is_whole()) {
-            for gap in contents.gaps.iter_mut().filter(|gap| gap.part.is_whole()) {
-                gap.part = PartId::second_frame();
-            }
-        }
-        Ok(contents)
+        self.walk(file, Scope::DistinctPictures, &mut Fingerprinter { engine: self, store })
     }
 }
 
@@ -59,27 +55,19 @@ impl Scan<'_> {
     /// Each picture is saved as it is finished, and the file gets its stamp once all of them are.
     pub(super) fn read_file(&self, file: &FolderFile) -> Result<StoredContents> {
         let (path, mut is_stamped) = (self.key_of(&file.path), false);
-        let contents =
-            self.index.engine.fingerprint_contents(self.folder.bare_file(&file.path), |item, new, is_alone| {
-                let stamp = if is_alone { &file.stamp } else { "" };
-                is_stamped = is_alone;
-                self.index.add(&Slot { path: &path, part: &item.part, kind: Some(item.kind), stamp }, &new)
-            })?;
-        self.index.with(|database| {
-            for gap in &contents.gaps {
-                database.fill(
-                    &Slot { path: &path, part: &gap.part, kind: None, stamp: "" },
-                    None,
-                    Some(&gap.reason),
-                )?;
-            }
-            if contents.may_be_remembered && !is_stamped {
-                database.seal(&path, &versioned_stamp(file))?;
-            }
-            Ok(())
+        let input = self.folder.bare_file(&file.path).map(|input| input.named(&file.path));
+        let contents = self.index.engine.fingerprint_contents(input, |item, new, is_alone| {
+            let stamp = if is_alone { &file.stamp } else { "" };
+            is_stamped = is_alone;
+            self.index.add(&Slot { path: &path, part: &item.part, kind: Some(item.kind), stamp }, &new)
         })?;
+        if !is_stamped {
+            let stamp =
+                if contents.may_be_remembered { versioned_stamp(file) } else { stamp_to_read_again(&file.stamp) };
+            self.index.change(|database| database.seal(&path, &stamp, &contents.remarks))?;
+        }
         let pictures =
             contents.items.into_iter().map(|(item, image)| Entry { part: item.part, kind: item.kind, image });
-        Ok(StoredContents { stamp: String::new(), pictures: pictures.collect(), gaps: contents.gaps })
+        Ok(StoredContents { stamp: String::new(), pictures: pictures.collect(), remarks: contents.remarks })
     }
 }

@@ -6,7 +6,7 @@ use super::database::{Database, NewImage};
 use super::linking::{Linked, link};
 use super::picture::sort_by_place;
 use crate::engine::base::{Error, Input, PartId, Result};
-use crate::engine::contents::{FolderFile, PartKind};
+use crate::engine::contents::{FolderFile, PartKind, RemarkKind};
 use crate::engine::sandbox::Engine;
 use crate::engine::store::{Collection, Image, ImageId, Index, IndexedPicture, Links};
 use cap_std::time::SystemTime;
@@ -66,7 +66,9 @@ impl Engine {
                 Ok(Keyed { record: Record { particulars, fingerprint: print }, sha256, keys, probes })
             })?;
         let pictures = contents.items.into_iter().map(|(item, keyed)| (item.part.shown(), Ok(keyed)));
-        Ok(pictures.chain(contents.gaps.into_iter().map(|gap| (gap.part.shown(), Err(gap.reason)))).collect())
+        let skipped =
+            contents.remarks.into_iter().filter(|remark| remark.is_gap() || remark.kind == RemarkKind::NoPicture);
+        Ok(pictures.chain(skipped.map(|remark| (remark.part.shown(), Err(remark.text)))).collect())
     }
 }
 

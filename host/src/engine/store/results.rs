@@ -39,6 +39,14 @@ impl<V: Visitor<Value: Serialize + DeserializeOwned>, F: Fn(&V::Value) -> bool> 
         Ok(visited)
     }
 
+    fn visit_bytes(&mut self, item: &Item, input: &Input) -> Result<Option<Visited<V::Value>>> {
+        self.visitor.visit_bytes(item, input)
+    }
+
+    fn decodes(&self) -> bool {
+        self.visitor.decodes()
+    }
+
     fn recall(&mut self, item: &Item) -> Result<Option<V::Value>> {
         match self.visitor.recall(item)? {
             Some(value) => Ok(Some(value)),

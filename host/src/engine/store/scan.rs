@@ -6,8 +6,8 @@ use super::matcher::MATCHER_VERSION;
 use super::members::Members;
 use super::picture::sort_by_place;
 use super::reading::is_current_stamp;
-use crate::engine::base::{Error, Input, Result};
-use crate::engine::contents::{Folder, FolderFile, Gap, ScanCounts, Skipped, Tree, unopened};
+use crate::engine::base::{Error, Input, PartId, Result};
+use crate::engine::contents::{Account, Folder, FolderFile, Remark, RemarkKind, ScanCounts, Tree, Unlisted, unopened};
 use crate::engine::sandbox::readers_digest;
 use crate::engine::store::{Collection, Image, ImageId, Index, IndexAccess, IndexedPicture, ResultKey};
 use sha2::{Digest, Sha256};
@@ -25,8 +25,12 @@ pub struct Scan<'a> {
     pub files: Vec<FolderFile>,
     pub pictures: Vec<IndexedPicture>,
     pub(super) members: Members,
-    pub(super) skipped: Vec<Skipped>,
-    left_out: Vec<PathBuf>,
+    /// Each stands with the path of its file below the folder, and those of one file stand together.
+    pub remarks: Vec<(PathBuf, Remark)>,
+    pub(super) unlisted: Vec<Unlisted>,
+    pub(super) left_out: Vec<PathBuf>,
+    /// This says why deleted files may still have traces in the index, if they may.
+    pub(super) rewrite_failure: Option<String>,
     /// This counts the files that were read for this scan.
     pub read: usize,
     index_failure: Option<String>,
@@ -45,25 +49,34 @@ impl<'a> Scan<'a> {
             files: tree.files,
             pictures: Vec::new(),
             members: Members::of(&[]),
-            skipped: tree.skipped,
+            remarks: Vec::new(),
+            unlisted: tree.unlisted,
+            rewrite_failure: None,
             left_out: tree.left_out,
             read: 0,
             index_failure: access.failure.clone(),
         })
     }
 
+    fn listed(access: &IndexAccess<'a>, folder: &'a Folder) -> Result<Self> {
+        let scan = Self::new(access, folder, Tree::of(folder).map_err(unopened)?)?;
+        scan.record_listing()?;
+        Ok(scan)
+    }
+
     /// Lists the folder, and reads no file.
     pub fn unread(access: &IndexAccess<'a>, folder: &'a Folder) -> Result<Self> {
-        let scan = Self::new(access, folder, Tree::of(folder).map_err(unopened)?)?;
-        scan.forget_deleted()?;
+        let mut scan = Self::listed(access, folder)?;
+        scan.finish_erasing()?;
         Ok(scan)
     }
 
     fn walked(access: &IndexAccess<'a>, folder: &'a Folder, is_enough: fn(&Image) -> bool) -> Result<Self> {
-        let mut scan = Self::unread(access, folder)?;
+        let mut scan = Self::listed(access, folder)?;
         scan.update(is_enough)?;
+        scan.finish_erasing()?;
         sort_by_place(&mut scan.pictures);
-        scan.skipped.sort_by(|a, b| (&a.path, &a.part).cmp(&(&b.path, &b.part)));
+
         scan.members = Members::of(&scan.pictures);
         Ok(scan)
     }
@@ -80,7 +93,7 @@ impl<'a> Scan<'a> {
         }
         let mut scan = Self::new(access, folder, Tree::default())?;
         scan.take_as_stored()?;
-        if scan.picture_count() + scan.skipped.len() == 0 {
+        if scan.picture_count() == 0 && scan.remarks.iter().all(|(_, remark)| remark.kind == RemarkKind::Pending) {
             let message = "The index holds nothing of this folder, so it has to be scanned once.";
             return Err(Error::invalid(message).about("rescan", None));
         }
@@ -91,17 +104,11 @@ impl<'a> Scan<'a> {
         [&self.key, path.as_os_str().as_encoded_bytes()].concat()
     }
 
-    pub(super) fn skip(&mut self, path: &Path, Gap { part, reason }: Gap) {
-        self.skipped.push(Skipped { path: self.folder.given.join(path), part: part.shown(), reason });
-    }
-
     fn add(&mut self, file: &FolderFile, contents: StoredContents) {
         for Entry { part, kind, image } in contents.pictures {
             self.pictures.push(IndexedPicture { file: file.clone(), part, kind, image });
         }
-        for gap in contents.gaps {
-            self.skip(&file.path, gap);
-        }
+        self.remarks.extend(contents.remarks.into_iter().map(|remark| (file.path.clone(), remark)));
     }
 
     /// Tells the keys of what this call merely leaves out, which is kept for the next.
@@ -115,7 +122,7 @@ impl<'a> Scan<'a> {
 
     fn update(&mut self, is_enough: fn(&Image) -> bool) -> Result<()> {
         let mut known = self.index.with(|database| database.files_below(&self.key))?;
-        let (files, mut unread) = (std::mem::take(&mut self.files), Vec::new());
+        let (files, mut unread, mut outdated) = (std::mem::take(&mut self.files), Vec::new(), Vec::new());
         for file in &files {
             let key = self.key_of(&file.path);
             match known.remove(&key) {
@@ -125,16 +132,20 @@ impl<'a> Scan<'a> {
                 {
                     self.add(file, stored)
                 }
-                Some(_) => {
-                    self.index.with(|database| database.clear(&key))?;
+                stored => {
+                    outdated.extend(stored.is_none_or(|stored| !stored.is_only_pending()).then_some(key));
                     unread.push(file);
                 }
-                None => unread.push(file),
             }
+        }
+        if !outdated.is_empty() {
+            self.index.change(|database| {
+                outdated.iter().try_for_each(|key| database.clear(key).and_then(|()| database.note_unread(key, None)))
+            })?;
         }
         self.read = unread.len();
         let read = self.index.engine.for_all("Reading images", &unread, |file| self.read_file(file))?;
-        self.index.erase_unheld(false)?;
+
         for (file, contents) in unread.into_iter().zip(read) {
             self.add(file, contents);
         }
@@ -149,8 +160,29 @@ impl<'a> Scan<'a> {
         }
     }
 
+    /// Gives what there is to say of the files so far.
+    pub fn account(&self) -> Account {
+        let mut account = Account { left_out_count: self.left_out.len(), ..Account::default() };
+        for Unlisted { path, reason } in &self.unlisted {
+            account.add(&self.folder.given.join(path), Remark::new(&PartId::WHOLE, RemarkKind::Gap, reason));
+        }
+        for (path, remark) in &self.remarks {
+            account.add(&self.folder.given.join(path), remark.clone());
+        }
+        account
+    }
+
+    fn has_lost_a_match(&self) -> bool {
+        matches!(&self.members, Members::Stored { has_changed, .. } if has_changed.load(Relaxed))
+    }
+
+    /// Says whether every pair that came up could be judged. If not, the warnings say why.
+    pub fn has_judged_all(&self) -> bool {
+        !self.has_lost_a_match() && !self.index.has_unjudged_pairs()
+    }
+
     pub fn counts(&self) -> ScanCounts {
-        ScanCounts::new(self.picture_count(), self.read, self.left_out.len(), self.skipped.clone())
+        self.account().into_counts(self.picture_count(), self.read, self.has_judged_all())
     }
 
     pub fn warnings(&self) -> Vec<String> {
@@ -160,10 +192,10 @@ impl<'a> Scan<'a> {
                 "The index in IMAGE_FORENSICS_CACHE_DIR cannot be used ({cause}), so every scan reads every file."
             ));
         }
-        if matches!(&self.members, Members::Stored { has_changed, .. } if has_changed.load(Relaxed)) {
+        if self.has_lost_a_match() {
             warnings.push("A file that matched has changed or is gone since the last scan, and is left out.".into());
         }
-        warnings.extend(self.index.warning());
+        warnings.extend(self.rewrite_failure.clone().into_iter().chain(self.index.warning()));
         warnings
     }
 

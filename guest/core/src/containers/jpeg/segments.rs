@@ -5,6 +5,8 @@ use crate::bytes::{be16, up_to};
 pub const SOS: u8 = 0xda;
 const DNL: u8 = 0xdc;
 pub const EOI: u8 = 0xd9;
+/// libjpeg decodes nothing higher.
+const UNKNOWN_HEIGHT: usize = 65_500;
 
 #[derive(Clone, Copy)]
 pub struct Segment<'a> {
@@ -57,7 +59,7 @@ pub struct Frame {
     pub width: usize,
     pub height: usize,
     pub components: Vec<Component>,
-    /// This says where the header has a height of zero, if a scanner gave the height only after the first scan.
+    /// This says where the header has its height, if a scanner gave the true one only after the first scan.
     pub missing_height_at: Option<usize>,
 }
 
@@ -75,8 +77,14 @@ impl Frame {
         let components = listed.iter().map(component).collect();
         let (width, declared) = (be16(payload, 3)?, be16(payload, 1)?);
         let late = || all(bytes).find(|segment| segment.marker == DNL).and_then(|segment| be16(segment.payload, 0));
-        let (height, missing_height_at) =
-            if declared == 0 { (late().unwrap_or(0), Some(offset + 1)) } else { (declared, None) };
+        // The standard has zero for a height that is not known yet, and some scanners write nearly the most there is.
+        let (height, missing_height_at) = match declared {
+            0 => (late().unwrap_or(0), Some(offset + 1)),
+            UNKNOWN_HEIGHT.. => late()
+                .filter(|late| (1..declared).contains(late))
+                .map_or((declared, None), |late| (late, Some(offset + 1))),
+            _ => (declared, None),
+        };
         Some(Self { marker, precision: payload[0], width, height, components, missing_height_at })
     }
 

@@ -29,10 +29,19 @@ struct Note<'a> {
 
 /// `tiff` is the block that `exif` was read from.
 pub fn entries(tiff: &[u8], exif: &ExifData) -> Vec<Entry> {
-    let [make, model] = [Tag::Make, Tag::Model].map(|tag| exif.text(tag).unwrap_or_default());
+    let make = exif.text(Tag::Make).unwrap_or_default();
     let opened = exif.maker_note.clone().and_then(|place| layout::open(tiff, place, &make));
-    let Some((maker, directory)) = opened else { return Vec::new() };
-    let mut values = Vec::new();
+    opened.map(|(maker, directory)| entries_of(maker, directory, exif)).unwrap_or_default()
+}
+
+/// A CR3 has Canon's note as a TIFF of its own.
+pub fn entries_of_cr3(tiff: &[u8], exif: &ExifData) -> Vec<Entry> {
+    let directory = ifd::Reader::new(tiff).and_then(|reader| reader.pages().next());
+    directory.map(|directory| entries_of("Canon", directory, exif)).unwrap_or_default()
+}
+
+fn entries_of(maker: &'static str, directory: Directory, exif: &ExifData) -> Vec<Entry> {
+    let (model, mut values) = (exif.text(Tag::Model).unwrap_or_default(), Vec::new());
     Note { directory, model: &model }.read(tags::of(maker), &mut values);
     values.into_iter().map(|(name, value)| Entry::new(maker, name, value)).collect()
 }

@@ -2,9 +2,11 @@
 
 mod cache;
 mod cursor;
+mod scan;
 
 pub use cache::PageCache;
 pub use cursor::{Cursor, fitting, json_length};
+pub use scan::ScanLists;
 
 use super::{About, Answer, Call, RawArguments, Reply, Row, Tool};
 use crate::Result;

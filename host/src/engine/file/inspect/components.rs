@@ -3,7 +3,7 @@
 use super::built_in::Opened;
 use super::checklist::{Answers, Checklist, FailedCheck};
 use crate::engine::base::text::printable;
-use crate::engine::base::{Error, Input, Result};
+use crate::engine::base::{Error, Input, Result, Size};
 use crate::engine::file::{Credentials, Depth};
 use crate::engine::sandbox::api::{Failure, Raster};
 use crate::engine::sandbox::api::{checking, metadata};
@@ -76,10 +76,14 @@ impl Engine {
         clues: Clues,
     ) -> wasmtime::Result<ResourceAny> {
         let Clues { facts, capture, pixels } = clues;
-        let (bytes, sidecar, manifest_link, trust_lists) = Default::default();
-        let mut subject = checking::Subject { facts, capture, pixels, bytes, sidecar, manifest_link, trust_lists };
+        let (bytes, lent_length, sidecar, manifest_link, trust_lists) = Default::default();
+        let mut subject =
+            checking::Subject { facts, capture, pixels, bytes, lent_length, sidecar, manifest_link, trust_lists };
         if component.grants.contains(&Grant::FileBytes) {
-            subject.bytes = Some(self.copy_for(store, input)?);
+            match self.admit(input) {
+                Ok(()) => subject.bytes = Some(self.copy_for(store, input)?),
+                Err(_) => subject.lent_length = Some(store.data_mut().lend_for_one_pass(input)),
+            }
             subject.sidecar = input.sidecar.as_ref().map(|sidecar| self.copy_for(store, sidecar)).transpose()?;
             subject.manifest_link = input.manifest_link.clone();
         }
@@ -89,16 +93,18 @@ impl Engine {
         match exports!(checking, store, instance)?.checker().call_open(store, &subject)? {
             Ok(checker) => Ok(checker),
             Err(Failure::InvalidArgument(why)) => Err(unusable_trust_list(&why).into()),
-            Err(failure) => Err(self.explain(failure).into()),
+            // Only a video may be over the limit for a file.
+            Err(failure) => Err(self.admit(input).err().unwrap_or_else(|| self.explain(failure)).into()),
         }
     }
 
     /// Gives the whole verification, if this component makes one.
-    fn run_checks_of(
+    pub(super) fn run_checks_of(
         &self,
         component: &'static Component,
         input: &Input,
-        opened: &Opened,
+        clues: &Clues,
+        size: Size,
         checklist: Checklist,
         lane: Lane,
     ) -> Result<Option<Credentials>> {
@@ -107,12 +113,10 @@ impl Engine {
             self.run(component, lane, |store: &mut Store, instance: &Instance| {
                 let checking = exports!(checking, store, instance)?;
                 checklist.enlist(checking.call_list_checks(&mut *store)?)?;
-                let clues = Clues { pixels: pixels.clone()?, ..opened.clues.clone() };
+                let clues = Clues { pixels: pixels.clone()?, ..clues.clone() };
                 let checker = self.open_checker(store, instance, component, input, clues)?;
                 credentials = self.verification(store, instance, checker)?;
-                checklist.run_waiting(opened.facts.upright_size(), |name| {
-                    checking.checker().call_run_check(&mut *store, checker, name)
-                })
+                checklist.run_waiting(size, |name| checking.checker().call_run_check(&mut *store, checker, name))
             })
         })?;
         Ok(credentials)
@@ -129,7 +133,14 @@ impl Engine {
         let mut credentials = None;
         for component in self.components.iter().filter(|component| is_asked(component, input, depth, opened)) {
             let checklist = Checklist::new(self, depth, answers);
-            match self.run_checks_of(component, input, opened, checklist, depth.lane()) {
+            match self.run_checks_of(
+                component,
+                input,
+                &opened.clues,
+                opened.facts.upright_size(),
+                checklist,
+                depth.lane(),
+            ) {
                 Ok(verified) => credentials = verified.or(credentials),
                 // It could not even say which checks it has.
                 Err(error) => {

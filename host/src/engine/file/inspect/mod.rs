@@ -11,10 +11,10 @@ pub use components::Clues;
 pub use finding::{Evidence, EvidenceValue, Finding, Outcome, Weight};
 
 use crate::engine::base::text::listed;
-use crate::engine::base::{Input, Result};
+use crate::engine::base::{Error, Input, Result, Size};
 use crate::engine::file::{Capture, Credentials, Facts};
-use crate::engine::sandbox::{Engine, Lane};
-use checklist::{Answers, FailedCheck};
+use crate::engine::sandbox::{Engine, Lane, PROVENANCE};
+use checklist::{Answers, Checklist, FailedCheck};
 use serde::{Deserialize, Serialize};
 
 /// This says which checks to run.
@@ -119,13 +119,42 @@ fn failure_warnings(failed: &[FailedCheck]) -> Vec<String> {
     failed.chunk_by(|a, b| a.error.message == b.error.message).map(warning).collect()
 }
 
+/// These are the findings about the credentials of a document or a video.
+pub struct CredentialFindings {
+    pub findings: Vec<Finding>,
+    /// This names the checks that could not be run, and why.
+    pub unchecked: Vec<String>,
+    /// This says whether another try or another setting might run more checks.
+    pub may_change: bool,
+}
+
 impl Engine {
+    /// Runs the checks of Content Credentials alone, which need no picture.
+    pub(crate) fn credential_findings(&self, input: &Input) -> Result<CredentialFindings> {
+        let mut answers = Answers::default();
+        let checklist = Checklist::new(self, Depth::Quick, &mut answers);
+        self.run_checks_of(
+            &PROVENANCE,
+            input,
+            &Clues::default(),
+            Size { width: 0, height: 0 },
+            checklist,
+            Lane::Decoding,
+        )?;
+        let may_change = answers.failed.iter().any(|check| !check.error.is_permanent());
+        Ok(CredentialFindings { findings: answers.findings, unchecked: failure_warnings(&answers.failed), may_change })
+    }
+
     /// Runs every check of this depth. One that fails is `not_applicable`, with a warning.
     pub fn inspect(&self, input: &Input, depth: Depth) -> Result<Inspection> {
         let mut answers = Answers::default();
         let opened = self.run_built_in_checks(input, depth, &mut answers)?;
         let credentials = self.run_further_checks(input, depth, &opened, &mut answers)?;
-        let (mut facts, mut capture, mut findings) = (opened.facts, opened.capture, answers.findings);
+        let mut capture = self.with_sidecars(self.with_signed(opened.capture, &answers.signed_properties)?, input)?;
+        let (mut facts, mut findings) = (opened.facts, answers.findings);
+        for finding in findings.iter_mut().filter(|finding| self.withholds_positions && finding.check == "location") {
+            *finding = Finding::failed(&finding.check, &finding.title, &Error::withheld("positions", "none is read"));
+        }
         let unchecked = failure_warnings(&answers.failed);
         let mut warnings = [std::mem::take(&mut facts.warnings), std::mem::take(&mut capture.warnings)].concat();
         let of_credentials = credentials.iter().flat_map(|verified| &verified.warnings);
@@ -138,7 +167,7 @@ impl Engine {
         let headline = headline(&findings);
         Ok(Inspection {
             summary: summary(&headline, &findings, depth, !unchecked.is_empty()),
-            capture: self.with_signed(capture, &answers.signed_properties)?,
+            capture,
             depth,
             facts,
             sha256: input.sha256().unwrap_or_default().into(),

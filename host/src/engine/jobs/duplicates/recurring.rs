@@ -45,13 +45,18 @@ fn is_banner(image: &Image) -> bool {
 }
 
 /// For a picture in a document or an e-mail: how many files must hold it to be taken for a logo.
-fn logo_in(image: &Image) -> Option<usize> {
+fn logo_in(picture: &IndexedPicture) -> Option<usize> {
     /// This is about 360 x 270. Evidence has more.
     const SMALL: u64 = 100_000;
-    /// A small photograph in two claims is a finding, and in five it is someone's signature block.
+    /// A small photograph within the text of two claims is a finding, and of five it is someone's signature block. One
+    /// that is attached was sent to be looked at, however often.
     const PHOTOGRAPH_IN: usize = 5;
+    let image = &picture.image;
     let is_small = u64::from(image.width) * u64::from(image.height) <= SMALL;
-    if is_banner(image) || is_small && !image.is_photograph() { Some(2) } else { is_small.then_some(PHOTOGRAPH_IN) }
+    if is_banner(image) || is_small && !image.is_photograph() {
+        return Some(2);
+    }
+    (is_small && picture.kind == PartKind::Embedded).then_some(PHOTOGRAPH_IN)
 }
 
 /// A title card is drawn. It interrupts a clip that is filmed, or it opens or closes a recording of a screen.
@@ -77,7 +82,7 @@ impl Setting {
 
     pub fn of(collection: &dyn Collection, picture: &IndexedPicture) -> Result<Self> {
         let furniture_in = match picture.kind {
-            PartKind::Embedded | PartKind::Attachment => logo_in(&picture.image),
+            PartKind::Embedded | PartKind::Attachment => logo_in(picture),
             PartKind::KeyFrame if is_title_card(collection, picture)? => Some(2),
             _ => None,
         };

@@ -17,8 +17,8 @@ const PDQS: [&str; 9] = ["pdq_upright", "pdq_1", "pdq_2", "pdq_3", "pdq_4", "pdq
 pub struct Hashed {
     /// Each algorithm stands with the values that count as the picture's.
     pub hashes: Vec<(Algorithm, Vec<Bits>)>,
-    /// This says why it has only its digests, if more was wanted.
-    pub shortfall: Option<String>,
+    /// This says whether it has too little detail for a perceptual hash.
+    pub is_flat: bool,
     pub is_picture: bool,
 }
 
@@ -59,8 +59,7 @@ impl Hasher<'_> {
             let (phashes, pdqs) = perceptual.values.split_at(PHASHES.len());
             hashed.hashes.extend([(Algorithm::Phash, distinct_bits(phashes)), (Algorithm::Pdq, distinct_bits(pdqs))]);
         } else {
-            hashed.shortfall =
-                Some("Only its digests were checked: it has too little detail for a perceptual hash.".into());
+            hashed.is_flat = true;
         }
         Ok(perceptual.has_parts)
     }
@@ -70,22 +69,21 @@ impl Visitor for Hasher<'_> {
     type Value = Hashed;
 
     fn visit(&mut self, item: &Item, input: &Input) -> Result<Visited<Hashed>> {
-        let mut visited = Visited { value: Hashed::default(), has_parts: false, may_change: false };
-        match self.add_picture(&mut visited.value, input) {
-            Ok(has_parts) => (visited.value.is_picture, visited.has_parts) = (true, has_parts),
-            Err(error) if error.details.is_container => visited.has_parts = true,
-            Err(error) => {
-                let error = error.unless_fatal()?;
-                if !self.wants_only_digests() {
-                    visited.may_change = !error.is_permanent();
-                    visited.value.shortfall = Some(format!("Only its digests were checked. {error}"));
-                }
-            }
-        }
+        let mut value = Hashed { is_picture: true, ..Hashed::default() };
+        let has_parts = self.add_picture(&mut value, input)?;
         if item.is_stored {
-            visited.value.hashes.extend(digests(input, self.wanted)?);
+            value.hashes.extend(digests(input, self.wanted)?);
         }
-        Ok(visited)
+        Ok(Visited { value, has_parts, may_change: false })
+    }
+
+    fn visit_bytes(&mut self, item: &Item, input: &Input) -> Result<Option<Visited<Hashed>>> {
+        let hashes = if item.is_stored { digests(input, self.wanted)? } else { Vec::new() };
+        Ok(Some(Visited { value: Hashed { hashes, ..Hashed::default() }, has_parts: false, may_change: false }))
+    }
+
+    fn decodes(&self) -> bool {
+        !self.wants_only_digests()
     }
 
     /// A picture that has to be decoded has no digest, so a list of digests alone has nothing to ask of it.

@@ -1,6 +1,6 @@
 //! A hash list in memory, and the search through it.
 
-use super::lines::{Line, Reader, numbered};
+use super::lines;
 use crate::engine::base::text::{count, printable};
 use crate::engine::base::{Error, Result};
 use crate::engine::file::Algorithm;
@@ -9,6 +9,8 @@ use std::collections::BTreeMap;
 /// Bad lines that are named one by one.
 const MAX_NAMED: usize = 10;
 const MAX_LABEL: usize = 200;
+/// This much of a line is kept, from which a label is made once it matches.
+const MAX_LINE: usize = 600;
 
 /// A hash of any of our lengths, filled up with zeros.
 pub type Bits = [u64; 4];
@@ -32,16 +34,16 @@ struct Column {
 #[derive(Clone, Copy)]
 struct Entry {
     line: u32,
-    /// Its label ends here among the list's `labels`.
-    label_end: usize,
+    /// Its text ends here in the list's `text`.
+    end: usize,
 }
 
 /// A line whose hash is near one that was sought.
-pub struct NearLine<'a> {
+pub struct NearLine {
     pub algorithm: Algorithm,
     pub distance: u32,
     pub line: u32,
-    pub label: &'a str,
+    pub label: String,
 }
 
 /// Known hashes, to hold files against.
@@ -49,9 +51,11 @@ pub struct NearLine<'a> {
 pub struct HashList {
     columns: BTreeMap<Algorithm, Column>,
     entries: Vec<Entry>,
-    labels: String,
+    text: String,
     bad_lines: usize,
     problems: Vec<String>,
+    /// The list names this kind of hash, which we do not compute.
+    foreign_kind: Option<&'static str>,
 }
 
 /// The places and distances of the hashes that are near any of `sought`.
@@ -86,19 +90,20 @@ fn nearby(hashes: &[Bits], sought: &[Bits], within: u32) -> Vec<(usize, u32)> {
 }
 
 impl HashList {
-    /// Reads a text file in UTF-8, or in UTF-16 with a byte-order mark. Bad lines are passed over and named in
+    /// Reads a text file in UTF-8, or in UTF-16 with a byte-order mark. Lines with a mangled hash are named in
     /// [`warnings`](Self::warnings). A list without any hash is an error.
     pub fn parse(file: &[u8]) -> Result<Self> {
-        let (text, mut reader, mut list) = (encoding_rs::UTF_8.decode(file).0, Reader::default(), Self::default());
-        for (line, number) in numbered(&text) {
-            match reader.read(&line) {
-                Line::Other => {}
-                Line::Hashes(hashes, label) => list.add(number, &hashes, &label),
-                Line::Bad(why) => {
-                    list.bad_lines += 1;
-                    if list.bad_lines <= MAX_NAMED {
-                        list.problems.push(format!("Line {number} of the list was not used: {why}."));
-                    }
+        let text = encoding_rs::UTF_8.decode(file).0;
+        let mut list = Self { foreign_kind: lines::foreign_kind(&text), ..Self::default() };
+        for (line, number) in lines::numbered(&text) {
+            if lines::hashes(line).next().is_some() {
+                list.add(number, line);
+            }
+            if lines::is_mangled(line) {
+                list.bad_lines += 1;
+                if list.bad_lines <= MAX_NAMED {
+                    list.problems
+                        .push(format!("Line {number} of the list has a hash that is not 16, 32, 40 or 64 hex digits."));
                 }
             }
         }
@@ -110,14 +115,14 @@ impl HashList {
         Ok(list)
     }
 
-    fn add(&mut self, number: u32, hashes: &[(Algorithm, &str)], label: &str) {
-        for &(algorithm, digits) in hashes {
+    fn add(&mut self, number: u32, line: &str) {
+        for (algorithm, digits) in lines::hashes(line) {
             let column = self.columns.entry(algorithm).or_default();
             column.hashes.push(bits(digits));
             column.entries.push(self.entries.len() as u32);
         }
-        self.labels += &printable(label, MAX_LABEL);
-        self.entries.push(Entry { line: number, label_end: self.labels.len() });
+        self.text += &line[..line.floor_char_boundary(MAX_LINE)];
+        self.entries.push(Entry { line: number, end: self.text.len() });
     }
 
     /// The lines that hold a hash.
@@ -125,16 +130,24 @@ impl HashList {
         self.entries.len()
     }
 
-    /// The lines that were passed over.
+    /// The lines with a hash that cannot be used.
     pub fn bad_line_count(&self) -> usize {
         self.bad_lines
+    }
+
+    /// Says whether every hash that it seems to hold can match.
+    pub(super) fn is_whole(&self) -> bool {
+        self.bad_lines == 0 && self.foreign_kind.is_none()
     }
 
     /// Names the first bad lines.
     pub fn warnings(&self) -> Vec<String> {
         let more = self.bad_lines - self.problems.len();
-        let rest = (more > 0).then(|| format!("Not used either: {}.", count(more, "further line")));
-        self.problems.iter().cloned().chain(rest).collect()
+        let rest = (more > 0).then(|| format!("The same holds for {}.", count(more, "further line")));
+        let foreign = self
+            .foreign_kind
+            .map(|kind| format!("The list names {kind}, which we do not compute, so such hashes cannot match."));
+        self.problems.iter().cloned().chain(rest).chain(foreign).collect()
     }
 
     pub(super) fn algorithms(&self) -> Vec<Algorithm> {
@@ -142,13 +155,13 @@ impl HashList {
     }
 
     /// Gives each listed hash that is near any of `sought`.
-    pub(super) fn near(&self, algorithm: Algorithm, sought: &[Bits], within: u32) -> Vec<NearLine<'_>> {
+    pub(super) fn near(&self, algorithm: Algorithm, sought: &[Bits], within: u32) -> Vec<NearLine> {
         let Some(column) = self.columns.get(&algorithm) else { return Vec::new() };
         let entry = |(place, distance): (usize, u32)| {
             let at = column.entries[place] as usize;
-            let start = at.checked_sub(1).map_or(0, |before| self.entries[before].label_end);
-            let Entry { line, label_end } = self.entries[at];
-            NearLine { algorithm, distance, line, label: &self.labels[start..label_end] }
+            let start = at.checked_sub(1).map_or(0, |before| self.entries[before].end);
+            let Entry { line, end } = self.entries[at];
+            NearLine { algorithm, distance, line, label: printable(&lines::label(&self.text[start..end]), MAX_LABEL) }
         };
         nearby(&column.hashes, sought, within).into_iter().map(entry).collect()
     }

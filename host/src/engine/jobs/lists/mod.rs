@@ -8,7 +8,7 @@ pub use list::HashList;
 
 use crate::engine::base::text::serialize_path;
 use crate::engine::base::{Input, PartId, Result};
-use crate::engine::contents::{Folder, ScanCounts, Scope, Skipped};
+use crate::engine::contents::{Account, Folder, Remark, RemarkKind, ScanCounts, Scope};
 use crate::engine::file::Algorithm;
 use crate::engine::sandbox::{Engine, readers_digest};
 use crate::engine::store::{Remembered, ResultKey, Scan};
@@ -20,6 +20,7 @@ use std::path::{Path, PathBuf};
 
 /// One picture lists this many lines, the nearest first. A list may hold hundreds of its copies.
 const MAX_LINES: usize = 10;
+const FLAT: &str = "Only its digests were checked: it has too little detail for a perceptual hash.";
 
 /// How many bits a perceptual match may be off. Start from `Tolerance::default()`.
 #[derive(Clone, Copy, Debug)]
@@ -69,7 +70,7 @@ pub struct ListMatches {
     pub match_count: usize,
     /// Lines of the list that hold a hash.
     pub list_lines: usize,
-    /// Lines that were passed over. The warnings name them.
+    /// Lines with a hash that cannot be used. The warnings name them.
     pub bad_lines: usize,
     /// This is what was looked at.
     #[serde(flatten)]
@@ -83,14 +84,14 @@ pub struct ListMatches {
 #[derive(Default)]
 struct Hits {
     matches: Vec<ListMatch>,
-    skipped: Vec<Skipped>,
+    account: Account,
     pictures: usize,
     was_read: bool,
 }
 
 impl HashList {
     /// Gives the lines that one item matches, digests first and then the nearest.
-    fn nearest_lines(&self, hashed: &Hashed, tolerance: Tolerance) -> Vec<NearLine<'_>> {
+    fn nearest_lines(&self, hashed: &Hashed, tolerance: Tolerance) -> Vec<NearLine> {
         let mut near = Vec::new();
         for (algorithm, values) in &hashed.hashes {
             let within = match algorithm {
@@ -109,36 +110,38 @@ impl HashList {
     /// `outer` is the part that was walked, if the walk was not of the whole file.
     fn hits(&self, walked: Remembered<Hashed>, path: &Path, outer: &PartId, tolerance: Tolerance) -> Hits {
         let mut hits = Hits { was_read: walked.was_read, ..Hits::default() };
-        let skipped = |part, reason| Skipped { path: path.into(), part: outer.join(&part).shown(), reason };
+        // A file without pictures has been examined by its digests, so there is nothing to say of it.
+        let mut remarks = walked.contents.remarks;
+        remarks.retain(|remark| remark.kind != RemarkKind::NoPicture);
         for (item, hashed) in walked.contents.items {
             for NearLine { algorithm, distance, line, label } in self.nearest_lines(&hashed, tolerance) {
-                let (part, label) = (outer.join(&item.part).shown(), (!label.is_empty()).then(|| label.into()));
+                let (part, label) = (outer.join(&item.part).shown(), Some(label).filter(|label| !label.is_empty()));
                 hits.matches.push(ListMatch { path: path.into(), part, algorithm, distance, line, label });
             }
             hits.pictures += usize::from(hashed.is_picture);
-            if let Some(reason) = hashed.shortfall {
-                hits.skipped.push(skipped(item.part, reason));
-            }
+            remarks.extend(hashed.is_flat.then(|| Remark::new(&item.part, RemarkKind::NoPicture, FLAT)));
         }
-        hits.skipped.extend(walked.contents.gaps.into_iter().map(|gap| skipped(gap.part, gap.reason)));
+        for remark in remarks {
+            hits.account.add(path, Remark { part: outer.join(&remark.part), ..remark });
+        }
         hits
     }
 
-    /// `listing` has what could not even be listed.
-    fn gathered(&self, all: Vec<Hits>, listing: ScanCounts, warnings: Vec<String>) -> ListMatches {
+    /// `account` has what could not even be listed.
+    fn gathered(&self, all: Vec<Hits>, mut account: Account, warnings: Vec<String>) -> ListMatches {
         let (pictures, read) =
             (all.iter().map(|hits| hits.pictures).sum(), all.iter().filter(|hits| hits.was_read).count());
-        let (mut matches, mut skipped) = (Vec::new(), listing.skipped);
+        let mut matches = Vec::new();
         for hits in all {
             matches.extend(hits.matches);
-            skipped.extend(hits.skipped);
+            account.append(hits.account);
         }
         ListMatches {
             match_count: matches.len(),
             matches,
             list_lines: self.line_count(),
             bad_lines: self.bad_line_count(),
-            scan: ScanCounts::new(pictures, read, listing.left_out_count, skipped),
+            scan: account.into_counts(pictures, read, self.is_whole()),
             warnings: [self.warnings(), warnings].concat(),
         }
     }
@@ -150,11 +153,12 @@ impl Engine {
         let mut hasher = Hasher { engine: self, wanted: &list.algorithms() };
         let contents = self.walk(Ok(input.clone()), Scope::Everything, &mut hasher)?;
         let hits = list.hits(Remembered { contents, was_read: true }, name, &input.part_id(), tolerance);
-        Ok(list.gathered(vec![hits], ScanCounts::new(0, 0, 0, Vec::new()), Vec::new()))
+        Ok(list.gathered(vec![hits], Account::default(), Vec::new()))
     }
 
-    /// Does the same for every file of a folder tree. Only files that are new or changed since the last time are read.
+    /// Does the same for every file of a folder tree, under any name. Only files that are new or changed since the last time are read.
     pub fn match_folder(&self, list: &HashList, folder: &Folder, tolerance: Tolerance) -> Result<ListMatches> {
+        let folder = &folder.with_housekeeping()?.with_every_name();
         let hasher = Hasher { engine: &self.in_bulk(), wanted: &list.algorithms() };
         let key = ResultKey { kind: "hashes", depends_on: format!("{} {:?}", readers_digest(), hasher.wanted) };
         self.with_index(|access| {
@@ -163,7 +167,7 @@ impl Engine {
                 let walked = scan.walk_once(file, Scope::Everything, &key, hasher, |_| true)?;
                 Ok(list.hits(walked, &folder.given.join(&file.path), &PartId::WHOLE, tolerance))
             })?;
-            Ok(list.gathered(hits, scan.counts(), scan.warnings()))
+            Ok(list.gathered(hits, scan.account(), scan.warnings()))
         })
     }
 }

@@ -1,14 +1,15 @@
-//! Inspects each picture of a folder once, and keeps what a review needs of it.
+//! Inspects each picture and each signed document of a folder once, and keeps what a review needs of it.
 
-use crate::engine::base::{Input, PartId, Region, Result, sidecar_paths};
-use crate::engine::contents::{FolderFile, Item, PartKind, Scope, Visited, Visitor};
-use crate::engine::file::{Depth, Exif, Finding, Inspection, Position, Weight};
+use crate::engine::base::{Input, PartId, Region, Result, metadata_sidecar_paths, sidecar_paths};
+use crate::engine::contents::{FolderFile, Item, PartKind, Remark, Scope, Visited, Visitor};
+use crate::engine::file::{Capture, Depth, Exif, Finding, Inspection, Position, Weight};
 use crate::engine::jobs::{CaptureFacts, Flag};
 use crate::engine::sandbox::{Engine, all_digests};
 use crate::engine::store::{IndexedPicture, ResultKey, Scan};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A flag with all its fields, some of which a result leaves out.
@@ -26,6 +27,8 @@ struct StoredFlag {
 pub struct Examined {
     pub capture: CaptureFacts,
     flags: Vec<StoredFlag>,
+    /// Something that is no picture has the digest of its bytes.
+    pub sha256: Option<String>,
     /// This says what was not checked, and why.
     pub problem: Option<String>,
     /// If it has credentials, this is a digest of the trust lists and the day that they were verified with.
@@ -45,22 +48,29 @@ impl Examined {
         self.flags.drain(..).map(flag).collect()
     }
 
-    fn of(inspection: Inspection, trust: &str) -> Self {
-        let flags = inspection.findings.into_iter().filter_map(|finding| {
+    fn of_findings(findings: Vec<Finding>, unchecked: &[String]) -> Self {
+        let flags = findings.into_iter().filter_map(|finding| {
             let Finding { check, title, weight, summary, regions, other_explanations, .. } = finding;
             let weight = weight.filter(|&weight| weight != Weight::Neutral)?;
             Some(StoredFlag { check, title, weight, summary, regions, other_explanations })
         });
         Self {
-            capture: inspection.capture.into(),
             flags: flags.collect(),
-            problem: (!inspection.unchecked.is_empty()).then(|| inspection.unchecked.join(" ")),
+            problem: (!unchecked.is_empty()).then(|| unchecked.join(" ")),
+            ..Self::default()
+        }
+    }
+
+    fn of(inspection: Inspection, trust: &str) -> Self {
+        Self {
+            capture: inspection.capture.into(),
             trust: inspection.credentials.map(|_| trust.into()),
+            ..Self::of_findings(inspection.findings, &inspection.unchecked)
         }
     }
 }
 
-fn video_capture(exif: Exif) -> CaptureFacts {
+fn video_capture(exif: Exif) -> Capture {
     let camera = match (exif.camera_make, exif.camera_model) {
         (Some(make), Some(model)) if !model.to_lowercase().starts_with(&make.to_lowercase()) => {
             Some(format!("{make} {model}"))
@@ -68,12 +78,12 @@ fn video_capture(exif: Exif) -> CaptureFacts {
         (make, model) => model.or(make),
     };
     let position = exif.gps.and_then(|gps| Some(Position { latitude: gps.latitude?, longitude: gps.longitude? }));
-    CaptureFacts {
+    Capture {
         camera,
         lens: exif.lens_model,
         taken: exif.document.and_then(|video| video.created),
         position,
-        ..CaptureFacts::default()
+        ..Capture::default()
     }
 }
 
@@ -82,6 +92,8 @@ struct Inspector<'a> {
     examiner: &'a Examiner<'a>,
     /// A key frame has no metadata but its video's, which is read once.
     videos: HashMap<PartId, CaptureFacts>,
+    /// The credentials of these documents and videos are verified.
+    signed: &'a HashSet<PartId>,
 }
 
 impl Inspector<'_> {
@@ -90,8 +102,9 @@ impl Inspector<'_> {
             return Ok(known.clone());
         }
         let engine = &self.examiner.engine;
-        let capture = video_capture(engine.exif(&engine.open_part(file, &video)?)?);
-        Ok(self.videos.entry(video).or_insert(capture).clone())
+        let clip = engine.open_part(file, &video)?;
+        let capture = engine.with_sidecars(video_capture(engine.exif(&clip)?), &clip)?;
+        Ok(self.videos.entry(video).or_insert(capture.into()).clone())
     }
 }
 
@@ -107,10 +120,25 @@ impl Visitor for Inspector<'_> {
         // The scan has listed the parts already.
         Ok(Visited { value, has_parts: false, may_change })
     }
+
+    fn visit_bytes(&mut self, item: &Item, input: &Input) -> Result<Option<Visited<Examined>>> {
+        if item.is_picture {
+            return Ok(None);
+        }
+        let mut visited = Visited { value: Examined::default(), has_parts: false, may_change: false };
+        if self.signed.contains(&item.part) {
+            let verified = self.examiner.engine.credential_findings(input)?;
+            let trust = Some(self.examiner.trust.clone());
+            visited.value = Examined { trust, ..Examined::of_findings(verified.findings, &verified.unchecked) };
+            visited.may_change = verified.may_change;
+        }
+        visited.value.sha256 = Some(input.digest()?.into());
+        Ok(Some(visited))
+    }
 }
 
 pub struct Examiner<'a> {
-    scan: &'a Scan<'a>,
+    pub scan: &'a Scan<'a>,
     engine: Engine,
     depth: Depth,
     trust: String,
@@ -127,27 +155,32 @@ impl<'a> Examiner<'a> {
         Self { scan, engine: engine.in_bulk(), depth, trust: hex::encode(digest.finalize()), read: AtomicUsize::new(0) }
     }
 
-    fn key(&self, file: &FolderFile) -> ResultKey {
-        let files = &self.scan.files;
-        let stamp = |path| files.binary_search_by(|other| other.path.cmp(&path)).ok().map(|at| &files[at].stamp);
-        let depends_on = format!("{} {:?}", all_digests(), sidecar_paths(&file.path).map(stamp));
-        ResultKey { kind: if self.depth == Depth::Full { "full inspection" } else { "inspection" }, depends_on }
+    fn key(&self, file: &FolderFile, kind: &'static str) -> ResultKey {
+        let beside =
+            metadata_sidecar_paths(&file.path).into_iter().map(|(_, path)| path).chain(sidecar_paths(&file.path));
+        // An exclusion does not keep a sidecar from being read, so the listing cannot tell of them all.
+        let stamp = |path| Some(FolderFile::new(PathBuf::new(), &self.scan.folder.dir.metadata(path).ok()?).stamp);
+        let stamps: Vec<_> = beside.filter_map(stamp).collect();
+        ResultKey { kind, depends_on: format!("{} {stamps:?} {}", all_digests(), self.engine.withholds_positions) }
     }
 
-    /// Gives a result for each of the pictures of one file. For a gap it holds only the reason.
-    pub fn examine(&self, pictures: &[IndexedPicture]) -> Result<Vec<Examined>> {
-        let file = &pictures[0].file;
-        // An inspection does not ask whether a picture's bytes are stored.
-        let item = |picture: &IndexedPicture| Item { part: picture.part.clone(), kind: picture.kind, is_stored: false };
-        let items: Vec<_> = pictures.iter().map(item).collect();
-        let inspector = Inspector { examiner: self, videos: HashMap::new() };
+    /// Gives a result for each item. For a gap it holds only the reason.
+    fn walk(
+        &self,
+        file: &FolderFile,
+        items: &[Item],
+        signed: &HashSet<PartId>,
+        kind: &'static str,
+    ) -> Result<Vec<Examined>> {
+        let inspector = Inspector { examiner: self, videos: HashMap::new(), signed };
         let is_current = |known: &Examined| known.trust.as_ref().is_none_or(|trust| *trust == self.trust);
-        let walked = self.scan.walk_once(file, Scope::Only(&items), &self.key(file), inspector, is_current)?;
+        let walked = self.scan.walk_once(file, Scope::Only(items), &self.key(file, kind), inspector, is_current)?;
         self.read.fetch_add(walked.was_read.into(), Relaxed);
 
         let mut values: HashMap<_, _> =
             walked.contents.items.into_iter().map(|(item, value)| (item.part, value)).collect();
-        let reasons: HashMap<_, _> = walked.contents.gaps.into_iter().map(|gap| (gap.part, gap.reason)).collect();
+        let gaps = walked.contents.remarks.into_iter().filter(Remark::is_gap);
+        let reasons: HashMap<_, _> = gaps.map(|gap| (gap.part, gap.text)).collect();
         let unexamined = |part| {
             let reason = reasons.get(part).or(reasons.get(&PartId::WHOLE));
             Examined {
@@ -156,6 +189,29 @@ impl<'a> Examiner<'a> {
             }
         };
         Ok(items.iter().map(|item| values.remove(&item.part).unwrap_or_else(|| unexamined(&item.part))).collect())
+    }
+
+    /// Gives a result for each of the pictures of one file.
+    pub fn examine(&self, pictures: &[IndexedPicture]) -> Result<Vec<Examined>> {
+        // An inspection does not ask whether a picture's bytes are stored.
+        let item = |picture: &IndexedPicture| Item {
+            part: picture.part.clone(),
+            kind: picture.kind,
+            is_stored: false,
+            is_picture: true,
+        };
+        let kind = if self.depth == Depth::Full { "full inspection" } else { "inspection" };
+        self.walk(&pictures[0].file, &Vec::from_iter(pictures.iter().map(item)), &HashSet::new(), kind)
+    }
+
+    /// Gives the digest of each of these parts of a file, and verifies the credentials of those that are `signed`.
+    pub fn examine_bytes(
+        &self,
+        file: &FolderFile,
+        parts: &[PartId],
+        signed: &HashSet<PartId>,
+    ) -> Result<Vec<Examined>> {
+        self.walk(file, &Vec::from_iter(parts.iter().cloned().map(Item::of_bytes)), signed, "documents")
     }
 
     /// Gives None if the file cannot be read now.

@@ -1,29 +1,27 @@
 //! What ties the claims of a folder to each other and to an archive: the same picture, scene or camera.
 
+use super::claims::claim;
 use crate::engine::base::{Result, Size};
 use crate::engine::file::{Match, Verdict, Weight};
 use crate::engine::jobs::duplicates::found_file;
 use crate::engine::jobs::{CopyPlace, Flag, FoundFile, Group, ReviewedFile, SharedCamera};
 use crate::engine::store::{Pair, Scan};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ffi::OsStr;
+
 use std::path::{Path, PathBuf};
 
 /// Listed for one picture.
-const MAX_COPIES: usize = 5;
+pub const MAX_COPIES: usize = 5;
 
-/// The top-level subfolder that a file of `folder` lies in.
-pub fn claim<'a>(folder: &Path, file: &'a Path) -> Option<&'a OsStr> {
-    file.strip_prefix(folder).ok()?.parent()?.iter().next()
-}
-
-/// `link` is the file whose match joins the two, and `is_own` whether that is the picture under review.
+/// `link` is the file whose match joins the two, and `is_reviewed` whether that is the picture under review.
 fn place(copy: &FoundFile, link: Option<(&FoundFile, bool)>, in_archive: bool) -> CopyPlace {
-    let likeness = link.filter(|(file, _)| file.link.via.is_none()).map(|(file, is_own)| (&file.link.likeness, is_own));
-    let shared = likeness.filter(|(matched, _)| matched.verdict == Verdict::Partial).and_then(|(matched, is_own)| {
-        let (a, b) = matched.region_a.zip(matched.region_b)?;
-        Some(if is_own { [b, a] } else { [a, b] })
-    });
+    let likeness =
+        link.filter(|(file, _)| file.link.via.is_none()).map(|(file, is_reviewed)| (&file.link.likeness, is_reviewed));
+    let shared =
+        likeness.filter(|(matched, _)| matched.verdict == Verdict::Partial).and_then(|(matched, is_reviewed)| {
+            let (a, b) = matched.region_a.zip(matched.region_b)?;
+            Some(if is_reviewed { [b, a] } else { [a, b] })
+        });
     CopyPlace {
         path: copy.path.clone(),
         part: copy.part.clone(),
@@ -34,14 +32,14 @@ fn place(copy: &FoundFile, link: Option<(&FoundFile, bool)>, in_archive: bool) -
     }
 }
 
-fn reused(summary: &str) -> Flag {
+pub fn reused(summary: &str) -> Flag {
     let innocent = "One person may send a picture twice, and one event may give rise to two claims.";
     let other_explanations = vec![innocent.into()];
     Flag { other_explanations, ..Flag::new("reused", "Re-used picture", Weight::Strong, summary.into()) }
 }
 
 impl ReviewedFile {
-    fn add_copies(&mut self, count: usize, copies: impl Iterator<Item = CopyPlace>) {
+    pub(super) fn add_copies(&mut self, count: usize, copies: impl Iterator<Item = CopyPlace>) {
         self.copy_count += count;
         self.copies.extend(copies.take(MAX_COPIES - self.copies.len()));
     }
@@ -74,37 +72,35 @@ fn place_in_group(file: &FoundFile, other: &FoundFile, best: &FoundFile) -> Copy
 }
 
 /// `firsts` are the claims that hold a file which may have come first. A tie flags all of them alike.
-fn group_flag(file: &FoundFile, own_claim: &OsStr, firsts: &BTreeSet<&OsStr>) -> Option<Flag> {
-    if firsts.iter().all(|&first| first == own_claim) {
+fn group_flag(file: &FoundFile, its_claim: &Path, firsts: &BTreeSet<PathBuf>) -> Option<Flag> {
+    if firsts.iter().all(|first| first == its_claim) {
         None
     } else if file.may_be_first {
-        Some(reused("Another subfolder holds the same picture, and nothing tells which came first."))
+        Some(reused("Another claim holds the same picture, and nothing tells which came first."))
     } else {
-        Some(reused("A likelier original lies in another subfolder."))
+        Some(reused("A likelier original lies in another claim."))
     }
 }
 
 pub fn add_groups(rows: &mut [ReviewedFile], groups: &[Group], folder: &Path) {
     let places: HashMap<_, _> =
         rows.iter().enumerate().map(|(at, row)| ((row.path.clone(), row.part.clone()), at)).collect();
-    // A file that lies in no subfolder stands alone.
-    let home = |file: &FoundFile| claim(folder, &file.path).map_or(file.path.clone(), PathBuf::from);
+    let home = |file: &FoundFile| claim(folder, &file.path);
     for group in groups {
-        let firsts = group.files.iter().filter(|file| file.may_be_first).filter_map(|file| claim(folder, &file.path));
-        let (firsts, mut by_home) = (firsts.collect(), HashMap::<_, Vec<&FoundFile>>::new());
+        let firsts = group.files.iter().filter(|file| file.may_be_first).map(home);
+        let (firsts, mut by_claim) = (firsts.collect(), HashMap::<_, Vec<&FoundFile>>::new());
         for file in group.files.iter() {
-            by_home.entry(home(file)).or_default().push(file);
+            by_claim.entry(home(file)).or_default().push(file);
         }
-        for (own_home, files) in &by_home {
-            let others: Vec<_> = group.files.iter().filter(|file| home(file) != *own_home).take(MAX_COPIES).collect();
+        for (its_claim, files) in &by_claim {
+            let others: Vec<_> = group.files.iter().filter(|file| home(file) != *its_claim).take(MAX_COPIES).collect();
             for &file in files {
                 let Some(row) = places.get(&(file.path.clone(), file.part.clone())).map(|&at| &mut rows[at]) else {
                     continue;
                 };
                 let copies = others.iter().map(|other| place_in_group(file, other, &group.files[0]));
                 row.add_copies(group.files.len() - files.len(), copies);
-                let flag = claim(folder, &file.path).and_then(|own_claim| group_flag(file, own_claim, &firsts));
-                if let Some(flag) = flag.filter(|_| !row.is_reused()) {
+                if let Some(flag) = group_flag(file, its_claim, &firsts).filter(|_| !row.is_reused()) {
                     row.flags.insert(0, flag);
                 }
             }
@@ -134,8 +130,8 @@ pub fn add_scenes(rows: &mut [ReviewedFile], scan: &Scan, scenes: &[Pair]) -> Re
     pairs.sort_by_key(|(_, other_image)| by_image.get(other_image).map(|places| places[0]));
     for (image, other_image) in pairs {
         let Some((places, others)) = by_image.get(&image).zip(by_image.get(&other_image)) else { continue };
-        for &at in places.iter().filter(|&&at| claim_at(at).is_some()) {
-            let elsewhere = others.iter().find(|&&other| claim_at(other).is_some() && claim_at(other) != claim_at(at));
+        for &at in places {
+            let elsewhere = others.iter().find(|&&other| claim_at(other) != claim_at(at));
             let Some(&other) = elsewhere.filter(|_| rows[at].same_scene.len() < MAX_COPIES) else { continue };
             let other = found_file(scan, &scan.pictures[other], Match::unmeasured(Verdict::Different))?;
             if !other.is_furniture() {
@@ -160,19 +156,17 @@ fn camera(row: &ReviewedFile) -> Option<(Option<String>, String)> {
     Some((row.capture.camera.clone(), serial.clone()))
 }
 
-/// Flags the pictures of each camera that several subfolders have, and returns those cameras.
+/// Flags the pictures of each camera that several claims have, and returns those cameras.
 pub fn add_cameras(rows: &mut [ReviewedFile], folder: &Path) -> Vec<SharedCamera> {
     let mut claims = BTreeMap::<_, BTreeSet<PathBuf>>::new();
-    for (camera, claim) in rows.iter().filter_map(|row| camera(row).zip(claim(folder, &row.path))) {
+    for (camera, claim) in rows.iter().filter_map(|row| camera(row).zip(Some(claim(folder, &row.path)))) {
         claims.entry(camera).or_default().insert(folder.join(claim));
     }
     claims.retain(|_, folders| folders.len() > 1);
     for row in rows {
         if let Some(folders) = camera(row).and_then(|camera| claims.get(&camera)) {
-            let summary = format!(
-                "Its camera's serial number is in {} subfolders, as an assessor's would be too.",
-                folders.len()
-            );
+            let summary =
+                format!("Its camera's serial number is in {} claims, as an assessor's would be too.", folders.len());
             row.flags.push(Flag::new("shared_camera", "One camera in several claims", Weight::Weak, summary));
         }
     }

@@ -1,5 +1,7 @@
 //! Reviews a folder of claims: every picture's findings, its copies elsewhere, and its date and place.
 
+mod claims;
+mod documents;
 mod examine;
 mod incident;
 mod links;
@@ -8,11 +10,12 @@ mod summary;
 pub use incident::{Incident, Moment, Vicinity};
 
 use crate::engine::base::text::{serialize_path, serialize_paths};
-use crate::engine::base::{Error, Region, Result, Size};
-use crate::engine::contents::{Folder, ScanCounts};
-use crate::engine::file::{Capture, Depth, Position, Verdict, Weight};
+use crate::engine::base::{Error, PartId, Region, Result, Size};
+use crate::engine::contents::{Account, Folder, ScanCounts};
+use crate::engine::file::{Capture, Depth, POSITIONS_WITHHELD, Position, Verdict, Weight};
 use crate::engine::sandbox::Engine;
 use crate::engine::store::{IndexAccess, Scan};
+use documents::Document;
 use examine::Examiner;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
@@ -106,7 +109,7 @@ pub struct CopyPlace {
     pub shared: Option<[Region; 2]>,
 }
 
-/// One picture of the folder.
+/// One picture of the folder, or a flagged file that is none.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -118,11 +121,11 @@ pub struct ReviewedFile {
     pub part: Option<String>,
     /// The strongest come first. What holds for a whole clip is on one of its frames.
     pub flags: Vec<Flag>,
-    /// These lie in other subfolders and in the archive. At most five, and a likelier original first.
+    /// These lie in other claims and in the archive. At most five, and a likelier original first.
     pub copies: Vec<CopyPlace>,
     /// This counts them before that list was cut.
     pub copy_count: usize,
-    /// Other exposures of the same place or thing, in other subfolders and in the archive. At most five.
+    /// Other exposures of the same place or thing, in other claims and in the archive. At most five.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub same_scene: Vec<CopyPlace>,
     /// This is what the file says of how it was made.
@@ -136,16 +139,25 @@ pub struct ReviewedFile {
     /// This is the digest of the whole file.
     #[serde(skip)]
     pub sha256: Option<String>,
+    /// It is false for a document, a video or an undecoded file as a whole.
+    #[serde(skip)]
+    pub is_picture: bool,
 }
 
 impl ReviewedFile {
+    fn new(path: PathBuf, part: &PartId, size: Size) -> Self {
+        let (flags, copies, copy_count, same_scene, capture, problem, sha256) = Default::default();
+        let (part, is_picture) = (part.shown(), true);
+        Self { path, part, flags, copies, copy_count, same_scene, capture, problem, size, sha256, is_picture }
+    }
+
     /// Gives the flags that under 1 in 100 honest files show.
     pub fn strong_flags(&self) -> impl Iterator<Item = &Flag> {
         self.flags.iter().filter(|flag| flag.weight == Weight::Strong)
     }
 }
 
-/// One camera body whose pictures lie in several top-level subfolders.
+/// One camera body whose pictures lie in several claims.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -170,11 +182,11 @@ pub struct Review {
     pub summary: String,
     /// This says which checks were run.
     pub depth: Depth,
-    /// This counts the pictures with a strong flag, on all pages together.
+    /// This counts the rows with a strong flag, on all pages together.
     pub flagged_count: usize,
     /// The most flagged come first.
     pub files: Vec<ReviewedFile>,
-    /// Serial numbers that several subfolders have.
+    /// Serial numbers that several claims have.
     pub shared_cameras: Vec<SharedCamera>,
     /// Pictures of the archive that were searched.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -206,70 +218,78 @@ fn thin_clip_flags(rows: &mut [ReviewedFile], scan: &Scan) {
     }
 }
 
+/// This is what the archive adds to a review.
+struct Archived {
+    picture_count: usize,
+    /// This has what was not examined of it.
+    account: Account,
+    documents: Vec<Document>,
+    has_judged_all: bool,
+    warnings: Vec<String>,
+}
+
+/// Puts the most flagged rows first, each with the digest of its file.
+fn finish_rows(rows: &mut [ReviewedFile], digests: &[(PathBuf, Option<String>)]) {
+    let digests: HashMap<_, _> = digests.iter().map(|(path, digest)| (path, digest)).collect();
+    for row in rows.iter_mut() {
+        row.flags.sort_by_key(|flag| flag.weight);
+        row.sha256 = digests.get(&row.path).and_then(|&digest| digest.clone());
+    }
+    rows.sort_by_key(|row| Reverse((row.strong_flags().count(), row.flags.len())));
+}
+
 impl Engine {
-    fn rows(
-        &self,
-        scan: &Scan,
-        examiner: &Examiner,
-        incident: &Incident,
-        digests: &[(PathBuf, Option<String>)],
-    ) -> Result<Vec<ReviewedFile>> {
+    /// Gives a row for each of the scan's pictures, in their order.
+    fn picture_rows(&self, examiner: &Examiner, incident: &Incident) -> Result<Vec<ReviewedFile>> {
+        let scan = examiner.scan;
         let files: Vec<_> = scan.pictures.chunk_by(|a, b| a.file.path == b.file.path).collect();
         let examined = self.for_all("Inspecting", &files, |pictures| examiner.examine(pictures))?;
-        let digests: HashMap<_, _> = digests.iter().map(|(path, digest)| (path, digest)).collect();
         let rows = scan.pictures.iter().zip(examined.into_iter().flatten()).map(|(picture, mut examined)| {
             let (path, mut flags) = (scan.folder.given.join(&picture.file.path), examined.take_flags());
             flags.extend(incident.date_flag(examined.capture.taken.as_deref()));
             flags.extend(incident.place_flag(examined.capture.position));
+            let size = Size { width: picture.image.width, height: picture.image.height };
             ReviewedFile {
-                sha256: digests.get(&path).and_then(|&digest| digest.clone()),
-                path,
-                part: picture.part.shown(),
                 flags,
-                copies: Vec::new(),
-                copy_count: 0,
-                same_scene: Vec::new(),
                 capture: examined.capture,
                 problem: examined.problem,
-                size: Size { width: picture.image.width, height: picture.image.height },
+                ..ReviewedFile::new(path, &picture.part, size)
             }
         });
         Ok(rows.collect())
     }
 
-    /// Returns how many pictures the archive has.
     fn add_archive(
         &self,
         access: &IndexAccess,
         rows: &mut [ReviewedFile],
         claims: &Scan,
         archive: &Folder,
-        warnings: &mut Vec<String>,
-    ) -> Result<usize> {
-        let archive = archive.without(Some(claims.folder))?;
+    ) -> Result<Archived> {
+        let archive = archive.without([&claims.folder.real])?;
         let scan = Scan::for_copies(access, &archive)?;
         for (row, copies) in rows.iter_mut().zip(self.copies_in(claims, &scan)?) {
             row.add_archived(&copies);
         }
-        warnings.extend(scan.warnings());
-        warnings.dedup();
-        let skipped = scan.counts().skipped_count;
-        if skipped > 0 {
-            warnings.push(format!(
-                "Of the archive's files, {skipped} could not be searched. A scan of it for duplicates says why."
-            ));
-        }
-        Ok(scan.pictures.len())
+        let mut account = Account { left_out_count: 0, ..scan.account() };
+        account.skipped.retain(|file| !file.examined);
+        let has_undecoded = claims.remarks.iter().any(|(_, remark)| remark.is_gap());
+        let documents =
+            if has_undecoded { self.documents(&Examiner::new(self, &scan, Depth::Quick), true)? } else { Vec::new() };
+        let (has_judged_all, warnings) = (scan.has_judged_all(), scan.warnings());
+        Ok(Archived { picture_count: scan.pictures.len(), account, documents, has_judged_all, warnings })
     }
 
-    /// Reviews a folder whose top-level subfolders are claims. Each picture's work is kept as it is finished, so a
-    /// later call reads only what is left or has changed.
+    /// Reviews a folder in which each top-level subfolder, and each loose file, is a claim. Each picture's work is kept
+    /// as it is finished, so a later call reads only what is left or has changed.
     pub fn review(&self, folder: &Folder, options: &ReviewOptions) -> Result<Review> {
         options.incident.check()?;
         if options.archive.is_some_and(|archive| archive.real == folder.real) {
             return Err(Error::invalid("The archive is the folder under review.").about("archive", None));
+        } else if self.withholds_positions && options.incident.near.is_some() {
+            return Err(Error::withheld("positions", "none is held against a place").about("near", None));
         }
-        let folder = folder.without(options.archive)?;
+        let folder = folder.without(options.archive.map(|archive| &archive.real))?.with_every_name();
         self.with_index(|access| self.review_files(access, &folder, options))
     }
 
@@ -280,17 +300,29 @@ impl Engine {
         let (copies, examiner) = (self.duplicates_in(&scan, &ties)?, Examiner::new(self, &scan, depth));
         let digests =
             self.for_all("Hashing", &scan.files, |file| Ok((folder.given.join(&file.path), examiner.sha256(file)?)))?;
-        let (mut files, mut warnings) = (self.rows(&scan, &examiner, incident, &digests)?, copies.warnings);
-        let archive_scanned =
-            archive.map(|archive| self.add_archive(access, &mut files, &scan, archive, &mut warnings)).transpose()?;
+        let mut files = self.picture_rows(&examiner, incident)?;
+        let archived = archive.map(|archive| self.add_archive(access, &mut files, &scan, archive)).transpose()?;
         links::add_groups(&mut files, &copies.groups, &folder.given);
         links::add_scenes(&mut files, &scan, &ties.scenes)?;
         let shared_cameras = links::add_cameras(&mut files, &folder.given);
         thin_clip_flags(&mut files, &scan);
-        for row in &mut files {
-            row.flags.sort_by_key(|flag| flag.weight);
-        }
-        files.sort_by_key(|row| Reverse((row.strong_flags().count(), row.flags.len())));
+        let archived_documents = archived.as_ref().map_or(&[][..], |archived| &archived.documents);
+        files.extend(documents::rows(&folder.given, self.documents(&examiner, false)?, archived_documents));
+        finish_rows(&mut files, &digests);
+
+        let (mut account, mut warnings) = (scan.account(), copies.warnings);
+        let mut is_whole = scan.has_judged_all() && files.iter().all(|row| row.problem.is_none());
+        let archive_scanned = archived.map(|archived| {
+            account.append(archived.account);
+            is_whole &= archived.has_judged_all;
+            warnings.extend(archived.warnings);
+            archived.picture_count
+        });
+        let is_too_high = claims::is_too_high(&folder.given, &files, &copies.groups);
+        warnings.extend(is_too_high.then(|| summary::TOO_HIGH.into()));
+        warnings.extend(self.withholds_positions.then(|| POSITIONS_WITHHELD.into()));
+        warnings.dedup();
+        let newly_read = scan.read.max(examiner.read.into_inner()).min(scan.files.len());
         let mut review = Review {
             summary: String::new(),
             depth,
@@ -299,11 +331,12 @@ impl Engine {
             files,
             shared_cameras,
             archive_scanned,
-            scan: ScanCounts { newly_read: scan.read.max(examiner.read.into_inner()), ..copies.scan },
+            scan: account.into_counts(scan.pictures.len(), newly_read, is_whole),
             digests,
             warnings,
         };
-        review.summary = format!("{} {}", review.headline, summary::details(&review, &folder.given, incident));
+        review.summary =
+            format!("{} {}", review.headline, summary::details(&review, &folder.given, incident, is_too_high));
         Ok(review)
     }
 }

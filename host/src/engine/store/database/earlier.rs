@@ -3,6 +3,7 @@
 use super::{Database, Slot, file_of, format_of, path_of, remove};
 use crate::engine::base::PartId;
 use crate::engine::file::{Keys, Traits};
+use crate::engine::store::reading::stamp_to_read_again;
 use crate::engine::store::upkeep::Root;
 use crate::engine::store::{Image, ImageId};
 use rusqlite::{Connection, Result, Row};
@@ -83,8 +84,8 @@ impl Earlier {
             if let Some(image) = now.image_with(&sha256)?
                 && !now.knows_file(&path)?
             {
-                let stamp = if may_have_frames(&path) { "" } else { &stamp };
-                now.fill(&Slot { path: &path, part: &PartId::WHOLE, kind: None, stamp }, Some(image.id), None)?;
+                let stamp = &if may_have_frames(&path) { stamp_to_read_again(&stamp) } else { stamp };
+                now.add_picture(&Slot { path: &path, part: &PartId::WHOLE, kind: None, stamp }, image.id)?;
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 use super::images::COLUMNS;
 use super::{Database, decoded, encoded};
 use crate::engine::base::PartId;
-use crate::engine::contents::{Gap, PartKind};
+use crate::engine::contents::{PartKind, Remark, RemarkKind};
 use crate::engine::store::upkeep::Root;
 use crate::engine::store::{Image, ImageId};
 use rusqlite::{Result, Row, params};
@@ -23,7 +23,14 @@ pub struct StoredContents {
     /// This is the file's from when it was read. It is empty until all of its parts are stored.
     pub stamp: String,
     pub pictures: Vec<Entry>,
-    pub gaps: Vec<Gap>,
+    pub remarks: Vec<Remark>,
+}
+
+impl StoredContents {
+    /// Says whether all that is stored is that the file has yet to be read.
+    pub fn is_only_pending(&self) -> bool {
+        self.pictures.is_empty() && matches!(&self.remarks[..], [only] if only.kind == RemarkKind::Pending)
+    }
 }
 
 /// One place where an image was seen.
@@ -35,13 +42,25 @@ pub struct StoredFile {
     pub stamp: String,
 }
 
-/// This says where a row goes.
+/// This says where a picture's row goes. A file whose own picture has no stamp yet stays pending.
 pub struct Slot<'a> {
     pub path: &'a [u8],
     pub part: &'a PartId,
-    /// A gap has none.
+    /// A file that is no picture has none.
     pub kind: Option<PartKind>,
     pub stamp: &'a str,
+}
+
+const PENDING: &str = "No scan has read it to its end.";
+
+/// A part may have several remarks besides its picture, so their rows have this and a number after its id.
+const REMARK_MARK: char = '#';
+
+/// Reads the columns `part`, `kind` and `problem`. A row without a kind of remark is a gap.
+fn remark_at(row: &Row, [part, kind, problem]: [usize; 3]) -> Result<Option<Remark>> {
+    let id = row.get_ref(part)?.as_str()?.split(REMARK_MARK).next().unwrap_or_default();
+    let kind = decoded::<(Option<PartKind>, RemarkKind)>(row, kind).map_or(RemarkKind::Gap, |(_, kind)| kind);
+    Ok(row.get::<_, Option<String>>(problem)?.map(|text| Remark::new(&PartId::new(id), kind, text)))
 }
 
 fn part_at(row: &Row, column: usize) -> Result<PartId> {
@@ -70,8 +89,12 @@ fn end_of(folder: &[u8]) -> Vec<u8> {
     [folder, &[0xff; 4]].concat()
 }
 
+pub fn folder_of(path: &[u8]) -> &[u8] {
+    &path[..path.iter().rposition(|&byte| is_separator(byte.into())).map_or(0, |at| at + 1)]
+}
+
 fn folder_length(path: &[u8]) -> i64 {
-    path.iter().rposition(|&byte| is_separator(byte.into())).map_or(0, |at| at as i64 + 1)
+    folder_of(path).len() as i64
 }
 
 impl Database {
@@ -84,9 +107,23 @@ impl Database {
         self.0.execute("REPLACE INTO roots VALUES (?, ?, ?)", params![root.key, root.url, root.device]).map(drop)
     }
 
-    pub fn erase_root(&self, root: &Root) -> Result<()> {
-        self.0.execute("DELETE FROM groupings WHERE folder = ?", [&root.key])?;
-        self.0.execute("DELETE FROM roots WHERE folder = ?", [&root.key]).map(drop)
+    /// Gives every folder whose name the index holds, but for those that are only above another.
+    pub fn folders(&self) -> Result<Vec<Vec<u8>>> {
+        let sql = "SELECT folder FROM tallies UNION SELECT folder FROM roots UNION SELECT folder FROM groupings";
+        self.0.prepare(sql)?.query_map([], |row| row.get(0))?.collect()
+    }
+
+    /// Notes the folder of this file, so that it is found when it has been deleted. A folder without pictures has a tally of zero.
+    pub fn note_folder_of(&self, path: &[u8]) -> Result<()> {
+        self.0.prepare_cached("INSERT OR IGNORE INTO tallies VALUES (?, 0)")?.execute([folder_of(path)]).map(drop)
+    }
+
+    /// Call it once the folder's files are cleared.
+    pub fn erase_folder(&self, folder: &[u8]) -> Result<()> {
+        for table in ["groupings", "roots", "tallies"] {
+            self.0.prepare_cached(&format!("DELETE FROM {table} WHERE folder = ?"))?.execute([folder])?;
+        }
+        Ok(())
     }
 
     /// Gives what is stored of each file below the folder, by path.
@@ -108,9 +145,8 @@ impl Database {
             } else if row.get::<_, Option<ImageId>>(0)?.is_some() {
                 // Its image is damaged, so the file has to be read again.
                 stored.stamp.clear();
-            } else if let Some(reason) = row.get(10)? {
-                stored.gaps.push(Gap { part, reason });
             }
+            stored.remarks.extend(remark_at(row, [7, 8, 10])?);
         }
         Ok(files)
     }
@@ -134,12 +170,12 @@ impl Database {
         self.0.query_row(sql, [folder, &end_of(folder)], |row| row.get::<_, i64>(0)).map(|count| count as usize)
     }
 
-    /// Gives each gap with the path of its file.
-    pub fn gaps_below(&self, folder: &[u8]) -> Result<Vec<(Vec<u8>, Gap)>> {
-        let sql = "SELECT path, part, problem FROM files INDEXED BY files_with_problems
+    /// Gives each remark with the path of its file.
+    pub fn remarks_below(&self, folder: &[u8]) -> Result<Vec<(Vec<u8>, Remark)>> {
+        let sql = "SELECT path, part, kind, problem FROM files INDEXED BY files_with_problems
             WHERE path > ? AND path < ? AND problem IS NOT NULL";
-        let gap = |row: &Row| Ok((row.get(0)?, Gap { part: part_at(row, 1)?, reason: row.get(2)? }));
-        self.0.prepare(sql)?.query_map([folder, &end_of(folder)], gap)?.collect()
+        let remark = |row: &Row| Ok(Some(row.get(0)?).zip(remark_at(row, [1, 2, 3])?));
+        self.0.prepare(sql)?.query_map([folder, &end_of(folder)], remark)?.filter_map(Result::transpose).collect()
     }
 
     pub fn files_with(&self, image: ImageId, folder: &[u8]) -> Result<Vec<StoredFile>> {
@@ -162,20 +198,39 @@ impl Database {
         self.0.prepare_cached(&sql)?.query_map([path], picture)?.filter_map(Result::transpose).collect()
     }
 
+    pub fn knows_any_below(&self, folder: &[u8]) -> Result<bool> {
+        self.0.prepare_cached("SELECT 1 FROM files WHERE path > ? AND path < ?")?.exists([folder, &end_of(folder)])
+    }
+
     pub fn knows_file(&self, path: &[u8]) -> Result<bool> {
         self.0.prepare_cached("SELECT 1 FROM files WHERE path = ?")?.exists([path])
     }
 
-    pub fn fill(&self, slot: &Slot, image: Option<ImageId>, problem: Option<&str>) -> Result<()> {
-        let (part, kind) = (slot.part.as_str(), slot.kind);
-        let row = params![slot.path, part, folder_length(slot.path), encoded(&kind)?, slot.stamp, image, problem];
+    pub fn add_picture(&self, slot: &Slot, image: ImageId) -> Result<()> {
+        let (part, kind) = (slot.part.as_str(), encoded(&(slot.kind, RemarkKind::Pending))?);
+        let problem = (slot.part.is_whole() && slot.stamp.is_empty()).then_some(PENDING);
+        let row = params![slot.path, part, folder_length(slot.path), kind, slot.stamp, image, problem];
         self.0.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute(row).map(drop)
     }
 
-    /// Says that all of a file's parts are stored.
-    pub fn seal(&self, path: &[u8], stamp: &str) -> Result<()> {
+    fn add_remark(&self, path: &[u8], part: &str, kind: RemarkKind, text: &str) -> Result<()> {
+        let row = params![path, part, folder_length(path), encoded(&(None::<PartKind>, kind))?, text];
+        self.0.prepare_cached("INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, '', NULL, ?)")?.execute(row).map(drop)
+    }
+
+    /// Notes that something is there which has not been read, unless the index knows the path already.
+    pub fn note_unread(&self, path: &[u8], reason: Option<&str>) -> Result<()> {
+        self.add_remark(path, "", RemarkKind::Pending, reason.unwrap_or(PENDING))?;
+        self.note_folder_of(path)
+    }
+
+    /// Says that all of a file's pictures are stored, and adds what else there is to say. Call it within a change.
+    pub fn seal(&self, path: &[u8], stamp: &str, remarks: &[Remark]) -> Result<()> {
+        for (number, remark) in remarks.iter().enumerate() {
+            self.add_remark(path, &format!("{}{REMARK_MARK}{number:05}", remark.part), remark.kind, &remark.text)?;
+        }
         let sql = "INSERT INTO files (path, part, folder_length, stamp) VALUES (?1, '', ?2, ?3)
-            ON CONFLICT DO UPDATE SET stamp = ?3";
+            ON CONFLICT DO UPDATE SET stamp = ?3, problem = NULL";
         self.0.prepare_cached(sql)?.execute(params![path, folder_length(path), stamp]).map(drop)
     }
 

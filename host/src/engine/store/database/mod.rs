@@ -9,7 +9,7 @@ pub mod postings;
 mod work;
 
 pub use earlier::Earlier;
-pub use files::{Entry, Slot, StoredContents, StoredFile, path_of};
+pub use files::{Entry, Slot, StoredContents, StoredFile, folder_of, path_of};
 pub use images::{Image, ImageId, NewImage};
 pub use work::ResultRow;
 
@@ -22,10 +22,6 @@ use std::path::{Path, PathBuf};
 /// Part of the file's name, so that an earlier release never opens a later index.
 /// Raise it when the schema changes, and teach `earlier` to read the one before.
 const FORMAT: u32 = 3;
-
-/// Erased rows are overwritten, but SQLite leaves a stray copy of about one in a thousand where it once moved it from.
-/// Only rewriting the file removes that, which takes about a second at this size.
-const REWRITE_UP_TO_BYTES: i64 = 128 << 20;
 
 pub struct Database(Connection);
 
@@ -120,13 +116,26 @@ impl Database {
         work(self)
     }
 
-    /// Leaves no trace of erased rows, if the index is small enough.
-    pub fn rewrite(&self) -> Result<()> {
+    /// Notes that the file has to be rewritten. Call it within the change that erases, so that no crash loses the debt.
+    /// The table is only a mark.
+    pub fn owe_rewrite(&self) -> Result<()> {
+        self.0.execute_batch("CREATE TABLE IF NOT EXISTS rewrite_owed (nothing_here)")
+    }
+
+    pub fn owes_rewrite(&self) -> Result<bool> {
+        self.0.table_exists(None, "rewrite_owed")
+    }
+
+    /// Says whether rewriting takes about a second at most.
+    pub fn is_small(&self) -> Result<bool> {
+        const MAX_BYTES: i64 = 128 << 20;
         let sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
-        if self.0.query_row(sql, [], |row| row.get::<_, i64>(0))? <= REWRITE_UP_TO_BYTES {
-            // It needs room for a copy, and the index is sound without it.
-            let _ = self.0.execute_batch("VACUUM");
-        }
-        Ok(())
+        Ok(self.0.query_row(sql, [], |row| row.get::<_, i64>(0))? <= MAX_BYTES)
+    }
+
+    /// Erased rows are overwritten, but SQLite leaves a stray copy of about one in a thousand where it once moved it
+    /// from. Only rewriting the file removes that. The log holds earlier pages, and is emptied too.
+    pub fn rewrite(&self) -> Result<()> {
+        self.0.execute_batch("VACUUM; DROP TABLE IF EXISTS rewrite_owed; PRAGMA wal_checkpoint(TRUNCATE);")
     }
 }

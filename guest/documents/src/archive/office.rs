@@ -1,6 +1,7 @@
 //! What makes a ZIP archive an Office Open XML or OpenDocument file.
 
 use crate::api::Kind;
+use image_forensics_core::containers::{Format, document::Document};
 use image_forensics_core::metadata::Entry;
 use roxmltree::Node;
 
@@ -8,7 +9,7 @@ use roxmltree::Node;
 pub const DESCRIPTIONS: [&str; 3] = ["docProps/core.xml", "docProps/app.xml", "meta.xml"];
 
 /// `mimetype` is the content of the member of that name.
-pub fn format(names: &[String], mimetype: Option<&[u8]>) -> Option<&'static str> {
+pub fn format(names: &[&str], mimetype: Option<&[u8]>) -> Option<&'static str> {
     if let Some(kind) = mimetype.and_then(|media_type| media_type.strip_prefix(b"application/vnd.oasis.opendocument."))
     {
         let kinds = [("text", "ODT"), ("spreadsheet", "ODS"), ("presentation", "ODP"), ("graphics", "ODG")];
@@ -21,13 +22,20 @@ pub fn format(names: &[String], mimetype: Option<&[u8]>) -> Option<&'static str>
     folders.iter().find(|(folder, _)| has("[Content_Types].xml") && has(folder)).map(|&(_, format)| format)
 }
 
-/// Gives None for the document's own markup, of which a large spreadsheet has more than any one part may be.
-pub fn kind_of(name: &str) -> Option<Kind> {
-    match name {
-        _ if name.ends_with(".xml") || name.ends_with(".rels") => None,
-        _ if name.starts_with("docProps/thumbnail") || name.starts_with("Thumbnails/") => Some(Kind::Preview),
-        _ => Some(Kind::Embedded),
-    }
+pub fn kind_of(name: &str) -> Kind {
+    let is_preview = name.starts_with("docProps/thumbnail") || name.starts_with("Thumbnails/");
+    if is_preview { Kind::Preview } else { Kind::Embedded }
+}
+
+/// Says whether a member is the document's own markup, fonts, macros or settings, as its name says. A picture or a
+/// document under such a name is not.
+pub fn is_structure(name: &str, head: &[u8]) -> bool {
+    const ENDINGS: [&str; 7] = [".xml", ".rels", ".vml", ".odttf", ".fntdata", "/vbaProject.bin", "layout-cache"];
+    let is_binary_sheet = name.starts_with("xl/") && name.ends_with(".bin") && !name.contains("/embeddings/");
+    let has_the_name = ENDINGS.iter().any(|ending| name.ends_with(ending)) || name.contains("/printerSettings/");
+    (has_the_name || is_binary_sheet)
+        && matches!(Format::sniff(head), Ok(Format::Tga) | Err(_))
+        && matches!(Document::sniff(head), None | Some(Document::Compound))
 }
 
 fn entry(node: Node) -> Option<Entry> {

@@ -1,0 +1,6 @@
+//! Archives. Members go by number, and their names are only text.
+
+pub mod gzip;
+mod office;
+pub mod tar;
+pub mod zip;
