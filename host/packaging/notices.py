@@ -38,7 +38,9 @@ def linked() -> set[tuple[str, str]]:
 
 def texts(crate: Any) -> list[str]:
     folder = Path(crate["manifest_path"]).parent
-    entries = [path for path in sorted(folder.iterdir()) if path.name.lower().startswith(LICENCE_FILES)]
+    # The fonts, tables and colour profiles that a crate embeds have licences of their own.
+    assets = [path for path in sorted(folder.glob("assets/*")) if "licen" in path.name.lower()]
+    entries = [path for path in sorted(folder.iterdir()) if path.name.lower().startswith(LICENCE_FILES)] + assets
     files = [file for path in entries for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
     return [file.read_text(errors="replace").strip() for file in files]
 

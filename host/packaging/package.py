@@ -40,7 +40,7 @@ def crate() -> None:
             for component in sorted(components.glob("*.wasm")):
                 packed.add(component, component.name)
                 component.unlink()
-        
+
         shutil.copy(NOTICES, components)
         options = ["--no-verify", "--allow-dirty", "--target-dir", "target"]
         subprocess.run(["cargo", "package", "--package", "image-forensics", *options], cwd=ROOT, check=True)

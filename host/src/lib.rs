@@ -34,10 +34,11 @@ pub use engine::contents::{
     Container, Folder, Part, PartKind, Parts, Sampled, ScanCounts, Skipped, SkippedKind, Unreadable,
 };
 pub use engine::file::{
-    Action, Algorithm, Capture, CaptureSource, ChangedRegion, Comparison, Credentials, CredentialsFault,
-    CredentialsState, Depth, DiffOptions, Difference, DocumentFacts, Evidence, EvidenceValue, Exif, Facts, Finding,
-    Fingerprint, Gps, Hashes, Ingredient, Inspection, Match, Measurements, Move, Offset, Outcome, Picture, Position,
-    Shift, ShiftKind, Signer, Tag, Tags, Transform, Verdict, View, ViewKind, ViewOptions, Weight,
+    Action, Algorithm, Capture, CaptureSource, ChangedRegion, Comparison, ContentFindings, Credentials,
+    CredentialsFault, CredentialsState, Depth, DiffOptions, Difference, DocumentFacts, Evidence, EvidenceValue, Exif,
+    Facts, Finding, Fingerprint, Gps, Hashes, Ingredient, Inspection, Match, Measurements, Move, Offset, Outcome,
+    PageChange, PageStatus, PartFinding, PartGap, Picture, Position, Shift, ShiftKind, Signer, Tag, Tags, TextChange,
+    Transform, Verdict, View, ViewKind, ViewOptions, Weight,
 };
 pub use engine::jobs::{
     CaptureFacts, CopyPlace, Duplicates, Flag, FolderDiff, FoundFile, Group, HashList, Incident, Link, ListMatch,

@@ -44,7 +44,7 @@ class Http:
 def serving(arguments: Command, **variables: str) -> Iterator[Http]:
     command: Command = [BINARY, "serve", "--http", "--port=0", *arguments]
     variables["IMAGE_FORENSICS_TOKEN"] = TOKEN
-    
+
     with subprocess.Popen(command, env=os.environ | variables, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr
         try:

@@ -95,7 +95,11 @@ fn whatever_is_nested_in_random_containers_ends_as_an_item_or_a_gap() {
         let (_, diff) = run(&scratch, &["diff", "empty", "case"]);
         let is_gap: fn(&Value) -> bool = |entry| entry["examined"] == false;
         for (path, planted) in &files {
-            assert_eq!(count_in(&review["files"], path, |_| true), planted.pictures, "{seed} {path}");
+            assert_eq!(
+                count_in(&review["files"], path, |row| row["document"].is_null()),
+                planted.pictures,
+                "{seed} {path}"
+            );
             assert_eq!(
                 count_in(&review["skipped"], path, is_gap),
                 planted.junk,
@@ -188,7 +192,13 @@ fn equal_bytes_are_a_re_use_even_if_they_cannot_be_decoded() {
         review(&scratch, json!({ "archive": scratch.path("archive"), "report_path": scratch.path("case.html") }));
     assert_eq!(
         flags(&scratch, &found),
-        ["case/a/locked.pdf reused", "case/b/mail.eml reused", "case/c/locked.zip reused"]
+        [
+            "case/a/locked.pdf reused",
+            "case/b/mail.eml reused",
+            "case/c/locked.zip reused",
+            "case/a/letter.docx shared_document",
+            "case/b/letter.docx shared_document"
+        ]
     );
     assert_has(&found["data"]["files"][2]["copies"], json!([{ "in_archive": true, "verdict": "identical" }]));
 }

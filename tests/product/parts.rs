@@ -59,7 +59,7 @@ fn every_tool_takes_a_part_and_a_document_is_refused_with_the_way_to_choose() {
         let found = server.call(tool, json!({ "url": document, "part": 5 }));
         assert_has(&found, json!({ "ok": true, "meta": { "source": format!("{document}, part 5") } }));
     }
-    let refused = server.on("inspect_image", &document);
+    let refused = server.on("image_facts", &document);
     assert_has(&refused["error"], json!({ "code": "INVALID_INPUT", "details": { "field": "url" } }));
     assert_mentions(&refused, "list_parts");
     for wrong in ["7", "0", "05", "5/1", "/5", "5/", "word/media/image2.jpeg", "../still.jpg"] {
@@ -101,7 +101,7 @@ fn a_container_is_viewed_as_a_contact_sheet() {
     let scratch = Scratch::new();
     let shown = scratch.server().result("view_image", json!({ "url": sample("claim.eml") }));
     let data: Value = serde_json::from_str(shown["content"][0]["text"].as_str().unwrap()).unwrap();
-    assert_eq!(data["data"]["parts"], json!(["a1", "a2/1/p1.1", "a2/1/p2.2", "a2/1/a1/1"]));
+    assert_eq!(data["data"]["parts"], json!(["a2/1/p1", "a1", "a2/1/p1.1", "a2/1/p2.2", "a2/1/a1/1"]));
     assert_eq!(shown["content"][1]["type"], "image");
 }
 

@@ -8,6 +8,7 @@ pub mod bindings {
         with: {
             "forensics:image/types@0.1.0": image_forensics_core::api::bindings::forensics::image::types,
             "forensics:image/metadata@0.1.0": image_forensics_core::api::metadata,
+            "forensics:image/inspection@0.1.0": image_forensics_core::api::inspection,
         },
     });
 }
@@ -63,5 +64,5 @@ impl Listing {
 
 impl Coverage {
     /// The members are all that the container holds.
-    pub const WHOLE: Self = Self { gaps: Vec::new(), sampling: None, may_have_credentials: false };
+    pub const WHOLE: Self = Self { gaps: Vec::new(), sampling: None, may_have_credentials: false, is_document: false };
 }

@@ -2,10 +2,12 @@
 #![allow(unsafe_code, reason = "the canonical ABI glue that wit-bindgen generates")]
 
 use crate::api::{
-    self, Content, Coverage, Description, Extract, Failure, Limits, Listing, Picture, Result, Source, Tile,
+    self, Bill, Content, Coverage, Description, Extract, Failure, Finding, Limits, Listing, Picture, Result, Source,
+    Tile,
 };
 use crate::bytes::{Bytes, Store};
 use crate::{sheet, tree::Tree};
+use image_forensics_core::pixels::Orientation;
 
 /// As `wit/reading.wit` promises.
 const MAX_READ: usize = 1 << 20;
@@ -37,6 +39,18 @@ impl api::GuestDocument for Tree {
 
     fn extract(&self, id: String, alone: bool) -> Result<Extract> {
         Tree::extract(self, &id, alone)
+    }
+
+    fn orientation(&self, id: String) -> Option<u8> {
+        Tree::orientation(self, &id).map(Orientation::tag)
+    }
+
+    fn findings(&self) -> Result<Vec<Finding>> {
+        Tree::findings(self)
+    }
+
+    fn bill(&self) -> Result<Option<Bill>> {
+        Tree::bill(self)
     }
 
     fn describe(&self) -> Result<Description> {

@@ -1,13 +1,13 @@
 //! What every kind of container offers, and which kind a file is.
 
-use crate::api::{Coverage, Listing, PictureFacts, Result, Size, no_such_part};
+use crate::api::{Bill, Coverage, Listing, PictureFacts, Result, Size, no_such_part};
 use crate::bytes::Bytes;
 use crate::limits::Budget;
 use crate::{archive, frames, mail, metafile, pdf, video};
 use image_forensics_core::api::metadata::Exif;
 use image_forensics_core::containers::document::{Document, HEAD_BYTES};
 use image_forensics_core::metadata::Entry;
-use image_forensics_core::pixels::Raster;
+use image_forensics_core::pixels::{Orientation, Raster};
 use std::rc::Rc;
 
 #[derive(Clone)]
@@ -65,6 +65,15 @@ pub trait Container {
 
     fn glimpse(&self, id: &str) -> Result<Glimpse> {
         self.take(id).map(Taken::glimpse)
+    }
+
+    /// Says how the container shows a picture, if it decides that and not the picture's own tag.
+    fn orientation(&self, _id: &str) -> Option<Orientation> {
+        None
+    }
+
+    fn bill(&self) -> Result<Option<Bill>> {
+        Ok(None)
     }
 
     fn metadata(&self) -> Metadata {

@@ -10,6 +10,7 @@ pub mod sheet;
 pub mod tree;
 
 mod archive;
+mod checks;
 mod description;
 mod files;
 mod frames;

@@ -31,6 +31,9 @@ fn cell(id: &str, tile: Option<Tile>, width: usize, height: usize) -> Result<Ras
     match tile {
         Some(Tile { size, pixels, .. }) => {
             let small = Raster::from_decoder(size.width as usize, size.height as usize, 3, pixels)?;
+            let (fitted_width, fitted_height) =
+                scaled_size(&small, (width as f64 / small.width.max(small.height) as f64).min(1.0));
+            let small = shrink(&small, fitted_width, fitted_height);
             let left = width.saturating_sub(small.width) / 2;
             cell.paste(&small, left, LABEL_HEIGHT + height.saturating_sub(small.height) / 2);
         }

@@ -1,16 +1,18 @@
 //! One file, with its containers opened within each other as ids lead there.
 
-use crate::api::{Content, Coverage, Description, Extract, Limits, Listing, PictureFacts, Result, no_such_part};
+use crate::api::{
+    Bill, Content, Coverage, Description, Extract, Finding, Limits, Listing, PictureFacts, Result, no_such_part,
+};
 use crate::bytes::Bytes;
-use crate::container::{self, Container, Glimpse, Taken};
+use crate::container::{self, Container, Glimpse, Metadata, Taken};
 use crate::limits::Budget;
-use crate::{description, frames, no_picture};
+use crate::{checks, description, frames, no_picture};
 use image_forensics_core::codecs::encode;
 use image_forensics_core::containers::{
     Format,
     document::{Document, HEAD_BYTES},
 };
-use image_forensics_core::pixels::Raster;
+use image_forensics_core::pixels::{Orientation, Raster};
 use sha2::{Digest, Sha256};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -68,8 +70,14 @@ impl Tree {
         self.container(id)?.coverage()
     }
 
-    fn stored_picture(&self, bytes: &Bytes) -> Result<PictureFacts> {
-        let image = frames::image(bytes, 0, &self.budget)?;
+    pub fn orientation(&self, id: &str) -> Option<Orientation> {
+        let (container, id) = self.locate(id).ok()?;
+        container.orientation(id)
+    }
+
+    fn stored_picture(&self, bytes: &Bytes, placed: Option<Orientation>) -> Result<PictureFacts> {
+        let mut image = frames::image(bytes, 0, &self.budget)?;
+        image.placed = placed;
         Ok(PictureFacts {
             format: image.format_name().into(),
             size: image.upright_size(),
@@ -80,7 +88,12 @@ impl Tree {
     }
 
     /// Says what a file is that starts with `head`. It is taken out only if that does not tell.
-    fn content_of(&self, head: &[u8], take: impl FnOnce() -> Result<Taken>) -> Result<Content> {
+    fn content_of(
+        &self,
+        head: &[u8],
+        placed: Option<Orientation>,
+        take: impl FnOnce() -> Result<Taken>,
+    ) -> Result<Content> {
         if Document::sniff(head).is_some() {
             return Ok(Content::Container);
         }
@@ -94,19 +107,23 @@ impl Tree {
         let is_named = |name: &str| name.rsplit('.').next().is_some_and(|extension| format.has_extension(extension));
         match take()? {
             (bytes, Some(name)) if format == Format::Tga && !is_named(&name) => no_picture::content(head, || Ok(bytes)),
-            (bytes, _) => self.stored_picture(&bytes).map(Content::Picture),
+            (bytes, _) => self.stored_picture(&bytes, placed).map(Content::Picture),
         }
     }
 
     pub fn examine(&self, id: &str) -> Result<Content> {
         if id.is_empty() {
-            return self.content_of(&self.file.read(0, HEAD_BYTES), || Ok(Taken::Stored(self.file.clone(), None)));
+            return self
+                .content_of(&self.file.read(0, HEAD_BYTES), None, || Ok(Taken::Stored(self.file.clone(), None)));
         }
         let (container, id) = self.locate(id)?;
         match container.glimpse(id)? {
-            Glimpse::Picture(facts) => Ok(Content::Picture(facts)),
+            Glimpse::Picture(facts) => {
+                let size = container.orientation(id).map_or(facts.size, |placed| placed.size(facts.size));
+                Ok(Content::Picture(PictureFacts { size, ..facts }))
+            }
             Glimpse::Structure => Ok(Content::Other),
-            Glimpse::Head(head) => self.content_of(&head, || container.take(id)),
+            Glimpse::Head(head) => self.content_of(&head, container.orientation(id), || container.take(id)),
         }
     }
 
@@ -125,11 +142,25 @@ impl Tree {
     /// Gives a part's upright pixels.
     pub fn pixels(&self, id: &str) -> Result<Raster> {
         let (container, id) = self.locate(id)?;
-        match container.take_alone(id)? {
-            Taken::Stored(bytes, _) => Ok(frames::image(&bytes, 0, &self.budget)?.upright()?),
-            Taken::Frame(bytes, number) => Ok(frames::image(&bytes, number, &self.budget)?.upright()?),
-            Taken::Decoded(pixels, _) | Taken::VideoFrame(pixels) => Ok(pixels),
-        }
+        let placed = container.orientation(id);
+        let mut image = match container.take_alone(id)? {
+            Taken::Stored(bytes, _) => frames::image(&bytes, 0, &self.budget)?,
+            Taken::Frame(bytes, number) => frames::image(&bytes, number, &self.budget)?,
+            Taken::Decoded(pixels, _) | Taken::VideoFrame(pixels) => {
+                return Ok(pixels.oriented(placed.unwrap_or(Orientation::UPRIGHT)));
+            }
+        };
+        image.placed = placed;
+        Ok(image.upright()?)
+    }
+
+    pub fn bill(&self) -> Result<Option<Bill>> {
+        self.container("")?.bill()
+    }
+
+    pub fn findings(&self) -> Result<Vec<Finding>> {
+        let Metadata { entries, .. } = self.container("")?.metadata();
+        Ok(checks::findings(&entries, &self.describe()?.properties))
     }
 
     pub fn describe(&self) -> Result<Description> {

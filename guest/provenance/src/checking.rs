@@ -154,7 +154,7 @@ impl checking::GuestChecker for Checker {
         // Broken credentials vouch for nothing.
         let vouched = if matches!(report.state, State::Valid | State::Trusted) { &report.properties[..] } else { &[] };
         let properties = vouched.iter().map(|property| (property.name.clone(), property.value.clone())).collect();
-        Ok(Answer { findings, properties, warnings: report.warnings.clone() })
+        Ok(Answer { findings, properties, warnings: report.warnings.clone(), gaps: Vec::new(), page: None })
     }
 }
 

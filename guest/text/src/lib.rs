@@ -1,4 +1,6 @@
-//! Makes text from a file safe to hand on: bounded, with nothing that steers a terminal.
+//! Makes text from a file safe to hand on: bounded, with nothing that steers a terminal. `bills` finds the sums in it.
+
+pub mod bills;
 
 // The packaged host has no guest sources, so the file that both compile lies on its side.
 #[path = "../../../host/src/engine/base/hidden.rs"]

@@ -1,16 +1,20 @@
 //! Results in a few words, which the terminal and the pages share.
 
 use super::terminal::in_words;
+use crate::engine::base::text::count;
 use crate::{
-    Action, Capture, CopyPlace, Facts, FoundFile, Ingredient, Match, PairDiff, PairStatus, ReviewedFile, Transform,
-    Verdict, Weight,
+    Action, Capture, CopyPlace, DocumentFacts, Facts, FoundFile, Ingredient, Match, PairDiff, PairStatus, ReviewedFile,
+    TextChange, Transform, Verdict, Weight,
 };
 
 /// Gives what became of a pair, in a sentence or a few.
 pub fn pair_in_words(pair: &PairDiff) -> String {
     match (pair.status, &pair.error, &pair.summary) {
         (_, Some(error), _) => format!("The two could not be compared. {error}"),
-        (_, _, Some(summary)) => summary.clone(),
+        (_, _, Some(summary)) => {
+            let quoted = pair.text_changes.iter().map(|change| format!(" On {}.", text_change_in_words(change)));
+            quoted.fold(summary.clone(), |all, sentence| all + &sentence)
+        }
         (PairStatus::Added, ..) => "Only the second folder has it.".into(),
         (PairStatus::Removed, ..) => "Only the first folder has it.".into(),
         _ => "The files have the same bytes.".into(),
@@ -63,7 +67,38 @@ pub fn ingredient_in_words(ingredient: &Ingredient) -> String {
 }
 
 pub fn identity(facts: &Facts) -> String {
-    format!("{}, {}, {}, {} bytes", facts.format, facts.upright_size(), facts.mode, facts.file_size_bytes)
+    let pixels = (facts.width > 0).then(|| format!("{}, {}", facts.upright_size(), facts.mode));
+    joined([Some(facts.format.clone()), pixels, Some(format!("{} bytes", facts.file_size_bytes))])
+}
+
+/// Gives what a document or a video says of itself, each with its label.
+pub fn document_rows(document: &DocumentFacts) -> Vec<(&'static str, String)> {
+    let rows = [
+        ("Title", document.title.clone()),
+        ("Author", document.author.clone()),
+        ("Written in", document.creator.clone()),
+        ("Saved by", document.producer.clone()),
+        ("Created", document.created.as_deref().map(date_in_words)),
+        ("Modified", document.modified.as_deref().map(date_in_words)),
+        ("Pages", document.pages.map(|pages| pages.to_string())),
+        ("Length", document.duration_seconds.map(|seconds| format!("{seconds:.1} s"))),
+    ];
+    rows.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
+}
+
+/// "PDF, 2 pages".
+pub fn document_in_words(document: &DocumentFacts) -> String {
+    let length = document.duration_seconds.map(|seconds| format!("{seconds:.1} s"));
+    joined([Some(document.format.clone()), document.pages.map(|pages| count(pages, "page")), length])
+}
+
+/// Quotes both texts, which are a stranger's.
+pub fn text_change_in_words(TextChange { part, before, after, .. }: &TextChange) -> String {
+    match (before.is_empty(), after.is_empty()) {
+        (true, _) => format!("{part}: “{after}” was added"),
+        (_, true) => format!("{part}: “{before}” was removed"),
+        _ => format!("{part}: “{before}” became “{after}”"),
+    }
 }
 
 /// "15 January 2024, 10:30:00 (UTC-03:00)".

@@ -10,7 +10,7 @@ const LIMITS: Limits = Limits {
     max_unpacked_bytes: 4 << 20,
     max_pixels: 1 << 14,
     // No frame is listed, so that the libraries' video decoders stay out of it.
- max_key_frames: 0,
+    max_key_frames: 0,
 };
 
 fn walk(tree: &Tree, id: &str) {

@@ -83,10 +83,14 @@ const SOFTWARE_TAGS: &[(&str, &str)] = &[
     ("HistorySoftwareAgent", "history_software"),
 ];
 
-fn editor_in(text: &str) -> Option<&'static str> {
+/// Says whether a program's name starts a word of the text.
+pub fn is_named_in(text: &str, name: &str) -> bool {
     let text = text.to_lowercase();
-    let starts_a_word = |(at, _): (usize, &str)| !text[..at].ends_with(char::is_alphabetic);
-    EDITORS.iter().find(|name| text.match_indices(&name.to_lowercase()).any(starts_a_word)).map(|name| name.trim())
+    text.match_indices(&name.to_lowercase()).any(|(at, _)| !text[..at].ends_with(char::is_alphabetic))
+}
+
+pub fn editor_in(text: &str) -> Option<&'static str> {
+    EDITORS.iter().find(|name| is_named_in(text, name)).map(|name| name.trim())
 }
 
 /// Each step as "action, by software, at time".

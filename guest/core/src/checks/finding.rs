@@ -25,36 +25,40 @@ impl Finding {
         }
     }
 
-    pub(crate) fn with_weight(weight: Weight, summary: impl Into<String>, other_explanations: &[&str]) -> Self {
+    pub fn with_weight(weight: Weight, summary: impl Into<String>, other_explanations: &[&str]) -> Self {
         let other_explanations = other_explanations.iter().map(|&text| text.into()).collect();
         Self { weight: Some(weight), other_explanations, ..Self::new(Outcome::Found, summary) }
     }
 
     /// Under 1 in 100 honest files show it.
-    pub(crate) fn strong(summary: impl Into<String>, other_explanations: &[&str]) -> Self {
+    pub fn strong(summary: impl Into<String>, other_explanations: &[&str]) -> Self {
         Self::with_weight(Weight::Strong, summary, other_explanations)
     }
 
     /// Honest files often show it.
-    pub(crate) fn weak(summary: impl Into<String>, other_explanations: &[&str]) -> Self {
+    pub fn weak(summary: impl Into<String>, other_explanations: &[&str]) -> Self {
         Self::with_weight(Weight::Weak, summary, other_explanations)
     }
 
     /// A plain fact.
-    pub(crate) fn neutral(summary: impl Into<String>, other_explanations: &[&str]) -> Self {
+    pub fn neutral(summary: impl Into<String>, other_explanations: &[&str]) -> Self {
         Self::with_weight(Weight::Neutral, summary, other_explanations)
     }
 
-    pub(crate) fn not_found(summary: impl Into<String>) -> Self {
+    pub fn not_found(summary: impl Into<String>) -> Self {
         Self::new(Outcome::NotFound, summary)
     }
 
-    pub(crate) fn not_applicable(why: impl Into<String>) -> Self {
+    pub fn not_applicable(why: impl Into<String>) -> Self {
         Self::new(Outcome::NotApplicable, why)
     }
 
+    pub fn named(self, check: &str, title: &str) -> Self {
+        Self { check: check.into(), title: title.into(), ..self }
+    }
+
     /// Says that each two regions belong together.
-    pub(crate) fn in_pairs(self) -> Self {
+    pub fn in_pairs(self) -> Self {
         Self { in_pairs: true, ..self }
     }
 
@@ -64,7 +68,7 @@ impl Finding {
         self
     }
 
-    pub(crate) fn text(self, name: &str, text: Option<impl AsRef<str>>) -> Self {
+    pub fn text(self, name: &str, text: Option<impl AsRef<str>>) -> Self {
         let used: usize =
             self.evidence.iter().map(|e| if let Value::Text(text) = &e.value { text.len() } else { 0 }).sum();
         let limit = TEXT_BUDGET.saturating_sub(used).clamp(80, MAX_TEXT);
@@ -74,21 +78,21 @@ impl Finding {
         )
     }
 
-    pub(crate) fn number(self, name: &str, number: impl Into<Option<f64>>) -> Self {
+    pub fn number(self, name: &str, number: impl Into<Option<f64>>) -> Self {
         self.with(name, number.into().filter(|number| number.is_finite()).map(Value::Number))
     }
 
-    pub(crate) fn flag(self, name: &str, flag: bool) -> Self {
+    pub fn flag(self, name: &str, flag: bool) -> Self {
         self.with(name, Some(Value::Flag(flag)))
     }
 
-    pub(crate) fn at(mut self, regions: impl IntoIterator<Item = Region>) -> Self {
+    pub fn at(mut self, regions: impl IntoIterator<Item = Region>) -> Self {
         self.regions.extend(regions);
         self
     }
 
     /// The exact shape of what was found, as rectangles.
-    pub(crate) fn covering(mut self, area: impl IntoIterator<Item = Region>) -> Self {
+    pub fn covering(mut self, area: impl IntoIterator<Item = Region>) -> Self {
         self.area.extend(area);
         self
     }

@@ -21,6 +21,9 @@ mod timestamps;
 mod truncation;
 mod watermark;
 
+pub use editing_software::{editor_in, is_named_in};
+pub use timestamps::{ANY_ZONE, SAME_CLOCK, span};
+
 use crate::api::Failure;
 use crate::api::examining::{Raster, Role};
 use crate::api::inspection::{self, Depth, Finding};
@@ -145,7 +148,7 @@ impl Check {
             Method::Quick(run) => run(image),
             Method::Full(run) => obstacle(image)?.map_or_else(|| run(image), |why| Ok(Finding::not_applicable(why)))?,
         };
-        Ok(Finding { check: self.name.into(), title: self.title.into(), ..finding })
+        Ok(finding.named(self.name, self.title))
     }
 }
 

@@ -9,9 +9,9 @@ use chrono::{Datelike, TimeDelta};
 use exif::Tag;
 
 /// A camera writes its three dates from one clock, but a long exposure and its processing may lie between them.
-const SAME_CLOCK: TimeDelta = TimeDelta::minutes(2);
+pub const SAME_CLOCK: TimeDelta = TimeDelta::minutes(2);
 /// Time zones reach from 12 hours behind UTC to 14 ahead.
-const ANY_ZONE: TimeDelta = TimeDelta::hours(26);
+pub const ANY_ZONE: TimeDelta = TimeDelta::hours(26);
 /// The clock of a camera that has its time zone set may drift by this much.
 const DRIFT: TimeDelta = TimeDelta::minutes(30);
 
@@ -101,7 +101,8 @@ fn between(later: &Option<Stamp>, earlier: &Option<Stamp>) -> Option<(TimeDelta,
     later.as_ref()?.since(earlier.as_ref()?)
 }
 
-fn span(gap: TimeDelta) -> String {
+/// Gives a length of time in words.
+pub fn span(gap: TimeDelta) -> String {
     match gap.abs() {
         gap if gap.num_hours() < 2 => format!("{} minutes", gap.num_minutes()),
         gap if gap.num_days() < 2 => format!("{} hours", gap.num_hours()),

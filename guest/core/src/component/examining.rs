@@ -14,6 +14,7 @@ use crate::hashing::halves;
 use crate::lineage;
 use crate::matching::fingerprint::Fingerprint;
 use crate::metadata::{capture::Clues, xmp::Xmp};
+use crate::pixels::Orientation;
 use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 
@@ -21,6 +22,7 @@ use std::marker::PhantomData;
 pub struct Arriving<E> {
     input: RefCell<Input>,
     role: Cell<Role>,
+    placed: Cell<Option<Orientation>>,
     codecs: PhantomData<E>,
 }
 
@@ -33,7 +35,7 @@ impl<E: Extras> api::GuestFile for Arriving<E> {
     fn new(length: u32, Labels { extension, content_type, max_pixels }: Labels) -> Self {
         let bytes = Vec::with_capacity(length as usize);
         let input = Input { bytes, extension, content_type, max_pixels, tiles: None };
-        Self { input: input.into(), role: Role::Whole.into(), codecs: PhantomData }
+        Self { input: input.into(), role: Role::Whole.into(), placed: None.into(), codecs: PhantomData }
     }
 
     fn append(&self, bytes: Vec<u8>) {
@@ -42,6 +44,10 @@ impl<E: Extras> api::GuestFile for Arriving<E> {
 
     fn set_role(&self, role: Role) {
         self.role.set(role);
+    }
+
+    fn set_orientation(&self, orientation: u8) {
+        self.placed.set(Some(Orientation::from_tag(orientation.into())));
     }
 
     fn has_all_metadata(&self) -> bool {
@@ -59,8 +65,9 @@ impl<E: Extras> api::GuestFile for Arriving<E> {
 
 impl<E: Extras> api::GuestImage for Opened<E> {
     fn open(file: api::File, frame: u32) -> Result<api::Image> {
-        let Arriving::<E> { input, role, .. } = file.into_inner();
+        let Arriving::<E> { input, role, placed, .. } = file.into_inner();
         let mut image = Image::open_frame(input.into_inner(), frame, E::codec)?;
+        image.placed = placed.get();
         if role.get() != Role::Whole {
             image.role = role.get();
         }

@@ -63,10 +63,12 @@ fn is_mail(mut head: &[u8]) -> bool {
         TELLING.iter().any(|telling| telling.as_bytes() == name)
             || TELLING_STARTS.iter().any(|start| name.starts_with(start.as_bytes()))
     };
-    let starts_with_field = field_name(split_line(head).0).is_some();
+    if field_name(split_line(head).0).is_none() {
+        return false;
+    }
     while let (line @ [_, ..], rest) = split_line(head) {
         if field_name(line).is_some_and(is_telling) {
-            return starts_with_field;
+            return true;
         }
         head = rest;
     }

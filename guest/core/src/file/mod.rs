@@ -39,6 +39,8 @@ pub struct Image {
     pub role: examining::Role,
     /// This is set by `take-as-stored` in the WIT.
     pub is_as_stored: Cell<bool>,
+    /// This is set by `set-orientation` in the WIT.
+    pub placed: Option<Orientation>,
     codec: &'static dyn Codec,
     exif: OnceCell<ExifData>,
     xmp: OnceCell<Xmp>,
@@ -86,6 +88,7 @@ impl Image {
             frame,
             role,
             is_as_stored,
+            placed: None,
             codec,
             exif,
             xmp,
@@ -155,8 +158,8 @@ impl Image {
     pub fn orientation(&self) -> Orientation {
         let tagged =
             || self.exif().uint(exif::Tag::Orientation).or_else(|| self.xmp().get("tiff", "Orientation")?.parse().ok());
-        self.header
-            .orientation
+        self.placed
+            .or(self.header.orientation)
             .unwrap_or_else(|| Orientation::from_tag(tagged().filter(|_| !self.is_as_stored.get()).unwrap_or(1)))
     }
 

@@ -14,6 +14,15 @@ impl Orientation {
         if (1..=8).contains(&value) { Self(value as u8) } else { Self::UPRIGHT }
     }
 
+    pub fn tag(self) -> u8 {
+        self.0
+    }
+
+    /// This is the reverse of `steps`.
+    pub fn from_steps(steps: (bool, bool, bool)) -> Self {
+        Self::all().find(|orientation| orientation.steps() == steps).expect("the eight orientations have all steps")
+    }
+
     pub fn all() -> impl Iterator<Item = Self> + Clone {
         (1..=8).map(Self)
     }
@@ -31,8 +40,7 @@ impl Orientation {
     pub fn then(self, next: Self) -> Self {
         let ((swap, x, y), (next_swap, next_x, next_y)) = (self.steps(), next.steps());
         let (x, y) = if next_swap { (y, x) } else { (x, y) };
-        let steps = (swap != next_swap, x != next_x, y != next_y);
-        Self::all().find(|o| o.steps() == steps).expect("the eight orientations form a group")
+        Self::from_steps((swap != next_swap, x != next_x, y != next_y))
     }
 
     pub fn size(self, size: Size) -> Size {

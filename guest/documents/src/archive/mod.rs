@@ -2,5 +2,6 @@
 
 pub mod gzip;
 mod office;
+mod office_text;
 pub mod tar;
 pub mod zip;

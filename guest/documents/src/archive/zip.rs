@@ -1,13 +1,14 @@
 //! ZIP archives, of which Office and OpenDocument files are a kind. Two members of one name are two members.
 
-use super::office;
-use crate::api::{Coverage, Kind, Listing, Member, Problem, Result, damaged, encrypted, unsupported};
+use super::{office, office_text};
+use crate::api::{Bill, Coverage, Kind, Listing, Member, Problem, Result, damaged, encrypted, unsupported};
 use crate::bytes::Bytes;
 use crate::container::{Container, Glimpse, Metadata, Taken, place};
 use crate::files;
 use crate::limits::Budget;
 use image_forensics_core::bytes::contains;
 use image_forensics_core::containers::document::HEAD_BYTES;
+use image_forensics_text::bills::Wording;
 use rawzip::extra_fields::ExtraFieldId;
 use rawzip::{CompressionMethod, ZipArchive, ZipArchiveEntryWayfinder, ZipFileHeaderRecord, ZipLocator};
 use std::collections::HashSet;
@@ -174,6 +175,7 @@ impl Container for Archive {
             ),
             may_have_credentials: self.entries.iter().any(|entry| entry.name == "META-INF/content_credential.c2pa"),
             sampling: None,
+            is_document: self.office_format.is_some(),
         })
     }
 
@@ -195,6 +197,20 @@ impl Container for Archive {
         };
         let is_structure = self.office_format.is_some() && office::is_structure(&entry.name, &head);
         Ok(if is_structure { Glimpse::Structure } else { Glimpse::Head(head) })
+    }
+
+    fn bill(&self) -> Result<Option<Bill>> {
+        let is_read = |entry: &&Entry| self.office_format.is_some() && entry.length() <= office_text::MAX_MEMBER_BYTES;
+        let xml = |entry| {
+            self.unpack(entry, office_text::MAX_MEMBER_BYTES).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        };
+        let list = self.entries.iter().filter(is_read).find(|entry| entry.name == office_text::SHARED_STRINGS);
+        let (shared, mut wording) =
+            (office_text::shared_strings(&list.map(xml).transpose()?.unwrap_or_default()), Wording::default());
+        for entry in self.entries.iter().filter(is_read).filter(|entry| office_text::holds_text(&entry.name)) {
+            office_text::add_member(&xml(entry)?, &shared, &mut wording);
+        }
+        Ok(wording.into_bill().map(|[words, sums]| Bill { words, sums }))
     }
 
     fn metadata(&self) -> Metadata {

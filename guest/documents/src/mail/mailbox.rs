@@ -16,18 +16,19 @@ struct Start {
 }
 
 /// Not every writer escapes a line of text that starts with "From ", so a separator is one that a message follows.
-fn start_at(mailbox: &Bytes, line: u64) -> Option<Start> {
-    let head = mailbox.read(line, HEAD_BYTES);
-    Some(Start { line, message: line + (head.len() - after_separator(&head)?.len()) as u64 })
+/// `text` starts at that line.
+fn start_at(text: &[u8], line: u64) -> Option<Start> {
+    let head = &text[..text.len().min(HEAD_BYTES)];
+    Some(Start { line, message: line + (head.len() - after_separator(head)?.len()) as u64 })
 }
 
 pub fn open(bytes: &Bytes, budget: &Budget) -> Result<Files> {
     let mark: &[u8] = if has_lone_returns(&bytes.read(0, HEAD_BYTES)) { b"\rFrom " } else { b"\nFrom " };
-    let mut starts = Vec::from_iter(start_at(bytes, 0));
+    let mut starts = Vec::from_iter(start_at(&bytes.read(0, HEAD_BYTES), 0));
     for at in (0..bytes.length).step_by(PIECE) {
-        let piece = bytes.read(at, PIECE + mark.len() - 1);
-        let lines = memchr::memmem::find_iter(&piece, mark).map(|offset| at + offset as u64 + 1);
-        starts.extend(lines.filter_map(|line| start_at(bytes, line)));
+        let piece = bytes.read(at, PIECE + HEAD_BYTES);
+        let lines = memchr::memmem::find_iter(&piece, mark).filter(|&offset| offset < PIECE);
+        starts.extend(lines.filter_map(|offset| start_at(&piece[offset + 1..], at + offset as u64 + 1)));
         budget.allow_members(starts.len())?;
     }
     // Blank lines before the first separator make it turn up twice.

@@ -5,12 +5,14 @@ use super::streams;
 use crate::api::{Result, Size, damaged};
 use crate::container::{Glimpse, Taken};
 use crate::limits::Budget;
+use hayro_syntax::Filter;
 use hayro_syntax::object::stream::{FilterResult, ImageColorSpace, ImageDecodeParams};
 use hayro_syntax::object::{Array, Object, Stream};
 use hayro_syntax::page::Resources;
+use image_forensics_core::bytes::{contains, up_to};
 use image_forensics_core::containers::jpeg::segments::Frame;
 use image_forensics_core::pixels::Raster;
-use image_forensics_core::pixels::resize::{Filter, resize};
+use image_forensics_core::pixels::resize::{self, resize};
 use sha2::{Digest, Sha256};
 
 const DECODED: &str = "The PDF does not store this picture as a file, so we decoded it into a PNG: the format, the \
@@ -32,6 +34,42 @@ fn entry<'a>(stream: &Stream<'a>, long: &str, short: &str) -> Option<Object<'a>>
 
 fn is_stencil(stream: &Stream) -> bool {
     entry(stream, "ImageMask", "IM").and_then(Object::into_bool) == Some(true)
+}
+
+fn size_of(stream: &Stream) -> Size {
+    let side = |long, short| entry(stream, long, short).and_then(Object::into_f32).unwrap_or(0.0) as u32;
+    Size { width: side("Width", "W"), height: side("Height", "H") }
+}
+
+fn mask_of<'a>(stream: &Stream<'a>) -> Option<Stream<'a>> {
+    stream.dict().get("SMask").or_else(|| stream.dict().get("Mask"))
+}
+
+/// This is what an image's dictionary and first bytes tell of it.
+#[derive(Clone, Copy)]
+pub struct Traits {
+    /// It is that of its mask, if that is larger.
+    pub size: Size,
+    pub is_stencil: bool,
+    /// This says whether it is a stencil, or has a mask of one bit.
+    pub has_sharp_mask: bool,
+    pub is_jpeg: bool,
+    pub has_exif: bool,
+}
+
+impl Traits {
+    pub fn of(stream: &Stream) -> Self {
+        let (mask, is_stencil) = (mask_of(stream), is_stencil(stream));
+        let is_sharp = |mask: &Stream| self::is_stencil(mask) || mask.dict().get("BitsPerComponent") == Some(1u8);
+        let is_jpeg = stream.filters().last() == Some(&Filter::DctDecode);
+        Self {
+            size: mask.iter().map(size_of).fold(size_of(stream), |a, b| if b.pixels() > a.pixels() { b } else { a }),
+            is_stencil,
+            has_sharp_mask: is_stencil || mask.as_ref().is_some_and(is_sharp),
+            is_jpeg,
+            has_exif: is_jpeg && contains(up_to(&stream.raw_data(), 0, 64), b"Exif\0"),
+        }
+    }
 }
 
 fn numbers(array: Option<Object>) -> Vec<f32> {
@@ -58,15 +96,16 @@ fn unpacked(data: &[u8], size: Size, channels: usize, bits: usize) -> Result<Ras
     Ok(samples)
 }
 
-fn with_alpha(colour: Raster, alpha: Raster) -> Raster {
+/// The result has the size of the larger of the two, as a copier's mask is far finer than its colours.
+fn with_alpha(mut colour: Raster, mut alpha: Raster) -> Raster {
+    if alpha.size().pixels() > colour.size().pixels() {
+        colour = resize(&colour, alpha.width, alpha.height, resize::Filter::Triangle);
+    }
     if alpha.data.iter().all(|&opacity| opacity == 255) {
         return colour;
+    } else if alpha.size() != colour.size() {
+        alpha = resize(&alpha, colour.width, colour.height, resize::Filter::Triangle);
     }
-    let alpha = if alpha.size() == colour.size() {
-        alpha
-    } else {
-        resize(&alpha, colour.width, colour.height, Filter::Triangle)
-    };
     let pixels = colour.data.chunks_exact(colour.channels).zip(&alpha.data);
     let data = pixels.flat_map(|(pixel, alpha)| pixel.iter().chain([alpha])).copied().collect();
     Raster { channels: colour.channels + 1, data, ..colour }
@@ -75,10 +114,9 @@ fn with_alpha(colour: Raster, alpha: Raster) -> Raster {
 impl<'a, 'b> Picture<'a, 'b> {
     /// An inline image may name a colour space of its page's `resources`.
     pub fn new(stream: &'b Stream<'a>, resources: Option<&Resources>, budget: &'b Budget) -> Self {
-        let side = |long, short| entry(stream, long, short).and_then(Object::into_f32).unwrap_or(0.0) as u32;
         let named = || colour::Reader { resources, budget }.space(entry(stream, "ColorSpace", "CS")?, 0);
         let space = if is_stencil(stream) { Some(Space::Gray) } else { named() };
-        Self { stream, size: Size { width: side("Width", "W"), height: side("Height", "H") }, space, budget }
+        Self { stream, size: size_of(stream), space, budget }
     }
 
     /// For each component, what the least and the greatest sample stand for. Empty for the usual.
@@ -86,13 +124,9 @@ impl<'a, 'b> Picture<'a, 'b> {
         numbers(entry(self.stream, "Decode", "D"))
     }
 
-    fn mask(&self) -> Option<Stream<'a>> {
-        self.stream.dict().get("SMask").or_else(|| self.stream.dict().get("Mask"))
-    }
-
     pub fn digest(&self) -> String {
         let mut digest = Sha256::new_with_prefix(format!("{:?} {:?} {:?}", self.size, self.space, self.mapping()));
-        [self.stream].into_iter().chain(&self.mask()).for_each(|stream| digest.update(stream.raw_data()));
+        [self.stream].into_iter().chain(&mask_of(self.stream)).for_each(|stream| digest.update(stream.raw_data()));
         hex::encode(digest.finalize())
     }
 
@@ -179,25 +213,29 @@ impl<'a, 'b> Picture<'a, 'b> {
         Ok(alpha)
     }
 
-    pub fn take(&self) -> Result<Taken> {
-        if let Some(jpeg) = self.jpeg() {
-            return Ok(Taken::Stored(jpeg.into(), None));
-        }
+    /// Gives its pixels, with any mask as their opacity.
+    pub fn decoded(&self) -> Result<Raster> {
         let (colour, own_alpha) = self.pixels()?;
-        let alpha = self.mask().map(|mask| self.mask_alpha(&mask)).transpose()?.or(own_alpha);
-        let note = if matches!(self.space, Some(Space::Inks(_))) { INKS } else { DECODED };
-        let pixels = match alpha {
+        Ok(match mask_of(self.stream).map(|mask| self.mask_alpha(&mask)).transpose()?.or(own_alpha) {
             Some(alpha) => with_alpha(colour, alpha),
             None => colour,
-        };
-        Ok(Taken::Decoded(pixels, note))
+        })
+    }
+
+    pub fn take(&self) -> Result<Taken> {
+        let note = if matches!(self.space, Some(Space::Inks(_))) { INKS } else { DECODED };
+        Ok(match self.jpeg() {
+            Some(jpeg) => Taken::Stored(jpeg.into(), None),
+            None => Taken::Decoded(self.decoded()?, note),
+        })
     }
 
     pub fn glimpse(&self) -> Result<Glimpse> {
         match self.jpeg() {
             Some(jpeg) => Ok(Taken::Stored(jpeg.into(), None).glimpse()),
             None => {
-                self.budget.allow_pixels(self.size).map(|()| Glimpse::of_picture("PNG", self.size, Some(self.digest())))
+                let size = Traits::of(self.stream).size;
+                self.budget.allow_pixels(size).map(|()| Glimpse::of_picture("PNG", size, Some(self.digest())))
             }
         }
     }

@@ -184,6 +184,7 @@ impl<D: Demuxer> Container for Video<D> {
             gaps: gaps.into_iter().flatten().collect(),
             sampling: self.chosen().filter_map(of_track).reduce(|all, next| all + " " + &next),
             may_have_credentials: self.demuxer.may_have_credentials(),
+            is_document: true,
         })
     }
 

@@ -21,7 +21,7 @@ const PROMPTS: [Prompt; 3] = [
         steps: "Help me verify the photo named below.\n\
             1. Call inspect_image with depth \"full\", and look at the photo with view_image.\n\
             2. Zoom into each region that a finding gives. If there are Content Credentials, call verify_content_credentials.\n\
-            3. If it is a document, an e-mail or a video, call list_parts first, and give each picture's id as `part`.\n\
+            3. If it is a document, an e-mail or a video, list_parts gives each picture's id, and p1 is a PDF's first page: give either as `part`.\n\
             4. If there is a claim, hold the recorded time, place and device against it.\n\
             Report what was found, its innocent explanations, and what could not be checked. Give no score, and do not call the photo \
             authentic because nothing was found. Suggest next steps, such as asking for the original file.",

@@ -1,13 +1,16 @@
 //! The case report of a review.
 
 use super::timeline::timeline;
-use super::{THUMBNAIL_SIDE, document, file_name, known, outlined, reduced, row, sampled, text};
+use super::{THUMBNAIL_SIDE, document, file_name, known, outlined, row, sampled, text};
 use crate::app::meta::Meta;
 use crate::app::terminal::in_words;
-use crate::app::words::{copy_in_words, date_in_words, section, skipped_heading};
+use crate::app::words::{copy_in_words, date_in_words, document_in_words, section, skipped_heading};
+use crate::engine::base::PartId;
 use crate::engine::base::text::{shown_path, shown_place};
+use crate::engine::file::DocumentKind;
 use crate::{
-    CaptureFacts, CopyPlace, Engine, Flag, Folder, Picture, Region, Result, Review, ReviewOptions, ReviewedFile, Weight,
+    CopyPlace, Engine, Flag, Folder, Region, Result, Review, ReviewOptions, ReviewedFile, Size, View, ViewKind,
+    ViewOptions, Weight,
 };
 use maud::{Markup, html};
 use std::path::Path;
@@ -18,7 +21,7 @@ const MAX_SHOWN: usize = 500;
 const LARGE_SIDE: u32 = 640;
 
 /// A picture, and the source that it is shown beside.
-type Thumbnails = [Option<Picture>; 2];
+type Thumbnails = [Option<View>; 2];
 
 struct Case<'a> {
     review: &'a Review,
@@ -30,8 +33,22 @@ fn source(row: &ReviewedFile) -> Option<&CopyPlace> {
     row.copies.first().filter(|_| row.is_reused())
 }
 
-fn capture(capture: &CaptureFacts) -> Markup {
+fn boxed(view: &Option<View>, layers: &[(&str, &[Region])]) -> Markup {
+    let size = view.as_ref().map(|view| Size { width: view.region.width, height: view.region.height });
+    outlined(view.as_ref().map(|view| &view.picture), size.unwrap_or_default(), layers)
+}
+
+/// A PDF is shown by the page of its first flag that has one, or else by its first page.
+fn shown_part(row: &ReviewedFile, part: Option<&str>) -> Option<String> {
+    let is_pdf = row.document.as_ref().is_some_and(|document| document.kind() == DocumentKind::Pdf);
+    let flagged = row.flags.iter().find_map(|flag| PartId::new(flag.part.as_ref()?).page());
+    let page = if is_pdf { PartId::of_page(flagged.unwrap_or(1)) } else { PartId::WHOLE };
+    PartId::new(part.unwrap_or_default()).join(&page).shown()
+}
+
+fn capture(ReviewedFile { capture, document, .. }: &ReviewedFile) -> Markup {
     let lines = [
+        document.as_ref().map(document_in_words),
         capture.camera.clone(),
         capture.serial_number.as_ref().map(|serial| format!("Serial number {serial}")),
         capture.taken.as_deref().map(date_in_words),
@@ -69,8 +86,13 @@ impl Case<'_> {
 
     fn thumbnails(&self, engine: &Engine, row: &ReviewedFile) -> Thumbnails {
         let side = if row.strong_flags().next().is_some() { LARGE_SIDE } else { THUMBNAIL_SIDE };
+        // Any other file would only give a contact sheet of the pictures that have rows of their own.
+        if !row.is_picture && shown_part(row, None).is_none() {
+            return [None, None];
+        }
         let of = |folder: &Folder, path, part: &Option<String>| {
-            reduced(engine, &folder.picture(engine, path, part.as_deref()).ok()?, side)
+            let input = folder.picture(engine, path, shown_part(row, part.as_deref()).as_deref()).ok()?;
+            engine.view(&input, &ViewOptions { max_side: side, ..ViewOptions::new(ViewKind::Plain) }).ok()
         };
         [
             of(self.folder, &row.path, &row.part),
@@ -88,18 +110,23 @@ impl Case<'_> {
     }
 
     fn flagged(&self, row: &ReviewedFile, [picture, other]: &Thumbnails) -> Markup {
-        let marks: Vec<Region> = row.strong_flags().flat_map(|flag| flag.regions.iter().copied()).collect();
+        let page = row.flags.iter().find_map(|flag| flag.part.as_ref());
+        let marks: Vec<Region> = row
+            .strong_flags()
+            .filter(|flag| flag.part.as_ref() == page)
+            .flat_map(|flag| flag.regions.iter().copied())
+            .collect();
         let shared = |side: usize| Vec::from_iter(source(row).and_then(|copy| Some(copy.shared?[side])));
         html! {
             article.strong.exhibit {
                 div.beside {
                     figure {
-                        (outlined(picture.as_ref(), row.size, &[("shared", &shared(0)), ("strong", &marks)]))
-                        figcaption { b { @if row.is_picture { "This picture" } @else { "This file" } } (capture(&row.capture)) (self.notes(row, &row.copies[usize::from(source(row).is_some())..])) }
+                        (boxed(picture, &[("shared", &shared(0)), ("strong", &marks)]))
+                        figcaption { b { @if row.is_picture { "This picture" } @else { "This file" } } (capture(row)) (self.notes(row, &row.copies[usize::from(source(row).is_some())..])) }
                     }
                     @if let Some(copy) = source(row) {
                         figure {
-                            (outlined(other.as_ref(), copy.size, &[("shared", &shared(1))]))
+                            (boxed(other, &[("shared", &shared(1))]))
                             figcaption { b { (self.copy_name(copy)) } br; "Match: " (copy_in_words(copy)) }
                         }
                     }
@@ -115,9 +142,9 @@ impl Case<'_> {
     fn card(&self, row: &ReviewedFile, [picture, _]: &Thumbnails) -> Markup {
         html! {
             figure {
-                @if picture.is_some() { (outlined(picture.as_ref(), row.size, &[])) }
+                @if picture.is_some() { (boxed(picture, &[])) }
                 figcaption {
-                    b { (self.name(&row.path, row.part.as_deref())) } (capture(&row.capture))
+                    b { (self.name(&row.path, row.part.as_deref())) } (capture(row))
                     @for flag in &row.flags { br; b { (text(&flag.title)) ": " } (text(&flag.summary)) }
                     (self.notes(row, &row.copies))
                 }

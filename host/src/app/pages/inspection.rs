@@ -2,11 +2,11 @@
 
 use super::{document, file_name, image, row, text};
 use crate::app::meta::Meta;
-use crate::app::words::{SECTIONS, action_in_words, capture_rows, identity, ingredient_in_words};
+use crate::app::words::{SECTIONS, action_in_words, capture_rows, document_rows, identity, ingredient_in_words};
 use crate::engine::base::parallel;
 use crate::{
-    Capture, Credentials, Depth, Engine, Finding, Input, Inspection, Outcome, Region, Result, Size, View, ViewKind,
-    ViewOptions, Weight,
+    ContentFindings, Credentials, Depth, Engine, Finding, Input, Inspection, Outcome, Region, Result, Size, View,
+    ViewKind, ViewOptions, Weight,
 };
 use maud::{Markup, html};
 
@@ -38,9 +38,10 @@ struct Mark<'a> {
     partner: Option<Region>,
 }
 
-fn marks(findings: &[Finding]) -> Vec<Mark<'_>> {
+/// `page` is the one that is shown, of a PDF.
+fn marks<'a>(findings: &'a [Finding], page: Option<&String>) -> Vec<Mark<'a>> {
     let (mut marks, mut number) = (Vec::new(), 0);
-    for finding in findings {
+    for finding in findings.iter().filter(|finding| finding.part.as_ref() == page) {
         for regions in finding.regions.chunks(if finding.in_pairs { 2 } else { 1 }) {
             number += 1;
             for (place, &region) in regions.iter().enumerate() {
@@ -93,9 +94,10 @@ fn overlay(findings: &[Finding], marks: &[Mark], size: Size) -> Markup {
     }
 }
 
-fn capture(capture: &Capture) -> Markup {
+fn capture(Inspection { capture, document, .. }: &Inspection) -> Markup {
     html! {
         table.capture {
+            @for (label, value) in document.iter().flat_map(document_rows) { (row(label, value)) }
             @for (label, value, source) in capture_rows(capture) {
                 tr { th { (label) } td { (text(value)) @if let Some(source) = source { " " small { (source) } } } }
             }
@@ -175,6 +177,21 @@ fn findings(inspection: &Inspection, marks: &[Mark]) -> Markup {
     }
 }
 
+fn contents(contents: &ContentFindings) -> Markup {
+    html! {
+        @if contents.finding_count > 0 { h2 { "Within the file" } }
+        @for finding in &contents.findings {
+            article class=(weight_class(Some(finding.weight))) {
+                h3 { (text(&finding.title)) " " small { "part " (text(&finding.part)) } }
+                p { (text(&finding.summary)) }
+            }
+        }
+        @if contents.unexamined_count > 0 { h2 { "Not examined" } }
+        table.quiet { @for gap in &contents.unexamined { (row(gap.part.as_deref().unwrap_or("The file"), &gap.reason)) } }
+        @for sampling in &contents.sampled { p.quiet { (text(sampling)) } }
+    }
+}
+
 fn figure(title: &str, view: &Result<View>) -> Markup {
     html! {
         @match view {
@@ -192,7 +209,11 @@ pub fn page(engine: &Engine, input: &Input, inspection: &Inspection, meta: &Meta
         .findings
         .iter()
         .any(|finding| finding.check == "thumbnail_mismatch" && finding.outcome != Outcome::NotApplicable);
-    let is_full = inspection.depth == Depth::Full;
+    let is_full = inspection.depth == Depth::Full && inspection.document.is_none();
+    // A PDF is shown by the page of its first finding that has one, and any other document by its contact sheet.
+    let page = inspection.findings.iter().find_map(|finding| finding.part.as_ref());
+    let drawn = page.and_then(|page| engine.part(input.whole(), page).ok());
+    let (input, page) = (drawn.as_ref().unwrap_or(input), page.filter(|_| drawn.is_some()));
     let wanted = [
         (ViewKind::Plain, "The image", true),
         (ViewKind::Thumbnail, "The embedded thumbnail", has_thumbnail),
@@ -203,23 +224,29 @@ pub fn page(engine: &Engine, input: &Input, inspection: &Inspection, meta: &Meta
     let views = parallel::map(engine.cores(), &wanted, |&(kind, ..)| {
         engine.view(input, &ViewOptions { max_side: PICTURE_SIDE, ..ViewOptions::new(kind) })
     });
-    let (name, marks) = (file_name(&meta.source), marks(&inspection.findings));
-    let strongest =
-        inspection.findings.first().and_then(|finding| finding.weight).filter(|&weight| weight == Weight::Strong);
+    let (name, marks) = (file_name(&meta.source), marks(&inspection.findings, page));
+    let within = inspection.contents.iter().flat_map(|contents| &contents.findings).map(|finding| finding.weight);
+    let strongest = inspection
+        .findings
+        .iter()
+        .filter_map(|finding| finding.weight)
+        .chain(within)
+        .find(|&weight| weight == Weight::Strong);
     let body = html! {
         h1 { (text(name)) }
         div.opening {
             @match &views[0] {
-                Ok(view) => div.marked { (image(&view.picture, "The image")) (overlay(&inspection.findings, &marks, inspection.facts.upright_size())) },
+                Ok(view) => div.marked { (image(&view.picture, "The image")) (overlay(&inspection.findings, &marks, Size { width: view.region.width, height: view.region.height })) },
                 failed => (figure("The image", failed)),
             }
             div {
                 p.headline.(weight_class(strongest)) { (text(&inspection.headline)) }
-                (capture(&inspection.capture))
+                (capture(inspection))
                 p { small { (text(inspection.summary.trim_start_matches(&inspection.headline).trim())) } }
             }
         }
         (findings(inspection, &marks))
+        @if let Some(within) = &inspection.contents { (contents(within)) }
         @if wanted.len() > 1 { h2 { "Pictures to look at" } }
         @for ((_, title, _), view) in wanted.iter().zip(&views).skip(1) { (figure(title, view)) }
     };

@@ -6,7 +6,8 @@ use crate::app::terminal::in_words;
 use crate::app::words::{pair_in_words, skipped_heading};
 use crate::engine::base::text::{count, shown_path};
 use crate::{
-    DiffOptions, Engine, Folder, FolderDiff, PairDiff, PairStatus, Picture, Region, Result, ViewKind, ViewOptions,
+    DiffOptions, Engine, Folder, FolderDiff, PageStatus, PairDiff, PairStatus, Picture, Region, Result, ViewKind,
+    ViewOptions,
 };
 use maud::{Markup, html};
 
@@ -37,8 +38,12 @@ fn strip(pair: &PairDiff) -> Option<Region> {
 
 fn screenshots(engine: &Engine, folders: [&Folder; 2], pair: &PairDiff) -> [Option<Picture>; 2] {
     let options = ViewOptions { max_side: SIDE, region: strip(pair), ..ViewOptions::new(ViewKind::Plain) };
+    let changed_page =
+        pair.difference.iter().flat_map(|difference| &difference.pages).find(|page| page.status == PageStatus::Changed);
     [0, 1].map(|side| {
-        Some(engine.view(&folders[side].bare_file(pair.sides[side].as_ref()?).ok()?, &options).ok()?.picture)
+        let page = changed_page.and_then(|page| [&page.part_a, &page.part_b][side].as_deref());
+        let file = folders[side].bare_file(pair.sides[side].as_ref()?).ok()?;
+        Some(engine.view(&page.map_or(Ok(file.clone()), |page| engine.part(&file, page)).ok()?, &options).ok()?.picture)
     })
 }
 

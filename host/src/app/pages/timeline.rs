@@ -32,7 +32,8 @@ fn pictures(date: &str, rows: &[&ReviewedFile], name: impl Fn(&ReviewedFile) -> 
 
 pub fn timeline(rows: &[ReviewedFile], incident: &Incident, name: impl Fn(&ReviewedFile) -> Markup) -> Markup {
     let (mut days, date) = (BTreeMap::<_, Day>::new(), |time: &str| time.get(..10).unwrap_or(time).to_owned());
-    let dated: Vec<_> = rows.iter().filter_map(|row| Some((row.capture.taken.as_deref()?, row))).collect();
+    let dated: Vec<_> =
+        rows.iter().filter(|row| row.is_picture).filter_map(|row| Some((row.capture.taken.as_deref()?, row))).collect();
     for &(taken, row) in dated.iter() {
         days.entry(date(taken)).or_default().rows.push(row);
     }

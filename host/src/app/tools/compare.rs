@@ -19,7 +19,7 @@ pub const TOOL: TwoForms = TwoForms(Row {
     about: About {
         name: "compare_images",
         title: "Compare two images",
-        description: "With url_a and url_b: is one a copy of the other? Read match.verdict: identical, same_pixels, \
+        description: "With url_a and url_b: is one image or PDF a copy of the other? Read match.verdict: identical, same_pixels, \
             same_picture (re-encoded, resized, recoloured, mirrored or turned), partial (cropped, framed or overlaid, \
             with the shared regions), different or inconclusive. Two documents on one template are different, with \
             same_layout, and so are two exposures of one place or thing, with same_scene. It is more reliable than \
@@ -181,7 +181,7 @@ impl Tool for TwoForms {
 
 impl Printable for Comparison {
     fn print(&self, page: &mut Page) {
-        page.lead(Tone::Bold, &match_in_words(&self.likeness), "");
+        page.lead(Tone::Bold, &match_in_words(&self.likeness), self.summary.as_deref().unwrap_or_default());
         if self.likeness.verdict == Verdict::Partial {
             page.known("region a", self.likeness.region_a).known("region b", self.likeness.region_b);
         }

@@ -4,6 +4,7 @@ use super::{About, Address, Call, Effect, PairParts, Reply, Row, arguments};
 use crate::app::source::output::{Destination, Kind};
 use crate::app::source::{Source, blame};
 use crate::app::terminal::{Page, Printable, in_words};
+use crate::app::words::text_change_in_words;
 use crate::{DiffOptions, Difference, Region, Result};
 
 pub const TOOL: Row<Arguments, Changes> = Row {
@@ -16,7 +17,7 @@ pub const TOOL: Row<Arguments, Changes> = Row {
             anti-aliasing, magenta opacity, green inserted rows, teal boxes mark moves, and blue boxes and lines regions \
             and removed rows. diff_pixels is pixelmatch's unaligned count, so one \
             shift can make it large. A resized, cropped or mirrored copy is laid over its source first: `transform` is then \
-            set, and `regions` are what was retouched.",
+            set, and `regions` are what was retouched. Two PDFs are taken page by page, with `text_changes`.",
         effect: Effect::Writes,
         has_picture: true,
     },
@@ -121,6 +122,9 @@ impl Printable for Changes {
             "pixels",
             format!("{} of {} differ ({} %)", difference.diff_pixels, difference.total_pixels, difference.percent_diff),
         );
+        for change in &difference.text_changes {
+            page.row("text", text_change_in_words(change));
+        }
         for shift in &difference.shifts {
             page.row("shift", format!("{} px {} at y = {}", shift.height, in_words(shift.kind), shift.y));
         }

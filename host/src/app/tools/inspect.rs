@@ -5,8 +5,8 @@ use crate::app::pages;
 use crate::app::source::output::{Destination, Kind};
 use crate::app::table::Record;
 use crate::app::terminal::{Page, Printable, Tone};
-use crate::app::words::{SECTIONS, capture_rows, identity};
-use crate::{CaptureFacts, Depth, Finding, Inspection, Outcome, Result, Weight};
+use crate::app::words::{SECTIONS, capture_rows, document_rows, identity};
+use crate::{CaptureFacts, ContentFindings, Depth, Finding, Inspection, Outcome, Result, Weight};
 use std::path::PathBuf;
 
 pub const TOOL: Row<Arguments, Report> = Row {
@@ -16,7 +16,8 @@ pub const TOOL: Row<Arguments, Report> = Row {
         description: "Start here for \"is this image what it claims to be?\". Gives the camera, date and place, the \
             facts, SHA-256 and one finding per check, the strongest first: Content Credentials, AI-generator metadata, editing software, timestamps, \
             location, thumbnail, size and format mismatches, JPEG quality, embedded data and truncation. \
-            depth=\"full\" adds pixel checks that locate pasted and cloned regions. A weight is strong (under 1 in 100 \
+            depth=\"full\" adds pixel checks that locate pasted and cloned regions. Of a document or a video it \
+            checks the file and what it holds; of a PDF also earlier revisions, covered text and signatures. A weight is strong (under 1 in 100 \
             honest files show it), weak (honest files often do) or neutral (a plain fact). Findings are evidence with \
             innocent explanations, not a verdict; finding nothing does not make an image authentic.",
         effect: Effect::Reads,
@@ -79,18 +80,42 @@ pub fn capture_record(record: Record, capture: &CaptureFacts) -> Record {
         .known("owner", capture.owner.as_ref())
 }
 
-fn print_finding(finding: &Finding, page: &mut Page) {
-    let tone = match finding.weight {
+fn tone(weight: Option<Weight>) -> Tone {
+    match weight {
         Some(Weight::Strong) => Tone::Alarm,
         Some(Weight::Weak) => Tone::Caution,
         _ => Tone::Bold,
-    };
-    page.lead(tone, &finding.title, &finding.summary).indented(|page| {
+    }
+}
+
+fn print_contents(contents: &ContentFindings, page: &mut Page) {
+    if contents.finding_count > 0 {
+        page.heading("Within the file");
+    }
+    for finding in &contents.findings {
+        page.lead(tone(Some(finding.weight)), &format!("{}: {}", finding.part, finding.title), &finding.summary);
+    }
+    if contents.unexamined_count > 0 {
+        page.heading("Not examined");
+    }
+    for gap in &contents.unexamined {
+        page.lead(Tone::Bold, gap.part.as_deref().unwrap_or("The file"), &gap.reason);
+    }
+    for sampling in &contents.sampled {
+        page.blank().aside(sampling);
+    }
+}
+
+fn print_finding(finding: &Finding, page: &mut Page) {
+    page.lead(tone(finding.weight), &finding.title, &finding.summary).indented(|page| {
         for (name, value) in &finding.evidence.0 {
             page.row(&name.replace('_', " "), value);
         }
         for region in &finding.regions {
-            page.row("region", region);
+            page.row(
+                "region",
+                finding.part.as_ref().map_or(region.to_string(), |part| format!("{region} of part {part}")),
+            );
         }
         if finding.weight != Some(Weight::Neutral) {
             page.aside(&format!("Bear in mind: {}", finding.other_explanations.join(" ")));
@@ -105,6 +130,9 @@ impl Printable for Report {
         for (label, value, source) in capture_rows(capture) {
             page.row(&label.to_lowercase(), source.map_or(value.clone(), |source| format!("{value}  [{source}]")));
         }
+        for (label, value) in self.inspection.document.iter().flat_map(document_rows) {
+            page.row(&label.to_lowercase(), value);
+        }
         page.known("note", capture.note.as_ref()).row("file", identity(facts)).row("SHA-256", sha256);
         for (weight, heading, meaning) in SECTIONS {
             let mut chosen = findings.iter().filter(|finding| finding.weight == Some(weight)).peekable();
@@ -114,6 +142,9 @@ impl Printable for Report {
             for finding in chosen {
                 print_finding(finding, page);
             }
+        }
+        if let Some(contents) = &self.inspection.contents {
+            print_contents(contents, page);
         }
         page.blank();
         for (outcome, label) in [(Outcome::NotFound, "Not found"), (Outcome::NotApplicable, "Not applicable")] {
@@ -129,10 +160,17 @@ impl Printable for Report {
         page.wrote(self.report_path.as_ref());
     }
 
+    fn needs_attention(&self) -> bool {
+        self.inspection.document.is_some() && !self.inspection.is_complete()
+    }
+
     fn records(&self, source: &str) -> Vec<Record> {
         let Inspection { summary, capture, facts, sha256, findings, .. } = &self.inspection;
         let checks = |weight| {
-            findings.iter().filter(move |finding| finding.weight == Some(weight)).map(|finding| &finding.check)
+            let within = self.inspection.contents.iter().flat_map(|contents| &contents.findings);
+            let own =
+                findings.iter().filter(move |finding| finding.weight == Some(weight)).map(|finding| &finding.check);
+            own.chain(within.filter(move |finding| finding.weight == weight).map(|finding| &finding.check))
         };
         let start = Record::default().text("path", source).list("strong", checks(Weight::Strong));
         let described =

@@ -21,6 +21,7 @@ impl<D> Reply<D> {
     }
 
     pub fn about(sources: &[Source], mut warnings: Vec<String>, data: D) -> Self {
+        warnings.extend(sources.iter().flat_map(|source| source.input.omissions()).cloned());
         warnings.extend(
             sources.iter().flat_map(|source| [source.warning, source.input.note()]).flatten().map(String::from),
         );

@@ -8,7 +8,7 @@ use crate::app::pages;
 use crate::app::source::output::{Destination, Kind};
 use crate::app::table::{self, Record};
 use crate::app::terminal::{Page, Printable, Tone};
-use crate::app::words::{copy_in_words, date_in_words, section};
+use crate::app::words::{copy_in_words, date_in_words, document_in_words, section};
 use crate::engine::base::text::{shown_path, shown_place};
 use crate::{Depth, Error, Incident, Result, Review, ReviewOptions, ReviewedFile, SharedCamera, Vicinity, Weight};
 use std::mem::take;
@@ -17,7 +17,7 @@ pub const TOOL: PagedRow<Arguments, Case> = PagedRow(Row {
     about: About {
         name: "review_folder",
         title: "Review a folder of claims",
-        description: "Start here for a folder. Inspects every picture in it, also inside documents, e-mails and videos, \
+        description: "Start here for a folder. Inspects every picture, document and video in it, also inside other files, \
             and gives one row for each, the most flagged first: `flags`, `capture`, and `copies` in other claims \
             (each top-level subfolder or loose file is one) or in `archive`. Flags besides those of inspect_image: reused (the source is \
             the first of `copies`), same_scene, outside_dates, far_from_place, shared_camera. Flags are evidence, not a verdict. Unless `all_examined`, say what was not. \
@@ -159,7 +159,11 @@ fn records(review: &Review) -> Vec<Record> {
 }
 
 fn print_row(page: &mut Page, row: &ReviewedFile) {
-    let capture = [row.capture.camera.clone(), row.capture.taken.as_deref().map(date_in_words)];
+    let capture = [
+        row.document.as_ref().map(document_in_words),
+        row.capture.camera.clone(),
+        row.capture.taken.as_deref().map(date_in_words),
+    ];
     let note = capture.into_iter().flatten().collect::<Vec<_>>().join(", ");
     page.entry(&shown_place(&row.path, row.part.as_deref()), &note).indented(|page| {
         for flag in &row.flags {

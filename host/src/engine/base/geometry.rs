@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// A size in pixels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 pub struct Size {
     /// This counts the pixels across.
@@ -40,6 +40,15 @@ impl Size {
 
     pub(crate) fn holds_all<'a>(self, regions: impl IntoIterator<Item = &'a Region>) -> bool {
         regions.into_iter().all(|region| self.holds(region))
+    }
+}
+
+impl Region {
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        let meets = |start: u32, length: u32, other_start: u32, other_length: u32| {
+            start < other_start.saturating_add(other_length) && other_start < start.saturating_add(length)
+        };
+        meets(self.x, self.width, other.x, other.width) && meets(self.y, self.height, other.y, other.height)
     }
 }
 

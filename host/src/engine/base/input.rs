@@ -80,6 +80,8 @@ pub struct Input {
     pub(crate) metadata_sidecars: Vec<(MetadataSidecar, Input)>,
     pub(crate) manifest_link: Option<String>,
     pub(crate) role: Role,
+    /// A document may turn or mirror it, which is given as in EXIF.
+    pub(crate) orientation: Option<u8>,
     pub(crate) origin: Option<Arc<Origin>>,
 }
 
@@ -90,6 +92,8 @@ pub struct Origin {
     pub part: PartId,
     /// If the bytes are ours and not the file's.
     pub note: Option<String>,
+    /// Each sentence names something that a drawn page lacks.
+    pub omissions: Vec<String>,
 }
 
 fn unreadable(error: io::Error) -> Error {
@@ -115,6 +119,7 @@ impl Input {
             metadata_sidecars,
             manifest_link,
             role,
+            orientation: None,
             origin,
         }
     }
@@ -206,6 +211,11 @@ impl Input {
     /// Gives what a user should know about a part that had to be decoded, and so is not the bytes that its file stores.
     pub fn note(&self) -> Option<&str> {
         self.origin.as_ref()?.note.as_deref()
+    }
+
+    /// Names what was not drawn, if it is a page of a PDF.
+    pub fn omissions(&self) -> &[String] {
+        self.origin.as_ref().map_or(&[], |origin| &origin.omissions)
     }
 
     /// Gives its length in bytes.

@@ -58,6 +58,17 @@ impl PartId {
         Self(format!("{self}{separator}{inner}"))
     }
 
+    /// Names a page of a PDF, counted from 1.
+    pub fn of_page(number: u32) -> Self {
+        Self(format!("p{number}"))
+    }
+
+    /// Gives the number of the page that it names, if it names one.
+    pub fn page(&self) -> Option<u32> {
+        let number = self.last_step().strip_prefix('p')?.parse().ok()?;
+        (Self::of_page(number).0 == self.last_step()).then_some(number)
+    }
+
     /// A first frame is the same picture as its file.
     pub fn is_first_frame(&self) -> bool {
         self.last_step() == "f1"

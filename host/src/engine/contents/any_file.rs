@@ -2,7 +2,8 @@
 
 use crate::engine::base::{Code, Error, Input, PartId, Result};
 use crate::engine::file::{
-    Algorithm, Exif, Hashes, MAX_TAGS, POSITIONS_WITHHELD, Tags, View, ViewKind, ViewOptions, older_digests,
+    Algorithm, Bills, Comparison, DiffOptions, Difference, DocumentFacts, DocumentKind, Exif, Hashes, MAX_TAGS,
+    POSITIONS_WITHHELD, Tags, View, ViewKind, ViewOptions, older_digests,
 };
 use crate::engine::sandbox::api::unpacking;
 use crate::engine::sandbox::{Engine, Lift, lift_list};
@@ -40,20 +41,75 @@ impl Engine {
         self.unpack(input, |unpacker| unpacker.call(|methods, store, document| methods.call_describe(store, document)))
     }
 
-    /// Gives camera, time, exposure and position, also of a video. Of a JPEG only the start is read.
-    pub fn exif(&self, input: &Input) -> Result<Exif> {
-        let mut exif = match self.image_exif(input) {
-            Err(error) if error.details.is_container => {
-                let description = self.describe(input)?;
-                Exif { document: Some(description.properties.lift()?), ..description.exif.lift()? }
-            }
-            outcome => outcome?,
-        };
+    fn unless_withheld(&self, mut exif: Exif) -> Exif {
         if self.withholds_positions {
             exif.gps = None;
             exif.warnings.push(POSITIONS_WITHHELD.into());
         }
-        Ok(exif)
+        exif
+    }
+
+    pub(super) fn describe_document(&self, input: &Input) -> Result<(Exif, DocumentFacts)> {
+        let description = self.describe(input)?;
+        let document: DocumentFacts = description.properties.lift()?;
+        Ok((self.unless_withheld(Exif { document: Some(document.clone()), ..description.exif.lift()? }), document))
+    }
+
+    /// Gives camera, time, exposure and position, also of a video. Of a JPEG only the start is read.
+    pub fn exif(&self, input: &Input) -> Result<Exif> {
+        match self.image_exif(input) {
+            Err(error) if error.details.is_container => Ok(self.describe_document(input)?.0),
+            outcome => Ok(self.unless_withheld(outcome?)),
+        }
+    }
+
+    /// Gives the words that tell one invoice from another. Only a PDF or an Office file has any.
+    pub(crate) fn bills(&self, input: &Input, kind: DocumentKind) -> Result<Bills> {
+        match kind {
+            DocumentKind::Pdf => self.pdf_bills(input),
+            DocumentKind::Office => {
+                let bill = self.unpack(input, |unpacker| {
+                    unpacker.call(|methods, store, document| methods.call_bill(store, document))
+                });
+                Vec::from_iter(bill?).lift()
+            }
+            _ => Ok(Bills::default()),
+        }
+    }
+
+    /// Counts the pages of a PDF, and gives None for any other file.
+    fn pdf_pages(&self, input: &Input, place: usize) -> Result<Option<u32>> {
+        let document = self.exif(input).map_err(|error| error.with(|details| details.input = Some(place)))?.document;
+        Ok(document.filter(|document| document.kind() == DocumentKind::Pdf).map(|pdf| pdf.pages.unwrap_or(0)))
+    }
+
+    /// Runs an operation on two pictures or on two PDFs. Beside a picture, a PDF of one page stands for that page.
+    fn on_pair<T>(
+        &self,
+        [a, b]: [&Input; 2],
+        on_pictures: impl Fn(&Input, &Input) -> Result<T>,
+        on_pdfs: impl Fn() -> Result<T>,
+    ) -> Result<T> {
+        let refusal = match on_pictures(a, b) {
+            Err(error) if error.details.is_container => error,
+            outcome => return outcome,
+        };
+        match (self.pdf_pages(a, 0)?, self.pdf_pages(b, 1)?) {
+            (Some(_), Some(_)) => on_pdfs(),
+            (Some(1), None) => on_pictures(&self.draw_page(a, 1)?, b),
+            (None, Some(1)) => on_pictures(a, &self.draw_page(b, 1)?),
+            _ => Err(refusal),
+        }
+    }
+
+    /// Says whether and how `b` is a copy of `a`. Two PDFs are taken as documents.
+    pub fn compare(&self, a: &Input, b: &Input) -> Result<Comparison> {
+        self.on_pair([a, b], |a, b| self.compare_pictures(a, b), || self.compare_pdfs([a, b]))
+    }
+
+    /// Says what changed from `a` to `b`, and where. Two PDFs are taken page by page.
+    pub fn diff(&self, a: &Input, b: &Input, options: &DiffOptions) -> Result<Difference> {
+        self.on_pair([a, b], |a, b| self.diff_pictures(a, b, options), || self.diff_pdfs([a, b], options))
     }
 
     /// Gives EXIF, maker notes, XMP, IPTC, the ICC header and texts, or what a document or a video has instead.
@@ -74,7 +130,7 @@ impl Engine {
     pub(crate) fn sent(&self, file: &Input, part: &PartId) -> Result<Option<i64>> {
         for container in part.containers() {
             let Some(document) = self.exif(&self.open_part(file, &container)?)?.document else { continue };
-            if ["EML", "MSG"].contains(&document.format.as_str()) {
+            if document.kind() == DocumentKind::Mail {
                 let sent = document.created.and_then(|text| chrono::DateTime::parse_from_rfc3339(&text).ok());
                 return Ok(sent.map(|time| time.timestamp()));
             }

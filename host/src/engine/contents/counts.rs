@@ -92,7 +92,7 @@ impl Account {
         match remark.kind {
             RemarkKind::Sampled => self.sampled.push(Sampled { path, part, frames: remark.text }),
             RemarkKind::LeftOut => self.left_out_count += 1,
-            RemarkKind::Signed => {}
+            RemarkKind::Signed | RemarkKind::Document => {}
             _ => self.skipped.push(Skipped { path, part, reason: remark.text, examined }),
         }
     }

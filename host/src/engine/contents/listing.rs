@@ -85,7 +85,7 @@ pub struct Listing {
     pub unread: Vec<Unread>,
     /// These members can hold no picture.
     pub others: Vec<PartId>,
-    /// These say what was sampled, and which containers are signed.
+    /// These say what was sampled, and which containers are documents or signed.
     pub remarks: Vec<Remark>,
     pub warnings: Vec<String>,
     /// Says whether another try or another setting might read more.
@@ -122,6 +122,9 @@ impl Lister {
         }
         self.listing.remarks.extend(sampling.map(|text| Remark::new(&id, RemarkKind::Sampled, text)));
         self.listing.remarks.extend(coverage.may_have_credentials.then(|| Remark::new(&id, RemarkKind::Signed, "")));
+        // A motion photo's video belongs to its photo.
+        let is_document = coverage.is_document && container.is_none_or(|member| member.kind != PartKind::Video);
+        self.listing.remarks.extend(is_document.then(|| Remark::new(&id, RemarkKind::Document, "")));
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 mod any_file;
 mod counts;
 mod folder;
+mod inspect;
 mod listing;
 mod parts;
 mod remark;

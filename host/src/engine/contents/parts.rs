@@ -32,7 +32,7 @@ pub enum PartKind {
     KeyFrame,
     /// It is the preview of a RAW file or a document.
     Preview,
-    /// A gain map, a depth map or a reduced copy that is stored as a frame.
+    /// It is a gain map, a depth map, a reduced copy, or a piece of a PDF's picture.
     Auxiliary,
     /// It is the video of a motion photo, or a track.
     Video,
@@ -141,8 +141,10 @@ pub(super) fn extract(unpacker: &mut Unpacker, file: &Input, id: &PartId, alone:
     if extract.is_video_frame {
         part.role = Role::VideoFrame;
     }
-    part.origin =
-        Some(Arc::new(Origin { file: file.clone(), part: file.part_id().join(id), note: extract.note.lift()? }));
+    part.orientation =
+        unpacker.call(|methods, store, document| methods.call_orientation(store, document, id.as_str()).map(Ok))?;
+    let (note, omissions) = (extract.note.lift()?, Vec::new());
+    part.origin = Some(Arc::new(Origin { file: file.clone(), part: file.part_id().join(id), note, omissions }));
     Ok(part)
 }
 
@@ -191,10 +193,14 @@ impl Engine {
         Ok(Parts::of(self.listing(Lane::Decoding, input)?.unless_unreadable()?, &input.part_id()))
     }
 
-    /// Takes a picture or a container out of a file, as an input for any other call.
+    /// Takes a picture, a drawn page or a container out of a file, as an input for any other call.
     pub fn part(&self, input: &Input, id: &str) -> Result<Input> {
         let id = PartId::new(id);
-        self.unpack(input, |unpacker| extract(unpacker, input, &id, false)).map_err(|mut error| {
+        let taken = match id.page() {
+            Some(number) => self.open_part(input, &id.container()).and_then(|pdf| self.draw_page(&pdf, number)),
+            None => self.unpack(input, |unpacker| extract(unpacker, input, &id, false)),
+        };
+        taken.map_err(|mut error| {
             error.message = format!("Part {}: {error}", printable(id.as_str(), 200));
             error
         })

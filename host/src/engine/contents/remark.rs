@@ -20,6 +20,8 @@ pub enum RemarkKind {
     LeftOut,
     /// It is a document or a video with a trace of Content Credentials of its own.
     Signed,
+    /// It is a PDF, an Office file or a video, which is evidence in itself.
+    Document,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

@@ -1,7 +1,7 @@
 //! What a file says of how it was made.
 
 use crate::engine::base::{Input, MetadataSidecar, Result};
-
+use crate::engine::file::Exif;
 use crate::engine::sandbox::api::metadata;
 use crate::engine::sandbox::{Engine, Lane, Lift, ensure, lift_enum};
 use serde::{Deserialize, Serialize};
@@ -132,6 +132,19 @@ impl Lift<Capture> for metadata::Capture {
 }
 
 impl Capture {
+    /// Gives what a video says of its device, time and place.
+    fn of_video(exif: &Exif) -> Self {
+        let camera = match (&exif.camera_make, &exif.camera_model) {
+            (Some(make), Some(model)) if !model.to_lowercase().starts_with(&make.to_lowercase()) => {
+                Some(format!("{make} {model}"))
+            }
+            (make, model) => model.clone().or(make.clone()),
+        };
+        let position = exif.gps.and_then(|gps| Some(Position { latitude: gps.latitude?, longitude: gps.longitude? }));
+        let taken = exif.document.as_ref().and_then(|video| video.created.clone());
+        Self { camera, lens: exif.lens_model.clone(), taken, position, ..Self::default() }.explained()
+    }
+
     fn explained(self) -> Self {
         let map_url = self.position.filter(|position| position.is_place()).map(|Position { latitude, longitude }| {
             format!("https://www.openstreetmap.org/?mlat={latitude:.5}&mlon={longitude:.5}")
@@ -184,6 +197,10 @@ impl Engine {
             Ok(session.examining.call_signed_capture(&mut *session.store, properties)?.lift()?)
         });
         Ok(capture.completed(signed?, CaptureSource::Credentials))
+    }
+
+    pub(crate) fn video_capture(&self, exif: &Exif, video: &Input) -> Result<Capture> {
+        self.with_sidecars(Capture::of_video(exif), video)
     }
 
     /// Completes a capture from the sidecars that a photo library has put beside the file.

@@ -198,6 +198,9 @@ pub struct Comparison {
     /// This says whether and how one is a copy of the other.
     #[serde(rename = "match")]
     pub likeness: Match,
+    /// For two PDFs this says in words how they relate. The pHashes, sizes and regions are those of one page of each.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
     /// This is what a user should know about the input.
     #[serde(skip)]
     pub warnings: Vec<String>,
@@ -253,8 +256,7 @@ impl Engine {
         relation.lift()
     }
 
-    /// Says whether and how `b` is a copy of `a`.
-    pub fn compare(&self, a: &Input, b: &Input) -> Result<Comparison> {
+    pub(crate) fn compare_pictures(&self, a: &Input, b: &Input) -> Result<Comparison> {
         let (compared, relation) = self.compare_in(Lane::Decoding, [a, b])?;
         let (phash_a, phash_b) = (checked_hex(compared.phash_a)?, checked_hex(compared.phash_b)?);
         ensure(phash_a.len() == 16 && phash_b.len() == 16)?;
@@ -274,6 +276,7 @@ impl Engine {
             size_a,
             size_b,
             likeness,
+            summary: None,
             warnings: compared.warnings.lift()?,
         })
     }

@@ -3,7 +3,7 @@
 use crate::engine::base::{Input, Result, Size};
 use crate::engine::sandbox::api::{metadata, unpacking};
 use crate::engine::sandbox::{Engine, Lane, Lift, lift_list, lift_record};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Nearly every JPEG's metadata ends within this much.
 const HEAD_BYTES: u64 = 192 << 10;
@@ -114,7 +114,7 @@ pub struct Exif {
 }
 
 /// This is what a document or a video says of itself. Dates are ISO 8601, with the offset if that is known.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DocumentFacts {
@@ -136,6 +136,68 @@ pub struct DocumentFacts {
     pub pages: Option<u32>,
     /// Only a video has one.
     pub duration_seconds: Option<f64>,
+}
+
+/// This is what decides how a file that is no picture is examined.
+#[derive(Clone, Copy, PartialEq)]
+pub enum DocumentKind {
+    Pdf,
+    Office,
+    Video,
+    Mail,
+    Archive,
+}
+
+/// These are the formats that `wit/unpacking.wit` names, but for archives and wrappings.
+const DOCUMENT_FORMATS: [(&str, DocumentKind, &str); 18] = [
+    ("PDF", DocumentKind::Pdf, "application/pdf"),
+    ("DOCX", DocumentKind::Office, "application/vnd.openxmlformats-officedocument.wordprocessingml.document"),
+    ("PPTX", DocumentKind::Office, "application/vnd.openxmlformats-officedocument.presentationml.presentation"),
+    ("XLSX", DocumentKind::Office, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+    ("ODT", DocumentKind::Office, "application/vnd.oasis.opendocument.text"),
+    ("ODS", DocumentKind::Office, "application/vnd.oasis.opendocument.spreadsheet"),
+    ("ODP", DocumentKind::Office, "application/vnd.oasis.opendocument.presentation"),
+    ("ODG", DocumentKind::Office, "application/vnd.oasis.opendocument.graphics"),
+    ("ODF", DocumentKind::Office, "application/zip"),
+    ("MP4", DocumentKind::Video, "video/mp4"),
+    ("MOV", DocumentKind::Video, "video/quicktime"),
+    ("3GP", DocumentKind::Video, "video/3gpp"),
+    ("WEBM", DocumentKind::Video, "video/webm"),
+    ("MKV", DocumentKind::Video, "video/matroska"),
+    ("AVI", DocumentKind::Video, "video/x-msvideo"),
+    ("MPEG-TS", DocumentKind::Video, "video/mp2t"),
+    ("EML", DocumentKind::Mail, "message/rfc822"),
+    ("MSG", DocumentKind::Mail, "application/vnd.ms-outlook"),
+];
+
+impl DocumentFacts {
+    fn kind_and_type(&self) -> (DocumentKind, &'static str) {
+        let known = DOCUMENT_FORMATS.iter().find(|(format, ..)| *format == self.format);
+        known.map_or((DocumentKind::Archive, "application/octet-stream"), |&(_, kind, mime_type)| (kind, mime_type))
+    }
+
+    pub(crate) fn kind(&self) -> DocumentKind {
+        self.kind_and_type().0
+    }
+
+    /// A document has no pixels of its own, so its size is zero and its mode is empty.
+    pub(crate) fn as_facts(&self, input: &Input) -> Facts {
+        let (width, height, upright_width, upright_height, mode, warnings) = Default::default();
+        let (format, mime_type, file_size_bytes) = (self.format.clone(), self.kind_and_type().1.into(), input.length());
+        let frames = self.pages.unwrap_or(1).max(1);
+        Facts {
+            format,
+            width,
+            height,
+            mode,
+            file_size_bytes,
+            frames,
+            mime_type,
+            upright_width,
+            upright_height,
+            warnings,
+        }
+    }
 }
 
 /// One metadata entry, named as ExifTool names it.

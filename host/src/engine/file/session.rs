@@ -101,7 +101,7 @@ impl<'a> Session<'a> {
         let Some(name): Option<String> = name.lift()? else { return Ok(()) };
         let message = format!(
             "This is {name}, not a single picture. List its pictures with list_parts, or the command `parts`, and \
-            choose one with `part`."
+            choose one with `part`. A page of a PDF is a part too, such as p1."
         );
         Err(Error::invalid(message)
             .with(|details| (details.is_unsupported, details.is_container) = (true, true))
@@ -125,6 +125,9 @@ impl<'a> Session<'a> {
             Role::VideoFrame => examining::Role::VideoFrame,
         };
         self.examining.file().call_set_role(&mut *self.store, file, role)?;
+        if let Some(orientation) = input.orientation {
+            self.examining.file().call_set_orientation(&mut *self.store, file, orientation)?;
+        }
         Ok(file)
     }
 

@@ -18,6 +18,7 @@ mod bindings {
                 export forensics:image/relating@0.1.0;
                 export forensics:image/examining@0.1.0;
                 export forensics:image/unpacking@0.1.0;
+                export forensics:image/drawing@0.1.0;
                 export forensics:image/credentials@0.1.0;
                 export forensics:image/checking@0.1.0;
                 export forensics:image/verifying@0.1.0;
@@ -28,10 +29,10 @@ mod bindings {
 }
 
 pub use bindings::exports::forensics::image::{
-    checking, credentials, diffing, examining, hashing, inspection, matching, metadata, relating, tiling, unpacking,
-    verifying, viewing,
+    checking, credentials, diffing, drawing, examining, hashing, inspection, matching, metadata, relating, tiling,
+    unpacking, verifying, viewing,
 };
-pub use bindings::forensics::image::types::{Failure, PairFailure, Picture, Raster, Region, Size, Tile};
+pub use bindings::forensics::image::types::{Bill, Failure, PairFailure, Picture, Raster, Region, Size, Tile};
 
 /// The handle to the one file that an instance may read ranges of.
 pub struct Lent;

@@ -29,8 +29,11 @@ pub enum Purpose {
 #[derive(Clone, Copy, PartialEq)]
 #[allow(dead_code, reason = "a row may use any case")]
 pub enum Asked {
+    /// It is asked about every picture.
     Always,
+    /// It is asked about a picture when the pixel checks are run.
     AtFullDepth,
+    OfPdfs,
     WhereCredentialsMayBe,
 }
 

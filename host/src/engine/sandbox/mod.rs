@@ -18,7 +18,7 @@ mod tests;
 
 pub(crate) use api::exports;
 pub use components::{
-    ANALYSIS, Asked, COMPONENTS, Component, DOCUMENTS, EXTENDED, Grant, PROVENANCE, Purpose, all_digests,
+    ANALYSIS, Asked, COMPONENTS, Component, DOCUMENTS, EXTENDED, Grant, PAGES, PROVENANCE, Purpose, all_digests,
     readers_digest,
 };
 pub use engine::Engine;

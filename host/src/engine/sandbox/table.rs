@@ -23,6 +23,14 @@ components! {
         memory_divisor: 3,
         imports: "clocks/monotonic-clock clocks/wall-clock image/reading",
     }
+    PAGES = "pages" {
+        title: "pages",
+        purpose: Purpose::Checks(Asked::OfPdfs),
+        grants: &[Grant::FileBytes],
+        // Its library does not bound what it unpacks.
+        memory_divisor: 3,
+        imports: "",
+    }
     PROVENANCE = "provenance" {
         title: "credentials",
         purpose: Purpose::Checks(Asked::WhereCredentialsMayBe),

@@ -1,6 +1,9 @@
 //! What changed between two images, pixel by pixel.
 
+mod pages;
 mod summary;
+
+pub use pages::{PageChange, PagePair, PageStatus, TextChange};
 
 use crate::engine::base::text::listed;
 use crate::engine::base::{Error, Input, Region, Result, Size};
@@ -69,9 +72,13 @@ impl DiffOptions {
         }
     }
 
+    fn has_pass_mark(&self) -> bool {
+        self.max_diff_pixels.is_some() || self.max_percent_diff.is_some()
+    }
+
     fn is_within_pass_mark(&self, difference: &Difference) -> bool {
         let pixels = difference.diff_pixels + difference.alpha_pixels;
-        (self.max_diff_pixels.is_some() || self.max_percent_diff.is_some())
+        self.has_pass_mark()
             && difference.frame_counts.is_none()
             && self.max_diff_pixels.is_none_or(|most| pixels <= most)
             && self.max_percent_diff.is_none_or(|most| 100.0 * pixels as f64 <= most * difference.total_pixels as f64)
@@ -191,13 +198,19 @@ pub struct Difference {
     /// If the second image is a scaled, cropped, turned or toned copy. `regions` are then what differs with one laid
     /// over the other.
     pub transform: Option<Transform>,
-    /// If the first frames are alike and a later pair is not, this names that frame of the second file. All else
-    /// describes it.
+    /// This names the first page that differs in the second PDF, or a later frame if the first frames are alike. All
+    /// counts and regions describe it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub part: Option<String>,
     /// If the first frames are alike, and the files have unequal numbers of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub frame_counts: Option<Vec<u32>>,
+    /// Of two PDFs, these are the first 50 pages that were changed, inserted or removed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pages: Vec<PageChange>,
+    /// These are the first words that differ on those pages.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub text_changes: Vec<TextChange>,
     /// The parts of a long page that the preview shows.
     pub picture_shows: Vec<Region>,
     /// The area that was compared.
@@ -252,6 +265,8 @@ impl Lift<Difference> for examining::Changes {
             transform: transform.map(|transform| (transform, homography)).lift()?,
             part: frame.map(|number| format!("f{}", u64::from(number) + 1)),
             frame_counts: frame_counts.map(|(a, b)| vec![a, b]),
+            pages: Vec::new(),
+            text_changes: Vec::new(),
             picture_shows: counted.preview_regions.lift()?,
             size: counted.size.lift()?,
             full_picture: counted.full_picture.lift()?,
@@ -269,8 +284,7 @@ impl Lift<Difference> for examining::Changes {
 }
 
 impl Engine {
-    /// Says what changed from `a` to `b`, and where.
-    pub fn diff(&self, a: &Input, b: &Input, options: &DiffOptions) -> Result<Difference> {
+    pub(crate) fn diff_pictures(&self, a: &Input, b: &Input, options: &DiffOptions) -> Result<Difference> {
         options.check()?;
         let request = diffing::DiffOptions {
             threshold: options.threshold,

@@ -53,8 +53,10 @@ impl Engine {
                 checklist.give_up_on_pixels(&self.explain(failure));
             }
         }
-        let as_answer =
-            |finding| checking::Answer { findings: vec![finding], properties: Vec::new(), warnings: Vec::new() };
+        let as_answer = |finding| {
+            let (properties, warnings, gaps, page) = Default::default();
+            checking::Answer { findings: vec![finding], properties, warnings, gaps, page }
+        };
         checklist.run_waiting(opened.facts.upright_size(), |name| {
             Ok(images.call_run_check(&mut *session.store, image, name)?.map(as_answer))
         })?;

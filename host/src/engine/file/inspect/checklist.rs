@@ -3,7 +3,7 @@
 //! What has been found stays outside the instance. When the instance is lost, the step that was under way is written
 //! off and a new instance takes up the rest.
 
-use crate::engine::base::{Code, Error, Result, Size};
+use crate::engine::base::{Code, Error, PartId, Result, Size};
 use crate::engine::file::{Depth, Finding, Outcome};
 use crate::engine::sandbox::api::Failure;
 use crate::engine::sandbox::api::{checking, inspection};
@@ -50,13 +50,17 @@ pub struct Answers {
     /// A signature vouches for these names and values.
     pub signed_properties: Vec<(String, String)>,
     pub warnings: Vec<String>,
+    /// Each sentence names something that a check could not look at.
+    pub gaps: Vec<String>,
+    /// This is the subject's id in its file, which starts those of its pages.
+    pub part: PartId,
     /// This counts the checks that were run, for the observer.
     steps_done: u64,
 }
 
 impl Answers {
     /// Of two answers to one check the later stands, unless the earlier has found something.
-    fn add_finding(&mut self, finding: Finding) {
+    pub fn add_finding(&mut self, finding: Finding) {
         match self.findings.iter_mut().find(|earlier| earlier.check == finding.check) {
             Some(earlier) if earlier.outcome == Outcome::Found => {}
             Some(earlier) => *earlier = finding,
@@ -66,12 +70,15 @@ impl Answers {
 
     fn add(&mut self, answer: checking::Answer, check: &Check, size: Size) -> Result<()> {
         let findings: Vec<Finding> = answer.findings.lift()?;
+        let size = answer.page.map_or(Ok(size), |page| page.size.lift())?;
+        let part = answer.page.map(|page| self.part.join(&PartId::of_page(page.number)).to_string());
         let (properties, warnings): (Vec<_>, Vec<String>) = (answer.properties.lift()?, answer.warnings.lift()?);
         ensure(findings.first().is_some_and(|finding| finding.check == check.name))?;
         ensure(findings.iter().all(|finding| size.holds_all(finding.regions.iter().chain(&finding.area))))?;
         for finding in findings {
-            self.add_finding(finding);
+            self.add_finding(Finding { part: part.clone(), ..finding });
         }
+        self.gaps.extend(Lift::<Vec<String>>::lift(answer.gaps)?);
         self.signed_properties.extend(properties);
         self.warnings.extend(warnings);
         Ok(())

@@ -1,6 +1,5 @@
 //! Runs the checks of any further component, through `wit/checking.wit`, with what its row grants it.
 
-use super::built_in::Opened;
 use super::checklist::{Answers, Checklist, FailedCheck};
 use crate::engine::base::text::printable;
 use crate::engine::base::{Error, Input, Result, Size};
@@ -20,13 +19,24 @@ pub struct Clues {
     pub pixels: Option<Raster>,
 }
 
-fn is_asked(component: &Component, input: &Input, depth: Depth, opened: &Opened) -> bool {
+/// This is what decides which components are asked about a file, and what they are told.
+pub struct Subject<'a> {
+    pub input: &'a Input,
+    pub clues: Clues,
+    /// Only a picture has one.
+    pub size: Option<Size>,
+    pub is_pdf: bool,
+    pub may_have_credentials: bool,
+}
+
+fn is_asked(component: &Component, subject: &Subject, depth: Depth) -> bool {
     match component.purpose {
         Purpose::Reads => false,
-        Purpose::Checks(Asked::Always) => true,
-        Purpose::Checks(Asked::AtFullDepth) => depth == Depth::Full,
+        Purpose::Checks(Asked::Always) => subject.size.is_some(),
+        Purpose::Checks(Asked::AtFullDepth) => subject.size.is_some() && depth == Depth::Full,
+        Purpose::Checks(Asked::OfPdfs) => subject.is_pdf,
         Purpose::Checks(Asked::WhereCredentialsMayBe) => {
-            opened.may_have_credentials || input.sidecar.is_some() || input.manifest_link.is_some()
+            subject.may_have_credentials || subject.input.sidecar.is_some() || subject.input.manifest_link.is_some()
         }
     }
 }
@@ -40,7 +50,7 @@ fn unusable_trust_list(why: &str) -> Error {
 
 impl Engine {
     /// Reads the whole file, and counts it against the memory budget.
-    fn copy_for(&self, store: &mut Store, input: &Input) -> wasmtime::Result<Vec<u8>> {
+    pub(in crate::engine) fn copy_for(&self, store: &mut Store, input: &Input) -> wasmtime::Result<Vec<u8>> {
         self.admit(input)?;
         store.data_mut().reserve(input.length())?;
         let mut bytes = Vec::with_capacity(input.length() as usize);
@@ -99,15 +109,14 @@ impl Engine {
     }
 
     /// Gives the whole verification, if this component makes one.
-    pub(super) fn run_checks_of(
+    fn run_checks_of(
         &self,
         component: &'static Component,
-        input: &Input,
-        clues: &Clues,
-        size: Size,
+        subject: &Subject,
         checklist: Checklist,
         lane: Lane,
     ) -> Result<Option<Credentials>> {
+        let (Subject { input, clues, .. }, size) = (subject, subject.size.unwrap_or_default());
         let (pixels, mut credentials) = (self.pixels_for(component, input, lane), None);
         checklist.complete(|checklist| {
             self.run(component, lane, |store: &mut Store, instance: &Instance| {
@@ -125,22 +134,14 @@ impl Engine {
     /// Gives the whole verification of the credentials, if a component made one.
     pub(super) fn run_further_checks(
         &self,
-        input: &Input,
+        subject: &Subject,
         depth: Depth,
-        opened: &Opened,
         answers: &mut Answers,
     ) -> Result<Option<Credentials>> {
         let mut credentials = None;
-        for component in self.components.iter().filter(|component| is_asked(component, input, depth, opened)) {
+        for component in self.components.iter().filter(|component| is_asked(component, subject, depth)) {
             let checklist = Checklist::new(self, depth, answers);
-            match self.run_checks_of(
-                component,
-                input,
-                &opened.clues,
-                opened.facts.upright_size(),
-                checklist,
-                depth.lane(),
-            ) {
+            match self.run_checks_of(component, subject, checklist, depth.lane()) {
                 Ok(verified) => credentials = verified.or(credentials),
                 // It could not even say which checks it has.
                 Err(error) => {

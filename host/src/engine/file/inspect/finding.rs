@@ -97,6 +97,9 @@ pub struct Finding {
     /// This is what was measured or read.
     #[cfg_attr(feature = "app", schemars(with = "std::collections::BTreeMap<String, String>"))]
     pub evidence: Evidence,
+    /// In a PDF the regions lie on this page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
     /// These say where the trace lies.
     pub regions: Vec<Region>,
     /// This says whether each two regions belong together, as a copy and its source do.
@@ -110,19 +113,15 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Gives a finding without evidence.
+    pub(crate) fn bare(check: &str, title: &str, outcome: Outcome, summary: String) -> Self {
+        let (weight, evidence, part, regions, in_pairs, area, other_explanations) = Default::default();
+        let (check, title) = (check.into(), title.into());
+        Self { check, title, outcome, weight, summary, evidence, part, regions, in_pairs, area, other_explanations }
+    }
+
     pub(crate) fn failed(check: &str, title: &str, error: &Error) -> Self {
-        Self {
-            check: check.into(),
-            title: title.into(),
-            outcome: Outcome::NotApplicable,
-            weight: None,
-            summary: format!("This check could not be run. {error}"),
-            evidence: Evidence::default(),
-            regions: Vec::new(),
-            in_pairs: false,
-            area: Vec::new(),
-            other_explanations: Vec::new(),
-        }
+        Self::bare(check, title, Outcome::NotApplicable, format!("This check could not be run. {error}"))
     }
 
     /// Strong ones first, and those that found nothing last.
@@ -144,6 +143,7 @@ impl Lift<Finding> for inspection::Finding {
             weight: self.weight.lift()?,
             summary: self.summary.lift()?,
             evidence: self.evidence.lift()?,
+            part: None,
             regions: self.regions.lift()?,
             in_pairs: self.in_pairs,
             area: lift_list(self.area, MAX_AREA)?,

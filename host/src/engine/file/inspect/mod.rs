@@ -1,20 +1,24 @@
-//! The evidence about an image's history.
+//! The evidence about the history of an image or a document.
 
 mod built_in;
 mod checklist;
 mod components;
+mod contents;
 mod finding;
+mod summary;
 #[cfg(test)]
 mod tests;
 
 pub use components::Clues;
+pub use contents::{ContentFindings, PartFinding, PartGap};
 pub use finding::{Evidence, EvidenceValue, Finding, Outcome, Weight};
+pub use summary::in_sentence;
 
-use crate::engine::base::text::listed;
-use crate::engine::base::{Error, Input, Result, Size};
-use crate::engine::file::{Capture, Credentials, Facts};
-use crate::engine::sandbox::{Engine, Lane, PROVENANCE};
-use checklist::{Answers, Checklist, FailedCheck};
+use crate::engine::base::{Error, Input, Result};
+use crate::engine::file::{Capture, Credentials, DocumentFacts, DocumentKind, Exif, Facts};
+use crate::engine::sandbox::{Engine, Lane};
+use checklist::Answers;
+use components::Subject;
 use serde::{Deserialize, Serialize};
 
 /// This says which checks to run.
@@ -53,6 +57,12 @@ pub struct Inspection {
     pub sha256: String,
     /// The strongest come first.
     pub findings: Vec<Finding>,
+    /// A file that is no picture says this of itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub document: Option<DocumentFacts>,
+    /// This is what was found inside such a file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub contents: Option<ContentFindings>,
     /// This is the first sentence of the summary.
     #[serde(skip)]
     pub headline: String,
@@ -70,92 +80,26 @@ pub struct Inspection {
     pub warnings: Vec<String>,
 }
 
-/// A title as it stands within a sentence.
-pub fn in_sentence(title: &str) -> String {
-    let keeps_capital = title.starts_with("Content") || title.chars().nth(1).is_some_and(char::is_uppercase);
-    let mut letters = title.chars();
-    letters
-        .next()
-        .filter(|_| !keeps_capital)
-        .map_or(title.into(), |first| first.to_lowercase().chain(letters).collect())
-}
-
-fn titles(findings: &[Finding], weight: Weight) -> Vec<String> {
-    findings
-        .iter()
-        .filter(|finding| finding.weight == Some(weight))
-        .map(|finding| in_sentence(&finding.title))
-        .collect()
-}
-
-fn headline(findings: &[Finding]) -> String {
-    match &titles(findings, Weight::Strong)[..] {
-        [] => "No strong finding.".into(),
-        [one] => format!("Strong finding: {one}."),
-        several => format!("Strong findings: {}.", listed(several)),
-    }
-}
-
-fn summary(headline: &str, findings: &[Finding], depth: Depth, has_failures: bool) -> String {
-    let (mut summary, weak) = (headline.to_owned(), titles(findings, Weight::Weak));
-    if !weak.is_empty() {
-        summary += &format!(" Weak, as honest files often show it: {}.", listed(&weak));
-    }
-    if depth == Depth::Quick {
-        summary += " The pixel checks were not run.";
-    }
-    if has_failures {
-        summary += " Some checks could not be run.";
-    }
-    summary + " This is evidence, not a verdict: finding nothing does not show that an image is authentic."
-}
-
-/// Gives one warning for each cause.
-fn failure_warnings(failed: &[FailedCheck]) -> Vec<String> {
-    let warning = |same_cause: &[FailedCheck]| {
-        let titles: Vec<_> = same_cause.iter().map(|check| in_sentence(&check.title)).collect();
-        format!("Not checked: {}. {}", listed(&titles), same_cause[0].error)
-    };
-    failed.chunk_by(|a, b| a.error.message == b.error.message).map(warning).collect()
-}
-
-/// These are the findings about the credentials of a document or a video.
-pub struct CredentialFindings {
+/// This is what the `documents` component has told of a file that is no picture.
+pub struct DocumentChecks {
+    pub exif: Exif,
+    pub document: DocumentFacts,
     pub findings: Vec<Finding>,
-    /// This names the checks that could not be run, and why.
-    pub unchecked: Vec<String>,
-    /// This says whether another try or another setting might run more checks.
-    pub may_change: bool,
+    pub may_have_credentials: bool,
 }
 
-impl Engine {
-    /// Runs the checks of Content Credentials alone, which need no picture.
-    pub(crate) fn credential_findings(&self, input: &Input) -> Result<CredentialFindings> {
-        let mut answers = Answers::default();
-        let checklist = Checklist::new(self, Depth::Quick, &mut answers);
-        self.run_checks_of(
-            &PROVENANCE,
-            input,
-            &Clues::default(),
-            Size { width: 0, height: 0 },
-            checklist,
-            Lane::Decoding,
-        )?;
-        let may_change = answers.failed.iter().any(|check| !check.error.is_permanent());
-        Ok(CredentialFindings { findings: answers.findings, unchecked: failure_warnings(&answers.failed), may_change })
-    }
-
-    /// Runs every check of this depth. One that fails is `not_applicable`, with a warning.
-    pub fn inspect(&self, input: &Input, depth: Depth) -> Result<Inspection> {
-        let mut answers = Answers::default();
-        let opened = self.run_built_in_checks(input, depth, &mut answers)?;
-        let credentials = self.run_further_checks(input, depth, &opened, &mut answers)?;
-        let mut capture = self.with_sidecars(self.with_signed(opened.capture, &answers.signed_properties)?, input)?;
-        let (mut facts, mut findings) = (opened.facts, answers.findings);
-        for finding in findings.iter_mut().filter(|finding| self.withholds_positions && finding.check == "location") {
-            *finding = Finding::failed(&finding.check, &finding.title, &Error::withheld("positions", "none is read"));
-        }
-        let unchecked = failure_warnings(&answers.failed);
+impl Inspection {
+    /// Gathers what the components have answered. It has no summary yet.
+    fn of(
+        input: &Input,
+        depth: Depth,
+        mut facts: Facts,
+        mut capture: Capture,
+        answers: Answers,
+        credentials: Option<Credentials>,
+    ) -> Result<Self> {
+        let mut unchecked = [summary::failure_warnings(&answers.failed), answers.gaps].concat();
+        unchecked.dedup();
         let mut warnings = [std::mem::take(&mut facts.warnings), std::mem::take(&mut capture.warnings)].concat();
         let of_credentials = credentials.iter().flat_map(|verified| &verified.warnings);
         for warning in answers.warnings.iter().chain(of_credentials).chain(&unchecked) {
@@ -163,20 +107,68 @@ impl Engine {
                 warnings.push(warning.clone());
             }
         }
+        let (mut findings, (summary, headline, document, contents)) = (answers.findings, Default::default());
         findings.sort_by_key(Finding::rank);
-        let headline = headline(&findings);
-        Ok(Inspection {
-            summary: summary(&headline, &findings, depth, !unchecked.is_empty()),
+        let (sha256, may_change) =
+            (input.digest()?.into(), answers.failed.iter().any(|check| !check.error.is_permanent()));
+        Ok(Self {
+            summary,
             capture,
             depth,
             facts,
-            sha256: input.sha256().unwrap_or_default().into(),
+            sha256,
             findings,
+            document,
+            contents,
             headline,
-            may_change: answers.failed.iter().any(|check| !check.error.is_permanent()),
+            may_change,
             unchecked,
             credentials,
             warnings,
         })
+    }
+
+    /// Says whether every check was run, on everything that the file holds.
+    pub fn is_complete(&self) -> bool {
+        self.unchecked.is_empty() && self.contents.as_ref().is_none_or(|contents| contents.unexamined_count == 0)
+    }
+}
+
+impl Engine {
+    pub(crate) fn inspect_picture(&self, input: &Input, depth: Depth) -> Result<Inspection> {
+        let mut answers = Answers::default();
+        let opened = self.run_built_in_checks(input, depth, &mut answers)?;
+        let (size, may_have_credentials) = (Some(opened.facts.upright_size()), opened.may_have_credentials);
+        let subject = Subject { input, clues: opened.clues, size, is_pdf: false, may_have_credentials };
+        let credentials = self.run_further_checks(&subject, depth, &mut answers)?;
+        let capture = self.with_sidecars(self.with_signed(opened.capture, &answers.signed_properties)?, input)?;
+        for finding in
+            answers.findings.iter_mut().filter(|finding| self.withholds_positions && finding.check == "location")
+        {
+            *finding = Finding::failed(&finding.check, &finding.title, &Error::withheld("positions", "none is read"));
+        }
+        Ok(Inspection::of(input, depth, opened.facts, capture, answers, credentials)?.summed_up())
+    }
+
+    /// Inspects a file that is no picture, without what it holds.
+    pub(crate) fn run_document_checks(&self, input: &Input, depth: Depth, known: DocumentChecks) -> Result<Inspection> {
+        const UNSIGNED: &str = "The file has no trace of Content Credentials, as most have none.";
+        let DocumentChecks { exif, document, findings, may_have_credentials } = known;
+        let mut answers = Answers::default();
+        (answers.findings, answers.part) = (findings, input.part_id());
+        answers.add_finding(Finding::bare(
+            "content_credentials",
+            "Content Credentials",
+            Outcome::NotFound,
+            UNSIGNED.into(),
+        ));
+        let is_pdf = document.kind() == DocumentKind::Pdf;
+        let subject = Subject { input, clues: Clues::default(), size: None, is_pdf, may_have_credentials };
+        let credentials = self.run_further_checks(&subject, depth, &mut answers)?;
+        let capture =
+            if document.kind() == DocumentKind::Video { self.video_capture(&exif, input)? } else { Capture::default() };
+        answers.warnings.extend(exif.warnings);
+        let inspection = Inspection::of(input, depth, document.as_facts(input), capture, answers, credentials)?;
+        Ok(Inspection { document: Some(document), ..inspection }.summed_up())
     }
 }

@@ -19,7 +19,7 @@ fn engine_with_toy(grants: &'static [Grant], max_pixels: u64) -> Engine {
 
 fn toy_finding(engine: &Engine, level: u8) -> (Finding, Inspection) {
     let picture = Input::bytes([&b"P5 300 200 255 "[..], &[level; 60_000]].concat());
-    let inspection = engine.inspect(&picture, Depth::Quick).unwrap();
+    let inspection = engine.inspect_picture(&picture, Depth::Quick).unwrap();
     (inspection.findings.iter().find(|finding| finding.check == "dark_picture").unwrap().clone(), inspection)
 }
 

@@ -5,7 +5,7 @@ mod pairing;
 use crate::engine::base::text::{count, printable, serialize_path, shown_path};
 use crate::engine::base::{Error, Input, Region, Result};
 use crate::engine::contents::{Folder, Skipped, compile_glob};
-use crate::engine::file::{DiffOptions, Difference};
+use crate::engine::file::{DiffOptions, Difference, TextChange};
 use crate::engine::sandbox::Engine;
 use pairing::{Pair, Pairing};
 use serde::Serialize;
@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 /// One pair lists this many regions. A diff of that pair gives more.
 const MAX_REGIONS: usize = 3;
-const CONTAINERS_DIFFER: &str = "Their bytes differ, and the pictures inside documents and videos are not compared.";
+const CONTAINERS_DIFFER: &str = "Their bytes differ, and only pictures and PDFs are compared.";
 
 /// Areas to leave out, for the files that a glob names.
 #[derive(Clone, Debug, Default)]
@@ -84,6 +84,12 @@ pub struct PairDiff {
     /// It comes with the summary.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub percent_diff: Option<f64>,
+    /// It names the page or the frame that the figures describe.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
+    /// These are the first three, of two PDFs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub text_changes: Vec<TextChange>,
     /// These are the three largest.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub regions: Vec<Region>,
@@ -122,7 +128,21 @@ pub struct FolderDiff {
 impl PairDiff {
     fn new(path: &Path, status: PairStatus) -> Self {
         let (files, sides, summary, diff_pixels, percent_diff, regions, error, difference) = Default::default();
-        Self { path: path.into(), files, sides, status, summary, diff_pixels, percent_diff, regions, error, difference }
+        let (part, text_changes) = Default::default();
+        Self {
+            path: path.into(),
+            files,
+            sides,
+            status,
+            summary,
+            diff_pixels,
+            percent_diff,
+            part,
+            text_changes,
+            regions,
+            error,
+            difference,
+        }
     }
 
     fn failed(path: &Path, reason: String) -> Self {
@@ -140,6 +160,8 @@ impl PairDiff {
             summary: Some(difference.summary.clone()),
             diff_pixels: Some(difference.diff_pixels),
             percent_diff: Some(difference.percent_diff),
+            part: difference.part.clone(),
+            text_changes: difference.text_changes.iter().take(MAX_REGIONS).cloned().collect(),
             regions: difference.regions.iter().take(MAX_REGIONS).map(|changed| changed.area).collect(),
             difference: difference.different.then(|| difference.into()),
             ..Self::new(path, status)

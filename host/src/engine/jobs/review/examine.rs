@@ -1,14 +1,14 @@
-//! Inspects each picture and each signed document of a folder once, and keeps what a review needs of it.
+//! Inspects each picture and each document of a folder once, and keeps what a review needs of it.
 
 use crate::engine::base::{Input, PartId, Region, Result, metadata_sidecar_paths, sidecar_paths};
 use crate::engine::contents::{FolderFile, Item, PartKind, Remark, Scope, Visited, Visitor};
-use crate::engine::file::{Capture, Depth, Exif, Finding, Inspection, Position, Weight};
+use crate::engine::file::{Bills, Depth, DocumentFacts, Finding, Inspection, Weight};
 use crate::engine::jobs::{CaptureFacts, Flag};
 use crate::engine::sandbox::{Engine, all_digests};
 use crate::engine::store::{IndexedPicture, ResultKey, Scan};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -19,6 +19,7 @@ struct StoredFlag {
     title: String,
     weight: Weight,
     summary: String,
+    part: Option<String>,
     regions: Vec<Region>,
     other_explanations: Vec<String>,
 }
@@ -29,6 +30,9 @@ pub struct Examined {
     flags: Vec<StoredFlag>,
     /// Something that is no picture has the digest of its bytes.
     pub sha256: Option<String>,
+    pub document: Option<DocumentFacts>,
+    /// Only a PDF or an Office file has any.
+    pub bills: Bills,
     /// This says what was not checked, and why.
     pub problem: Option<String>,
     /// If it has credentials, this is a digest of the trust lists and the day that they were verified with.
@@ -37,11 +41,12 @@ pub struct Examined {
 
 impl Examined {
     pub fn take_flags(&mut self) -> Vec<Flag> {
-        let flag = |StoredFlag { check, title, weight, summary, regions, other_explanations }| Flag {
+        let flag = |StoredFlag { check, title, weight, summary, part, regions, other_explanations }| Flag {
             check,
             weight,
             summary,
             title,
+            part,
             regions,
             other_explanations,
         };
@@ -50,9 +55,9 @@ impl Examined {
 
     fn of_findings(findings: Vec<Finding>, unchecked: &[String]) -> Self {
         let flags = findings.into_iter().filter_map(|finding| {
-            let Finding { check, title, weight, summary, regions, other_explanations, .. } = finding;
+            let Finding { check, title, weight, summary, part, regions, other_explanations, .. } = finding;
             let weight = weight.filter(|&weight| weight != Weight::Neutral)?;
-            Some(StoredFlag { check, title, weight, summary, regions, other_explanations })
+            Some(StoredFlag { check, title, weight, summary, part, regions, other_explanations })
         });
         Self {
             flags: flags.collect(),
@@ -64,46 +69,68 @@ impl Examined {
     fn of(inspection: Inspection, trust: &str) -> Self {
         Self {
             capture: inspection.capture.into(),
+            document: inspection.document,
             trust: inspection.credentials.map(|_| trust.into()),
             ..Self::of_findings(inspection.findings, &inspection.unchecked)
         }
     }
 }
 
-fn video_capture(exif: Exif) -> Capture {
-    let camera = match (exif.camera_make, exif.camera_model) {
-        (Some(make), Some(model)) if !model.to_lowercase().starts_with(&make.to_lowercase()) => {
-            Some(format!("{make} {model}"))
-        }
-        (make, model) => model.or(make),
-    };
-    let position = exif.gps.and_then(|gps| Some(Position { latitude: gps.latitude?, longitude: gps.longitude? }));
-    Capture {
-        camera,
-        lens: exif.lens_model,
-        taken: exif.document.and_then(|video| video.created),
-        position,
-        ..Capture::default()
+/// These are the parts of one file that are no pictures, and are looked at all the same.
+#[derive(Default)]
+pub struct Wanted {
+    pub undecoded: BTreeSet<PartId>,
+    pub documents: BTreeSet<PartId>,
+    /// These documents have a trace of Content Credentials.
+    pub signed: HashSet<PartId>,
+    /// An archive's documents are only held against the claims', and not inspected.
+    pub is_archived: bool,
+}
+
+impl Wanted {
+    pub fn parts(&self) -> impl Iterator<Item = &PartId> {
+        self.undecoded.union(&self.documents)
     }
 }
 
-/// Inspects the pictures of one file.
+/// Inspects the pictures or the documents of one file.
 struct Inspector<'a> {
     examiner: &'a Examiner<'a>,
     /// A key frame has no metadata but its video's, which is read once.
     videos: HashMap<PartId, CaptureFacts>,
-    /// The credentials of these documents and videos are verified.
-    signed: &'a HashSet<PartId>,
+    wanted: &'a Wanted,
 }
 
 impl Inspector<'_> {
+    fn examine_document(&self, part: &PartId, input: &Input) -> Result<Visited<Examined>> {
+        let Examiner { engine, depth, trust, .. } = self.examiner;
+        let (mut value, mut may_change) = if self.wanted.is_archived {
+            (Examined { document: engine.exif(input)?.document, ..Examined::default() }, false)
+        } else {
+            let inspection = engine.inspect_document(input, *depth, self.wanted.signed.contains(part))?;
+            let may_change = inspection.may_change;
+            (Examined::of(inspection, trust), may_change)
+        };
+        if let Some(document) = &value.document {
+            match engine.bills(input, document.kind()) {
+                Ok(bills) => value.bills = bills,
+                Err(error) => {
+                    may_change |= !error.is_permanent();
+                    let unread = format!("Its words were not held against other documents. {}", error.unless_fatal()?);
+                    value.problem = Some(value.problem.map_or(unread.clone(), |earlier| format!("{earlier} {unread}")));
+                }
+            }
+        }
+        Ok(Visited { value, has_parts: false, may_change })
+    }
+
     fn capture_of_video(&mut self, video: PartId, file: &Input) -> Result<CaptureFacts> {
         if let Some(known) = self.videos.get(&video) {
             return Ok(known.clone());
         }
         let engine = &self.examiner.engine;
         let clip = engine.open_part(file, &video)?;
-        let capture = engine.with_sidecars(video_capture(engine.exif(&clip)?), &clip)?;
+        let capture = engine.video_capture(&engine.exif(&clip)?, &clip)?;
         Ok(self.videos.entry(video).or_insert(capture.into()).clone())
     }
 }
@@ -112,7 +139,7 @@ impl Visitor for Inspector<'_> {
     type Value = Examined;
 
     fn visit(&mut self, item: &Item, input: &Input) -> Result<Visited<Examined>> {
-        let inspection = self.examiner.engine.inspect(input, self.examiner.depth)?;
+        let inspection = self.examiner.engine.inspect_picture(input, self.examiner.depth)?;
         let (may_change, mut value) = (inspection.may_change, Examined::of(inspection, &self.examiner.trust));
         if item.kind == PartKind::KeyFrame {
             value.capture = self.capture_of_video(item.part.container(), input.whole())?;
@@ -125,13 +152,11 @@ impl Visitor for Inspector<'_> {
         if item.is_picture {
             return Ok(None);
         }
-        let mut visited = Visited { value: Examined::default(), has_parts: false, may_change: false };
-        if self.signed.contains(&item.part) {
-            let verified = self.examiner.engine.credential_findings(input)?;
-            let trust = Some(self.examiner.trust.clone());
-            visited.value = Examined { trust, ..Examined::of_findings(verified.findings, &verified.unchecked) };
-            visited.may_change = verified.may_change;
-        }
+        let mut visited = if self.wanted.documents.contains(&item.part) {
+            self.examine_document(&item.part, input)?
+        } else {
+            Visited { value: Examined::default(), has_parts: false, may_change: false }
+        };
         visited.value.sha256 = Some(input.digest()?.into());
         Ok(Some(visited))
     }
@@ -165,14 +190,8 @@ impl<'a> Examiner<'a> {
     }
 
     /// Gives a result for each item. For a gap it holds only the reason.
-    fn walk(
-        &self,
-        file: &FolderFile,
-        items: &[Item],
-        signed: &HashSet<PartId>,
-        kind: &'static str,
-    ) -> Result<Vec<Examined>> {
-        let inspector = Inspector { examiner: self, videos: HashMap::new(), signed };
+    fn walk(&self, file: &FolderFile, items: &[Item], wanted: &Wanted, kind: &'static str) -> Result<Vec<Examined>> {
+        let inspector = Inspector { examiner: self, videos: HashMap::new(), wanted };
         let is_current = |known: &Examined| known.trust.as_ref().is_none_or(|trust| *trust == self.trust);
         let walked = self.scan.walk_once(file, Scope::Only(items), &self.key(file, kind), inspector, is_current)?;
         self.read.fetch_add(walked.was_read.into(), Relaxed);
@@ -201,17 +220,13 @@ impl<'a> Examiner<'a> {
             is_picture: true,
         };
         let kind = if self.depth == Depth::Full { "full inspection" } else { "inspection" };
-        self.walk(&pictures[0].file, &Vec::from_iter(pictures.iter().map(item)), &HashSet::new(), kind)
+        self.walk(&pictures[0].file, &Vec::from_iter(pictures.iter().map(item)), &Wanted::default(), kind)
     }
 
-    /// Gives the digest of each of these parts of a file, and verifies the credentials of those that are `signed`.
-    pub fn examine_bytes(
-        &self,
-        file: &FolderFile,
-        parts: &[PartId],
-        signed: &HashSet<PartId>,
-    ) -> Result<Vec<Examined>> {
-        self.walk(file, &Vec::from_iter(parts.iter().cloned().map(Item::of_bytes)), signed, "documents")
+    /// Gives a result for each of the wanted parts of a file.
+    pub fn examine_documents(&self, file: &FolderFile, wanted: &Wanted) -> Result<Vec<Examined>> {
+        let kind = if wanted.is_archived { "archived documents" } else { "documents" };
+        self.walk(file, &Vec::from_iter(wanted.parts().cloned().map(Item::of_bytes)), wanted, kind)
     }
 
     /// Gives None if the file cannot be read now.

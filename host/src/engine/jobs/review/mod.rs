@@ -6,13 +6,14 @@ mod examine;
 mod incident;
 mod links;
 mod summary;
+mod twins;
 
 pub use incident::{Incident, Moment, Vicinity};
 
 use crate::engine::base::text::{serialize_path, serialize_paths};
 use crate::engine::base::{Error, PartId, Region, Result, Size};
-use crate::engine::contents::{Account, Folder, ScanCounts};
-use crate::engine::file::{Capture, Depth, POSITIONS_WITHHELD, Position, Verdict, Weight};
+use crate::engine::contents::{Account, Folder, Remark, RemarkKind, ScanCounts};
+use crate::engine::file::{Capture, Depth, DocumentFacts, POSITIONS_WITHHELD, Position, Verdict, Weight};
 use crate::engine::sandbox::Engine;
 use crate::engine::store::{IndexAccess, Scan};
 use documents::Document;
@@ -60,12 +61,16 @@ impl From<Capture> for CaptureFacts {
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Flag {
-    /// This is one of an inspection's, or `reused`, `same_scene`, `outside_dates`, `far_from_place` or `shared_camera`.
+    /// This is one of an inspection's, or `reused`, `same_scene`, `outside_dates`, `far_from_place`,
+    /// `shared_camera` or `shared_document`.
     pub check: String,
     /// It is strong or weak.
     pub weight: Weight,
     /// This is our own sentence.
     pub summary: String,
+    /// It names the page of a PDF that it concerns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
     /// This is the check in plain words.
     #[serde(skip)]
     pub title: String,
@@ -79,8 +84,8 @@ pub struct Flag {
 
 impl Flag {
     fn new(check: &str, title: &str, weight: Weight, summary: String) -> Self {
-        let (regions, other_explanations) = Default::default();
-        Self { check: check.into(), weight, summary, title: title.into(), regions, other_explanations }
+        let (part, regions, other_explanations) = Default::default();
+        Self { check: check.into(), weight, summary, part, title: title.into(), regions, other_explanations }
     }
 }
 
@@ -109,7 +114,7 @@ pub struct CopyPlace {
     pub shared: Option<[Region; 2]>,
 }
 
-/// One picture of the folder, or a flagged file that is none.
+/// One picture, document or video of the folder, or a flagged file that is none of those.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -130,6 +135,9 @@ pub struct ReviewedFile {
     pub same_scene: Vec<CopyPlace>,
     /// This is what the file says of how it was made.
     pub capture: CaptureFacts,
+    /// A document or a video says this of itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub document: Option<DocumentFacts>,
     /// This is what could not be checked, and why.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
@@ -146,9 +154,9 @@ pub struct ReviewedFile {
 
 impl ReviewedFile {
     fn new(path: PathBuf, part: &PartId, size: Size) -> Self {
-        let (flags, copies, copy_count, same_scene, capture, problem, sha256) = Default::default();
+        let (flags, copies, copy_count, same_scene, capture, document, problem, sha256) = Default::default();
         let (part, is_picture) = (part.shown(), true);
-        Self { path, part, flags, copies, copy_count, same_scene, capture, problem, size, sha256, is_picture }
+        Self { path, part, flags, copies, copy_count, same_scene, capture, document, problem, size, sha256, is_picture }
     }
 
     /// Gives the flags that under 1 in 100 honest files show.
@@ -273,9 +281,15 @@ impl Engine {
         }
         let mut account = Account { left_out_count: 0, ..scan.account() };
         account.skipped.retain(|file| !file.examined);
-        let has_undecoded = claims.remarks.iter().any(|(_, remark)| remark.is_gap());
+        let has_documents =
+            claims.remarks.iter().any(|(_, remark)| remark.is_gap() || remark.kind == RemarkKind::Document);
         let documents =
-            if has_undecoded { self.documents(&Examiner::new(self, &scan, Depth::Quick), true)? } else { Vec::new() };
+            if has_documents { self.documents(&Examiner::new(self, &scan, Depth::Quick), true)? } else { Vec::new() };
+        for document in &documents {
+            if let Some(reason) = document.gap() {
+                account.add(&document.path, Remark::new(&document.part, RemarkKind::Gap, reason));
+            }
+        }
         let (has_judged_all, warnings) = (scan.has_judged_all(), scan.warnings());
         Ok(Archived { picture_count: scan.pictures.len(), account, documents, has_judged_all, warnings })
     }
@@ -301,16 +315,20 @@ impl Engine {
         let digests =
             self.for_all("Hashing", &scan.files, |file| Ok((folder.given.join(&file.path), examiner.sha256(file)?)))?;
         let mut files = self.picture_rows(&examiner, incident)?;
-        let archived = archive.map(|archive| self.add_archive(access, &mut files, &scan, archive)).transpose()?;
+        let mut archived = archive.map(|archive| self.add_archive(access, &mut files, &scan, archive)).transpose()?;
         links::add_groups(&mut files, &copies.groups, &folder.given);
         links::add_scenes(&mut files, &scan, &ties.scenes)?;
         let shared_cameras = links::add_cameras(&mut files, &folder.given);
         thin_clip_flags(&mut files, &scan);
-        let archived_documents = archived.as_ref().map_or(&[][..], |archived| &archived.documents);
-        files.extend(documents::rows(&folder.given, self.documents(&examiner, false)?, archived_documents));
+        let mut documents = self.documents(&examiner, false)?;
+        documents.extend(archived.iter_mut().flat_map(|archived| std::mem::take(&mut archived.documents)));
+        files.extend(documents::rows(documents));
         finish_rows(&mut files, &digests);
 
         let (mut account, mut warnings) = (scan.account(), copies.warnings);
+        // A document without pictures has a row, so there was something to look at.
+        let with_rows: HashSet<_> = files.iter().map(|row| &row.path).collect();
+        account.skipped.retain(|file| !file.examined || !with_rows.contains(&file.path));
         let mut is_whole = scan.has_judged_all() && files.iter().all(|row| row.problem.is_none());
         let archive_scanned = archived.map(|archived| {
             account.append(archived.account);

@@ -10,7 +10,7 @@ use std::path::Path;
 pub const TOO_HIGH: &str = "The folder looks one level too high: each top-level subfolder counts as one claim, so a \
     picture that recurs within one is not flagged. If its own subfolders are the claims, review that instead.";
 
-/// Counts the rows, of which a few may be of whole files.
+/// Counts the rows of pictures apart from those of documents and videos.
 fn rows_in_words(rows: &[ReviewedFile]) -> String {
     match rows.iter().filter(|row| !row.is_picture).count() {
         0 => count(rows.len(), "picture"),
@@ -64,7 +64,7 @@ pub fn details(review: &Review, folder: &Path, incident: &Incident, is_too_high:
         unplaced,
         (cameras > 0).then(|| format!("In several claims: {}.", count(cameras, "camera serial number"))),
         (scan.sampled_count > 0).then(|| format!("Only some frames were examined of {}.", count(scan.sampled_count, "clip"))),
-        (problems > 0).then(|| format!("Not fully checked: {}.", count(problems, "picture"))),
+        (problems > 0).then(|| format!("Not fully checked: {}.", count_of_gaps(problems))),
         (review.depth == Depth::Quick).then(|| "The pixel checks were not run.".into()),
         Some("This is evidence, not a verdict: a flag can have an innocent cause, and a picture without one can be false.".into()),
     ];
