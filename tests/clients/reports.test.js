@@ -49,7 +49,7 @@ test("the case report shows a re-use beside its source, a timeline, digests and 
   const [own, source] = await Promise.all([0, 1].map((i) => page.locator(".exhibit img").nth(i).boundingBox()));
   assert.ok(own.y === source.y && own.x + own.width <= source.x);
   assert.match(await page.textContent(".exhibit"), /first.photo\.jpg.*Re-used picture/s);
-  assert.match(await page.textContent("body"), /Timeline.*Skipped.*locked\.pdf.*encrypted.*image-forensics \d/s);
+  assert.match(await page.textContent("body"), /Timeline.*Not examined.*locked\.pdf.*encrypted.*image-forensics \d/s);
   assert.ok((await page.textContent(".digests")).includes(cli("hashes", fixture("photo.jpg")).sha256));
 });
 
