@@ -6,8 +6,14 @@ use std::process::{Command, exit};
 use std::{env, fs};
 
 const TARGET: &str = "wasm32-wasip2";
-const SOURCES: [&str; 5] =
-    ["guest", "examples/component", "host/src/engine/base/hidden.rs", "Cargo.toml", "Cargo.lock"];
+const SOURCES: [&str; 6] = [
+    "guest",
+    "examples/component",
+    "host/src/engine/base/hidden.rs",
+    "host/src/engine/base/wording.rs",
+    "Cargo.toml",
+    "Cargo.lock",
+];
 /// This example is built for a test, and is not embedded.
 const TOY: &str = "toy";
 /// Names a folder that `component export` wrote, so that all platforms of a release embed the same bytes.

@@ -22,10 +22,17 @@ const tool = (name, script) => [process.execPath, join(root, "node_modules", nam
 for (const folder of [out, generated]) rmSync(folder, { recursive: true, force: true });
 const binary = process.env.IMAGE_FORENSICS ? [process.env.IMAGE_FORENSICS] : ["cargo", "run", "--"];
 run([...binary, "component", "export", exported]);
-for (const name of ["analysis", "extended"]) {
+for (const name of ["analysis", "extended", "documents", "pages", "places", "provenance"]) {
   const options = ["--out-dir", generated, "--instantiation", "async", "--no-nodejs-compat", "--quiet"];
   run([...tool(".bin", "jco"), "transpile", join(exported, `${name}.wasm`), ...options]);
 }
+// Each component has left only those types of a shared interface that it uses. The WIT has them all.
+const types = join(exported, "types");
+for (const world of ["analysis", "documents", "pages", "provenance"]) {
+  run([...tool(".bin", "jco"), "types", join(root, "wit"), "--world-name", world, "--out-dir", types, "--quiet"]);
+}
+cpSync(join(types, "interfaces"), join(generated, "interfaces"), { recursive: true });
+rmSync(types, { recursive: true });
 const scripts = readdirSync(source).filter((name) => name.endsWith(".js") && name !== "build.js");
 for (const name of [...scripts, "generated"]) cpSync(join(source, name), join(out, name), { recursive: true });
 run([...tool("typescript", "bin/tsc"), "--project", source, "--outDir", out]);

@@ -1,17 +1,18 @@
-// What can be asked of a sandbox. Each job runs in the worker, on a fresh instance.
+// What can be asked of a sandbox. Each job runs in the worker, on fresh instances.
+import { fileOf, imageOf } from "./components.js";
+import { contentsOf } from "./documents.js";
+import { inspect } from "./inspection.js";
 
-/** @typedef {import("./generated/analysis.js").Root} Guest */
-/** @typedef {import("./generated/interfaces/forensics-image-types.js").Input} Input */
-
-/** @param {Guest} guest @param {Input} input */
-function load({ examining }, { bytes, ...labels }) {
-  const file = new examining.File(bytes.length, labels);
-  file.append(bytes);
-  return file;
-}
-
-/** @param {Guest} guest @param {Input} input */
-const open = (guest, input) => guest.examining.Image.open(load(guest, input), 0);
+/** @typedef {import("./components.js").Components} Components */
+/** @typedef {import("./components.js").Input} Input */
+/**
+ * @typedef {object} ViewOptions
+ * @property {string} [part] Any job of one file takes this picture or page within it instead.
+ * @property {string} [view] For `view`, this is what to show; "plain".
+ * @property {import("./generated/interfaces/forensics-image-types.js").Region} [region] For `view`, only this is shown, as a PNG.
+ * @property {number} [frame] For `view`, this frame is shown, counted from 0.
+ */
+/** @typedef {ViewOptions & import("./inspection.js").Options} Options */
 
 const DIFF_OPTIONS = {
   threshold: 0.1,
@@ -22,36 +23,48 @@ const DIFF_OPTIONS = {
   fullPicture: false,
   preview: true,
 };
+const MAX_VIEW_SIDE = 1568;
 
 export const jobs = {
-  /** @param {Guest} guest @param {Input[]} inputs */
-  describe: (guest, [input]) => {
-    const file = load(guest, input);
-    const exif = file.readExif();
-    const image = guest.examining.Image.open(file, 0);
-    return {
-      facts: image.facts(),
-      exif,
-      hashes: image.hashes(["sha256", "phash", "dhash", "ahash", "pdq"]),
-      preview: image.render({ view: "plain", maxSide: 1200, png: false }, {}).picture,
-    };
+  /** @param {Components} components @param {Input[]} inputs */
+  describe: (components, [input]) =>
+    components.analyse((guest) => {
+      const file = fileOf(guest, input);
+      const exif = file.readExif();
+      const image = guest.examining.Image.open(file, input.frame ?? 0);
+      return {
+        facts: image.facts(),
+        exif,
+        hashes: image.hashes(["sha256", "phash", "dhash", "ahash", "pdq"]),
+        preview: image.render({ view: "plain", maxSide: 1200, png: false }, {}).picture,
+      };
+    }),
+  /** @param {Components} components @param {Input[]} inputs */
+  facts: (components, [input]) => components.analyse((guest) => imageOf(guest, input).facts()),
+  /** @param {Components} components @param {Input[]} inputs */
+  hashes: (components, [input]) => components.analyse((guest) => imageOf(guest, input).hashes(["sha256", "phash"])),
+  /** Also of a file whose pixels cannot be read. @param {Components} components @param {Input[]} inputs */
+  exif: (components, [input]) => components.analyse((guest) => fileOf(guest, input).readExif()),
+  /** @param {Components} components @param {Input[]} inputs @param {Options} options */
+  inspect: (components, [input], options) => inspect(components, input, options),
+  /** @param {Components} components @param {Input[]} inputs @param {Options} options */
+  credentials: async (components, [{ bytes }], { trustLists = [] }) => {
+    const { checking, verifying } = await components.start("provenance");
+    const checker = checking.Checker.open({ bytes, trustLists });
+    return { ...verifying.reportOf(checker), summary: verifying.summaryOf(checker) };
   },
-  /** @param {Guest} guest @param {Input[]} inputs */
-  facts: ({ metadata }, [image]) => metadata.readFacts(image),
-  /** @param {Guest} guest @param {Input[]} inputs */
-  hashes: ({ hashing }, [image]) => hashing.compute(image, ["sha256", "phash"]),
-  /** Also of a file whose pixels cannot be read. @param {Guest} guest @param {Input[]} inputs */
-  exif: (guest, [input]) => load(guest, input).readExif(),
-  /** @param {Guest} guest @param {Input[]} inputs */
-  inspect: (guest, [input]) => {
-    const [image, names] = [open(guest, input), guest.examining.listChecks().map((check) => check.name)];
-    image.prepare(names);
-    return { findings: names.map((name) => image.runCheck(name)), mayHaveCredentials: image.mayHaveCredentials() };
-  },
-  /** @param {Guest} guest @param {Input[]} inputs */
-  compare: (guest, inputs) => {
-    const [a, b] = inputs.map((input) => open(guest, input));
-    const [, relation] = guest.examining.compare(a, b);
-    return { relation, changes: guest.examining.diff(a, b, DIFF_OPTIONS) };
-  },
+  /** @param {Components} components @param {Input[]} inputs */
+  parts: (components, [input]) => contentsOf(components, input),
+  /** @param {Components} components @param {Input[]} inputs @param {Options} options */
+  view: (components, [input], { view = "plain", region, frame = input.frame }) =>
+    components.analyse((guest) =>
+      imageOf(guest, { ...input, frame }).render({ view, region, maxSide: MAX_VIEW_SIDE, png: Boolean(region) }, {}),
+    ),
+  /** @param {Components} components @param {Input[]} inputs */
+  compare: (components, inputs) =>
+    components.analyse((guest) => {
+      const [a, b] = inputs.map((input) => imageOf(guest, input));
+      const [, relation] = guest.examining.compare(a, b);
+      return { relation, changes: guest.examining.diff(a, b, DIFF_OPTIONS) };
+    }),
 };

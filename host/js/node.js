@@ -7,7 +7,7 @@ function start(onMessage, onError) {
   const worker = new Worker(new URL("node-worker.js", import.meta.url), { execArgv: [] });
   worker.on("error", onError).on("message", (message) => {
     // An idle worker does not keep the program running.
-    if (!message.started) worker.unref();
+    if ("value" in message || "error" in message) worker.unref();
     onMessage(message);
   });
   worker.unref();

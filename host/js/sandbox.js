@@ -4,7 +4,7 @@
 /** @typedef {Blob | Uint8Array} Source A `File`'s name is held against its bytes. */
 /**
  * @typedef {object} Limits
- * @property {number} [seconds] For one job; 30.
+ * @property {number} [seconds] For each component that a job starts; 30.
  * @property {number} [maxBytes] Of a file; 256 MiB.
  * @property {number} [maxPixels] 100 million, since JavaScript cannot cap a component's memory below 4 GiB.
  */
@@ -13,6 +13,9 @@
  * @typedef {{post(message: object): void, end(): void}} Thread
  * @typedef {(onMessage: (message: any) => void, onError: () => void) => Thread} Start
  */
+
+/** An inspection is tried again without a check that ran out of time, but for no more checks than this. */
+const MAX_LATE_CHECKS = 2;
 
 export class Runner {
   #start;
@@ -40,11 +43,11 @@ export class Runner {
     return thread;
   }
 
-  /** @param {string} error */
-  #stop(error) {
+  /** @param {string} error @param {string} [lateCheck] */
+  #stop(error, lateCheck) {
     this.#thread?.end();
     this.#thread = undefined;
-    this.#listener({ error });
+    this.#listener({ error, lateCheck });
   }
 
   /** Ends the worker, and any job that is under way. A later job starts another. */
@@ -58,17 +61,30 @@ export class Runner {
     return new Promise((resolve, reject) => {
       /** @type {ReturnType<typeof setTimeout> | undefined} */
       let timer;
-      const late = () => this.#stop(`The analysis took more than ${seconds} seconds and was stopped.`);
+      /** @type {string | undefined} */
+      let check;
+      const late = () => this.#stop(`The analysis took more than ${seconds} seconds and was stopped.`, check);
       this.#listener = (message) => {
+        check = message.check;
+        if (check) return;
         clearTimeout(timer);
-        // The clock starts once the component is loaded.
-        if (message.started) timer = setTimeout(late, seconds * 1000);
+        // The clock runs only while a component is loaded.
+        if ("started" in message) timer = message.started ? setTimeout(late, seconds * 1000) : undefined;
         else if (message.isFatal) this.#stop(message.error);
-        else if (message.error) reject(new Error(message.error));
+        else if (message.error) reject(new Error(message.error, { cause: message.lateCheck }));
         else resolve(message.value);
       };
       this.#thread ??= this.#newThread();
       this.#thread.post(request);
+    });
+  }
+
+  /** @param {{job: string, inputs: object[], options: import("./jobs.js").Options}} request @returns {Promise<any>} */
+  #ask(request) {
+    return this.#exchange(request).catch((/** @type {Error} */ error) => {
+      const late = request.options.late ?? [];
+      if (typeof error.cause !== "string" || late.length >= MAX_LATE_CHECKS) throw error;
+      return this.#ask({ ...request, options: { ...request.options, late: [...late, error.cause] } });
     });
   }
 
@@ -90,13 +106,14 @@ export class Runner {
    * @template {keyof Jobs} Job
    * @param {Job} job
    * @param {Source[]} files
-   * @returns {Promise<ReturnType<Jobs[Job]>>}
+   * @param {Omit<import("./jobs.js").Options, "late">} options
+   * @returns {Promise<Awaited<ReturnType<Jobs[Job]>>>}
    */
-  run(job, files) {
+  run(job, files, options = {}) {
     const result = this.#queue.then(async () => {
       const count = job === "compare" ? 2 : 1;
       if (files.length !== count) throw new TypeError(`${job} takes a list of ${count}.`);
-      return this.#exchange({ job, inputs: await Promise.all(files.map((file) => this.#read(file))) });
+      return this.#ask({ job, options, inputs: await Promise.all(files.map((file) => this.#read(file))) });
     });
     this.#queue = result.catch(() => {});
     return result;

@@ -19,6 +19,11 @@ PATENTS
 It holds decoders for HEVC (H.265), for HEIC photos and video, and for H.264 video. Patents cover both formats in many
 countries, and none of the licences here grants the right to use them. If you ship or use this program commercially,
 find out whether you need a licence from the patents' owners or their pools.
+
+DATA
+
+Towns and their time zones are from GeoNames (https://www.geonames.org), under the Creative Commons Attribution 4.0
+licence (https://creativecommons.org/licenses/by/4.0/). We keep only names, countries, zones and rounded positions.
 """
 
 

@@ -36,14 +36,14 @@ pub use engine::contents::{
 pub use engine::file::{
     Action, Algorithm, Capture, CaptureSource, ChangedRegion, Comparison, ContentFindings, Credentials,
     CredentialsFault, CredentialsState, Depth, DiffOptions, Difference, DocumentFacts, Evidence, EvidenceValue, Exif,
-    Facts, Finding, Fingerprint, Gps, Hashes, Ingredient, Inspection, Match, Measurements, Move, Offset, Outcome,
-    PageChange, PageStatus, PartFinding, PartGap, Picture, Position, Shift, ShiftKind, Signer, Tag, Tags, TextChange,
-    Transform, Verdict, View, ViewKind, ViewOptions, Weight,
+    Facts, Finding, Fingerprint, Gps, Hashes, Ingredient, Inspection, Match, Measurements, Move, NamedDate, Namer,
+    Offset, Outcome, PageChange, PageStatus, PartFinding, PartGap, Picture, Position, Shift, ShiftKind, Signer, Tag,
+    Tags, TextChange, Town, Transform, Verdict, View, ViewKind, ViewOptions, Weight,
 };
 pub use engine::jobs::{
-    CaptureFacts, CopyPlace, Duplicates, Flag, FolderDiff, FoundFile, Group, HashList, Incident, Link, ListMatch,
-    ListMatches, Masks, Moment, PairDiff, PairStatus, Repeated, Review, ReviewOptions, ReviewedFile, Search,
-    SharedCamera, Tolerance, Vicinity,
+    CaptureFacts, Claim, CopyPlace, Duplicates, Flag, FolderDiff, FoundFile, Frame, Group, HashList, Incident,
+    Incidents, Link, ListMatch, ListMatches, Masks, Moment, PairDiff, PairStatus, PictureOrigin, QuotedChange,
+    Repeated, Review, ReviewOptions, ReviewedFile, Search, SharedCamera, Tolerance, Vicinity,
 };
 pub use engine::sandbox::Engine;
 #[doc(hidden)]

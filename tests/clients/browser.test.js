@@ -1,8 +1,8 @@
 // The demo in headless Chromium, and the diff on Chromium's own screenshots. Build the demo first.
 import assert from "node:assert/strict";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, extname, join } from "node:path";
 import { after, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { DIST, serve } from "../../examples/browser/serve.js";
@@ -40,11 +40,13 @@ test("hashes equal the CLI's, errors pass, markup stays text, and the download i
     Buffer.from(readFileSync(fixture("photo.jpg"), "latin1").replace("Firmware 1.2", "<u>owned</u>"), "latin1"),
   );
   await page.getByText("<u>owned</u>").waitFor();
+  await page.waitForSelector("#first .absent");
   assert.equal(await page.locator("u").count(), 0);
 
-  // The component for the rarer formats arrives in the background.
+  // The component for the rarer formats arrives in the background, and others only when a file needs them.
+  assert.ok(![...served].some((path) => /documents\.core|pages|provenance/.test(path)));
   const bytes = [...served]
-    .filter((path) => !/extended|samples/.test(path))
+    .filter((path) => !/extended|places|samples/.test(path))
     .reduce((sum, path) => sum + gzipSync(readFileSync(join(DIST, path === "/" ? "index.html" : path))).length, 0);
   t.diagnostic(`compressed download: ${bytes} bytes`);
   assert.ok(bytes > 500_000 && bytes < 2_500_000);
@@ -101,8 +103,9 @@ test("two images are compared, by keyboard and on a phone", async () => {
   const { page } = await open({ viewport: { width: 375, height: 700 } });
   for (const key of ["Tab", "Enter"]) await page.keyboard.press(key);
   assert.equal(await page.textContent("#pair h2"), "Partly the same picture");
+  await page.getByLabel("Arrangement").selectOption("slider");
   await page.getByRole("slider").press("Home");
-  assert.match(await page.getAttribute(".stack", "style"), /--split: 0%/);
+  assert.match(await page.getAttribute("#pair .viewer-stage", "style"), /--split: 0%/);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375);
 });
 
@@ -130,8 +133,11 @@ test("a repost is outlined on both pictures, aligned under the slider, and scrol
   assert.ok(y >= 0 && y < 400, `${y}`);
   assert.equal(await page.locator(".shared .box").count(), 2);
   // The repost is the mirror image of 480 of the photo's 640 columns, which leaves 40 on its left.
-  await page.waitForFunction(() => document.querySelector(".stack").style.getPropertyValue("--zoom"));
-  const [first, second] = await Promise.all([0, 1].map((i) => page.locator(".stack img").nth(i).boundingBox()));
+  await page.getByLabel("Arrangement").selectOption("slider");
+  await page.locator("#pair .viewer-status", { hasText: "%" }).waitFor();
+  const [first, second] = await Promise.all(
+    [0, 1].map((i) => page.locator("#pair .viewer-layer img:first-child").nth(i).boundingBox()),
+  );
   assert.ok(Math.abs(first.width / second.width - 640 / 480) < 0.02);
   assert.ok(Math.abs((second.x - first.x) / first.width - 40 / 640) < 0.01);
 });
@@ -140,7 +146,8 @@ test("one file gets its findings, and its EXIF even without pixels", async () =>
   const { page, put } = await open();
   await put("edited.jpg", readFileSync(fixture("edited.jpg")));
   assert.match(await page.textContent("#first .finding.strong:has-text('Copied region')"), /Bear in mind/);
-  assert.equal(await page.locator("#first .finding:has-text('Copied region') .box").count(), 2);
+  await page.waitForSelector("#first .viewer-box");
+  assert.deepEqual((await page.locator("#first .viewer-box").allTextContents()).slice(0, 3), ["1", "2a", "2b"]);
   const photo = readFileSync(fixture("photo.jpg"));
   await put("head.jpg", photo.subarray(0, photo.lastIndexOf(Buffer.from([0xff, 0xc0]))));
   await page.waitForSelector("#first .error");
@@ -168,6 +175,67 @@ test("a second file takes the second slot at once, and a third or a folder gets 
     await browserInput.send("Input.dispatchDragEvent", { type, x: 20, y: 20, data });
   }
   await page.getByText("not a folder").waitFor();
+});
+
+test("signed files get the command line's findings, and a document gets its own", async () => {
+  const { page, put } = await open();
+  const folder = mkdtempSync(join(tmpdir(), "signed-"));
+  const broken = readFileSync(fixture("signed.jpg"));
+  broken[broken.length - 20] ^= 1;
+  writeFileSync(join(folder, "broken.jpg"), broken);
+  const signed = readdirSync(fixture("credentials")).filter((name) => name.endsWith(".jpg"));
+  const names = [
+    "signed.jpg",
+    "innocent/no-actions.jpg",
+    "week/C09/invoice.pdf",
+    ...signed.map((name) => `credentials/${name}`),
+  ];
+  for (const path of [...names.map(fixture), join(folder, "broken.jpg")]) {
+    // A page is given no sidecar.
+    const alone = join(folder, `alone${extname(path)}`);
+    cpSync(path, alone);
+    await put(basename(alone), readFileSync(alone));
+    await page.waitForSelector("#first .absent");
+    const { summary, findings } = cli("inspect", alone);
+    const shown = await page.$$eval("#first .finding", (nodes) =>
+      nodes.map((node) => [node.dataset.check, node.classList[1]]),
+    );
+    const found = findings.filter(({ weight }) => weight).map(({ check, weight }) => [check, weight]);
+    assert.deepEqual([await page.textContent("#first .summary"), shown], [summary, found], path);
+  }
+  rmSync(folder, { recursive: true });
+});
+
+test("a changed page is not called the same, and a later frame is named", async () => {
+  const { page } = await open();
+  await page.getByText("A UI change").click();
+  assert.equal(await page.textContent("#pair h2"), "A changed version");
+  assert.match(await page.textContent("#pair h2 + p"), /1 region changed, at \(24, 259\)/);
+  await drop(page, "footer", ["formats/stereo.mpo"], ["formats/stereo.mpo"]);
+  await page.getByText("This describes the first frames.").waitFor();
+});
+
+test("a file that lands on one which is being worked on takes the other slot", async () => {
+  const { page } = await open();
+  await drop(page, "#first", ["edited.jpg"]);
+  await page.evaluate(async () => {
+    while (!document.querySelector("#first .hashes")) await new Promise(requestAnimationFrame);
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File(["no image"], "second.jpg"));
+    document.querySelector("#first").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+  });
+  assert.deepEqual(await page.locator(".title h2").allTextContents(), ["edited.jpg", "second.jpg"]);
+});
+
+test("once loaded, it opens although its server hangs", async (t) => {
+  const [own, page] = await Promise.all([serve(0), browser.newPage()]);
+  t.after(() => own.server.close().closeAllConnections());
+  await page.goto(own.url);
+  await page.waitForSelector("#offline");
+  own.server.removeAllListeners("request");
+  await page.reload();
+  await page.getByText("A repost").click();
+  assert.equal(await page.textContent("#pair h2"), "Partly the same picture");
 });
 
 test("a change of one pixel is counted, and not shown as 0.00 %", async () => {

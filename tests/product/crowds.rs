@@ -32,9 +32,8 @@ fn cheap_calls_pass_any_number_of_dear_ones() {
     let scratch = Scratch::new().with("IMAGE_FORENSICS_PRIVATE_HOSTS", "127.0.0.1").with("REQUEST_TIMEOUT", "120");
     let mut server = scratch.server();
     (0..40).for_each(|id| server.start(&format!("dear {id}"), "inspect_image", json!({ "url": url, "depth": "full" })));
-    for tool in ["image_facts", "inspect_image"] {
-        assert_eq!(server.on(tool, &fixture("photo.jpg"))["ok"], true);
-    }
+    assert_eq!(server.on("image_facts", &fixture("photo.jpg"))["ok"], true);
+    assert_eq!(server.call("inspect_image", json!({ "url": fixture("photo.jpg"), "depth": "quick" }))["ok"], true);
     assert!(server.notifications.is_empty(), "a dear call ended first");
 }
 

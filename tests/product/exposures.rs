@@ -53,7 +53,7 @@ fn cars_at_one_gate_are_one_scene_and_no_copies() {
     assert_eq!(groups(&scratch), [(); 0].map(Value::from));
     let review = scratch.server().call("review_folder", json!({ "directory": scratch.path("") }));
     assert_eq!(flags(&scratch, &review), [0, 1, 2, 3].map(|claim| format!("{claim}/a.jpg same_scene")));
-    assert_has(&review["data"], json!({ "flagged_count": 0 }));
+    assert_has(&review["data"], json!({ "strong_count": 0, "flagged_count": 4 }));
     assert_has(&review["data"]["files"][0]["same_scene"][0], json!({ "verdict": "different" }));
 }
 

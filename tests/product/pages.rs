@@ -217,7 +217,7 @@ fn a_review_flags_one_invoice_in_two_claims_and_not_a_garages_next_or_its_terms(
     let (status, output, _) =
         scratch.run(&["review", "claims", "--archive", "closed", "--json", "--html", "case.html"]);
     let review: Value = serde_json::from_str(&output).unwrap();
-    assert_has(&review["data"], json!({ "all_examined": true, "skipped": [], "flagged_count": 4 }));
+    assert_has(&review["data"], json!({ "all_examined": true, "skipped": [], "strong_count": 4 }));
     for (name, _, check) in files {
         let row = review["data"]["files"].as_array().unwrap().iter().find(|row| row["path"] == name).unwrap();
         assert_has(&row["flags"], check.map_or(json!([]), |check| json!([{ "check": check }])));
@@ -259,7 +259,7 @@ fn a_plain_picture_compiles_no_component_for_documents() {
     {
         let _ = std::fs::hard_link(entry.path(), scratch.root.join("own/components").join(entry.file_name()));
     }
-    for arguments in [&["inspect", &fixture("photo.jpg")][..], &["diff", &fixture("photo.jpg"), &fixture("edited.jpg")]]
+    for arguments in [&["inspect", &fixture("other.jpg")][..], &["diff", &fixture("photo.jpg"), &fixture("edited.jpg")]]
     {
         assert!(scratch.run(arguments).0 < 2);
     }

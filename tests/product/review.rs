@@ -79,7 +79,10 @@ fn one_serial_number_in_two_claims_is_noted_and_a_placeholder_is_not() {
     }
     let review = scratch.server().call("review_folder", json!({ "directory": scratch.path("") }));
     assert_eq!(flags(&scratch, &review), ["a/1.jpg shared_camera", "b/1.jpg shared_camera", "c/1.jpg", "d/1.jpg"]);
-    assert_has(&review["data"], json!({ "flagged_count": 0, "shared_cameras": [{ "serial_number": "6607572" }] }));
+    assert_has(
+        &review["data"],
+        json!({ "strong_count": 0, "flagged_count": 2, "shared_cameras": [{ "serial_number": "6607572" }] }),
+    );
 }
 
 #[test]

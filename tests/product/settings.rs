@@ -79,7 +79,7 @@ fn the_doctor_shows_what_is_in_force_and_what_is_wrong_but_no_secret() {
         Scratch::new().with("IMAGE_FORENSICS_TOKEN", "open-sesame").with("IMAGE_FORENSICS_MAX_PIXELS", "5000");
     let (status, printed, _) = scratch.run(&["doctor"]);
     assert!(status == 0 && printed.contains("5000") && !printed.contains("sesame"), "{printed}");
-    assert_eq!(printed.matches("passed").count(), 5, "{printed}");
+    assert_eq!(printed.matches("passed").count(), 6, "{printed}");
     scratch.file("lists/own.pem", crate::support::bytes("test-ca.pem"));
     let (status, printed, _) =
         scratch.run(&["doctor", "--trust-dir=lists", "--allowed-dirs=missing", "--policy=nowhere.toml"]);

@@ -17,7 +17,7 @@ fn views_are_bounded_and_explained() {
             .unwrap()
             .to_rgb8()
     };
-    for name in ["plain", "findings", "thumbnail", "ela", "noise", "ghost"] {
+    for name in ["plain", "findings", "thumbnail", "ela", "noise", "ghost", "level_sweep", "gradient", "pca"] {
         let picture = view(json!({ "url": fixture("edited.jpg"), "view": name }));
         assert!(picture.width().max(picture.height()) <= 1568);
         assert_eq!(
@@ -89,6 +89,39 @@ fn a_ghost_shows_in_the_panel_of_its_quality() {
     assert!(own * 2.0 < before.min(after).min(in_panel(3, RIGHT)), "{before} {own} {after}");
 }
 
+/// A gray picture whose right half has `right` for the colour of each column.
+fn split(right: impl Fn(u32) -> [u8; 3]) -> Vec<u8> {
+    png(RgbImage::from_fn(256, 256, |x, _| image::Rgb(if x < 128 { [100; 3] } else { right(x - 128) })))
+}
+
+#[test]
+fn a_level_sweep_shows_a_step_that_the_eye_misses() {
+    let swept = view(&Scratch::new(), split(|_| [103; 3]), &["--view", "level_sweep"]);
+    assert!((brightness(&swept, LEFT) - brightness(&swept, RIGHT)).abs() > 15.0);
+}
+
+#[test]
+fn the_gradient_tells_which_way_the_light_falls() {
+    let [rising, falling] = [|x| [60 + x as u8; 3], |x| [190 - x as u8; 3]]
+        .map(|slope: fn(u32) -> [u8; 3]| view(&Scratch::new(), split(slope), &["--view", "gradient"]));
+    assert_eq!(brightness(&rising, LEFT), brightness(&falling, LEFT));
+    assert!(
+        brightness(&rising, RIGHT) > brightness(&rising, LEFT)
+            && brightness(&falling, RIGHT) < brightness(&falling, LEFT)
+    );
+}
+
+#[test]
+fn principal_components_show_a_tint_and_not_brightness() {
+    let shade = |x: u32, y: u32| {
+        let level = 40 + (y * 2 / 3) as u8;
+        image::Rgb(if x < 128 { [level; 3] } else { [level + 4, level, level - 4] })
+    };
+    let shown = view(&Scratch::new(), png(RgbImage::from_fn(256, 256, shade)), &["--view", "pca"]);
+    let [top, bottom] = [0.05, 0.85].map(|y| brightness(&shown, [0.05, y, 0.4, 0.1]));
+    assert!((top - bottom).abs() * 4.0 < (brightness(&shown, LEFT) - brightness(&shown, RIGHT)).abs());
+}
+
 #[test]
 fn the_html_report_is_self_contained_and_escaped() {
     let scratch = Scratch::new();
@@ -96,7 +129,8 @@ fn the_html_report_is_self_contained_and_escaped() {
     assert_eq!(scratch.run(&["inspect", "<i>.jpg", "--depth", "full", "--html", "report.html"]).0, 0);
     let page = std::fs::read_to_string(scratch.path("report.html")).unwrap();
     assert!(page.contains("&lt;script&gt;") && page.contains("SHA-256") && page.contains("src=\"data:image/"));
-    assert!(!page.contains("<script") && !page.contains("<i>") && !page.contains("http:"));
+    assert_eq!(page.matches("<script").count(), 1, "The viewer is the only script.");
+    assert!(!page.contains("<script>alert") && !page.contains("<i>") && !page.contains("http:"));
     scratch.file("notes.html", bytes("expected.json"));
     assert_eq!(scratch.run(&["inspect", "<i>.jpg", "--html", "notes.html"]).0, 2);
 }

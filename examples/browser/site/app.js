@@ -1,16 +1,16 @@
 // The two slots, and the ways to fill them.
 import { compared } from "./comparison.js";
-import { described, exifFields, inspected } from "./description.js";
-import { element, note } from "./elements.js";
-import { Sandbox } from "./image-forensics-wasm/browser.js";
-
-const sandbox = new Sandbox();
+import { described, documentFields, exifFields, inspected } from "./description.js";
+import { note } from "./elements.js";
+import { sandbox } from "./sandbox.js";
+import { element } from "./viewer/dom.js";
 
 /**
  * @typedef {object} Slot
  * @property {Element} node
  * @property {File} [file]
- * @property {Promise<unknown>} [working] Until the file is described, or has failed.
+ * @property {"working" | "done" | "failed"} [state]
+ * @property {Promise<unknown>} [describing]
  * @property {import("./description.js").Description} [description]
  */
 
@@ -32,60 +32,76 @@ async function showPair() {
   pair.hidden = both.length < 2;
   pair.replaceChildren(note("Working…"));
   if (pair.hidden) return;
-  const nodes = await sandbox.run("compare", files).then((comparison) => compared(both, comparison), failed);
+  const nodes = await sandbox.run("compare", files).then((comparison) => compared(files, both, comparison), failed);
   if (slots.some((slot, i) => slot.file !== files[i])) return;
   pair.replaceChildren(...nodes);
   pair.firstElementChild?.scrollIntoView({ block: "nearest" });
 }
 
-/** @param {Slot} slot @param {File} file @param {import("./description.js").Description} description */
-async function showFindings(slot, file, description) {
-  // The comparison goes first.
-  await Promise.allSettled(slots.map(({ working }) => working));
+/** Gives the findings, or else the reason. @param {File} file */
+const inspect = (file) => sandbox.run("inspect", [file]).catch((/** @type {Error} */ error) => error);
+
+/** What is no picture may be a document, or still have its EXIF. @param {File} file @param {Error} refusal */
+async function otherFile(file, refusal) {
+  const inspection = await inspect(file);
+  if (!(inspection instanceof Error) && inspection.document) {
+    const findings = element("div", { className: "findings" }, ...inspected(file, inspection));
+    return { isRead: true, nodes: [documentFields(inspection.document), element("h3", {}, "Findings"), findings] };
+  }
+  const exif = await sandbox.run("exif", [file]).then(
+    (exif) => exifFields(exif, []),
+    () => [],
+  );
+  return { isRead: false, nodes: [...failed(inspection instanceof Error ? inspection : refusal), ...exif] };
+}
+
+/** A later file may take the slot at any step. @param {Slot} slot @param {File} file @param {Element} placeholder */
+async function examine(slot, file, placeholder) {
+  const describing = sandbox.run("describe", [file]).catch((/** @type {Error} */ error) => error);
+  slot.describing = describing;
+  const description = await describing;
   if (slot.file !== file) return;
-  const nodes = await sandbox.run("inspect", [file]).then((inspection) => inspected(description, inspection), failed);
-  if (slot.file === file) slot.node.querySelector(".findings")?.replaceChildren(...nodes);
+  if (description instanceof Error) {
+    const { isRead, nodes } = await otherFile(file, description);
+    if (slot.file === file) slot.state = isRead ? "done" : "failed";
+    if (isRead && slots.every((slot) => slot.file))
+      say("This page compares pictures. The command line also compares documents.");
+    return placeholder.replaceWith(...nodes);
+  }
+  placeholder.replaceWith(...described(file, description));
+  slot.description = description;
+  showPair();
+  // The comparison goes first.
+  await Promise.allSettled(slots.map(({ describing }) => describing));
+  const inspection = slot.file === file && (await inspect(file));
+  if (!inspection || slot.file !== file) return;
+  slot.node
+    .querySelector(".findings")
+    ?.replaceChildren(...(inspection instanceof Error ? failed(inspection) : inspected(file, inspection)));
+  slot.state = "done";
 }
 
 /** @param {Slot} slot @param {File} [file] */
-async function fill(slot, file) {
+function fill(slot, file) {
   const result = /** @type {Element} */ (slot.node.querySelector(".result"));
-  const working = file && sandbox.run("describe", [file]).catch((/** @type {Error} */ error) => error);
-  Object.assign(slot, { file, working, description: undefined });
+  Object.assign(slot, { file, state: file && "working", description: undefined });
   showPair();
-  if (!file || !working) {
+  if (!file) {
     slot.node.querySelector("input")?.focus();
     return result.replaceChildren();
   }
-  const remove = element("button", { onclick: () => fill(slot) }, "Remove");
-  result.replaceChildren(
-    element("div", { className: "title" }, element("h2", {}, file.name), remove),
-    note("Working…"),
-  );
-  const outcome = await working;
-  // A later file may have taken the slot meanwhile.
-  if (slot.file !== file) return;
-  slot.working = undefined;
-  if (outcome instanceof Error) {
-    result.lastChild?.replaceWith(...failed(outcome));
-    const nodes = await sandbox.run("exif", [file]).then(
-      (exif) => exifFields(exif, []),
-      () => [],
-    );
-    return slot.file === file ? result.append(...nodes) : undefined;
-  }
-  result.lastChild?.replaceWith(...described(file, outcome));
-  slot.description = outcome;
-  showPair();
-  showFindings(slot, file, outcome);
+  const [remove, placeholder] = [element("button", { onclick: () => fill(slot) }, "Remove"), note("Working…")];
+  result.replaceChildren(element("div", { className: "title" }, element("h2", {}, file.name), remove), placeholder);
+  examine(slot, file, placeholder);
 }
 
 /** Two files fill both slots. One goes where it was put, or else to the first that is free.
  * @param {Iterable<File>} given @param {EventTarget | null} target */
 function accept([...given], target = null) {
   const aimed = slots.find((slot) => target instanceof Node && slot.node.contains(target));
-  const free = slots.find((slot) => !slot.working && !slot.description);
-  const chosen = aimed?.working ? (free ?? aimed) : (aimed ?? free);
+  const free = slots.find((slot) => !slot.state || slot.state === "failed");
+  // The page shifts while a file is worked on, so a second one that lands on it is not meant to replace it.
+  const chosen = aimed?.state === "working" ? (free ?? aimed) : (aimed ?? free);
   if (given.length > 1) {
     say(
       given.length > 2
@@ -99,7 +115,7 @@ function accept([...given], target = null) {
   }
 }
 
-for (const input of document.querySelectorAll("input")) {
+for (const input of /** @type {NodeListOf<HTMLInputElement>} */ (document.querySelectorAll(".drop input"))) {
   input.onchange = () => {
     accept(input.files ?? [], input);
     input.value = "";

@@ -1,8 +1,12 @@
 // What is shown of two files.
-import { element, image, outlined } from "./elements.js";
+import { image, outlined } from "./elements.js";
+import { pictureOf } from "./sandbox.js";
+import { element } from "./viewer/dom.js";
+import { mapAt, stopsOfChanges } from "./viewer/stops.js";
+import { Viewer } from "./viewer/viewer.js";
 
 /** @typedef {import("./description.js").Description} Description */
-/** @typedef {ReturnType<import("./image-forensics-wasm/sandbox.js").Jobs["compare"]>} Comparison */
+/** @typedef {Awaited<ReturnType<import("./sandbox.js").Jobs["compare"]>>} Comparison */
 
 const VERDICTS = {
   identical: "Identical files",
@@ -13,38 +17,29 @@ const VERDICTS = {
   inconclusive: "Too little detail to tell",
 };
 
-/** @param {Comparison["changes"]} changes The map from the first image to the second, as CSS has it. */
-function cssMatrix({ transform, homography }) {
-  const [a, b, c, d, e, f, g, h, i] = homography ?? [...(transform?.matrix ?? [1, 0, 0, 0, 1, 0]), 0, 0, 1];
-  return `matrix3d(${[a, d, 0, g, b, e, 0, h, 0, 0, 1, 0, c, f, 0, i]})`;
-}
-
-/** @param {Description[]} both @param {Comparison["changes"]} changes */
-function slider(both, changes) {
-  const frame = changes.transform ? changes.difference.sizeB : changes.difference.size;
-  const layers = both.map(({ preview, facts }, i) => {
-    const picture = image(preview, i ? "Second image" : "First image");
-    picture.style.width = `${facts.uprightWidth}px`;
-    picture.style.transform = `scale(var(--zoom)) ${i ? "" : cssMatrix(changes)}`;
-    return element("div", {}, picture);
-  });
-  const stack = element("div", { className: "stack" }, ...layers);
-  stack.style.aspectRatio = `${frame.width} / ${frame.height}`;
-  new ResizeObserver(() => stack.style.setProperty("--zoom", `${stack.clientWidth / frame.width}`)).observe(stack);
-  /** @type {() => void} */
-  const split = () => stack.style.setProperty("--split", `${range.value}%`);
-  const range = element("input", { type: "range", ariaLabel: "How much of the first image to show" });
-  range.oninput = split;
-  split();
-  const aligned = changes.transform ? ", laid over the second," : "";
-  const caption = `The first image${aligned} is on the left, the second on the right.`;
-  return element("figure", {}, stack, range, element("figcaption", {}, caption));
+/** @param {File[]} files @param {Comparison["changes"]} given */
+function viewerOf(files, { difference, transform, homography, moves, faintRegions, frame }) {
+  const changes = {
+    width: difference.sizeB.width,
+    regions: difference.regions.map(({ area }) => area),
+    faintRegions: faintRegions.map(({ area }) => area),
+    shifts: difference.shifts.map((shift) => ({ ...shift, yBefore: shift.yA })),
+    moves: moves.map(({ area, dx, dy }) => ({ ...area, dx, dy })),
+    offset: difference.offset,
+    transform: transform && { matrix: transform.matrix, homography },
+  };
+  const pictures = files.map((file) => pictureOf(file, { frame }));
+  return new Viewer({ pictures, map: mapAt(changes, 0), stops: stopsOfChanges(changes) }).node;
 }
 
 /** @param {Comparison["changes"]} changes */
 function changeInWords({ difference, transform, moves, faintRegions }) {
   const { diffPixels, totalPixels, alphaPixels, regionCount, shifts } = difference;
-  const regions = `${regionCount} ${regionCount === 1 ? "region" : "regions"} changed.`;
+  const { x, y } = difference.regions[0]?.area ?? {};
+  const regions =
+    regionCount === 1
+      ? `1 region changed, at (${x}, ${y}).`
+      : `${regionCount} regions changed, the largest at (${x}, ${y}).`;
   if (transform) return [`With one laid over the other, ${regionCount ? regions : "nothing else differs."}`];
   const percent = (100 * Number(diffPixels)) / Number(totalPixels);
   const share =
@@ -73,10 +68,24 @@ function sharedParts(both, { verdict, regionA, regionB }) {
   });
 }
 
-/** @param {Description[]} both @param {Comparison} comparison */
-export function compared(both, { relation: { likeness, sameLayout, sameScene, homography }, changes }) {
+/** A copy may be retouched, and a page may have changed, which its verdict alone would hide. @param {keyof typeof VERDICTS} verdict @param {Comparison["changes"]} changes */
+function heading(verdict, { difference, moves, frameCounts }) {
+  const isChanged = difference.regionCount + difference.shiftCount + moves.length > 0 || frameCounts;
+  return verdict === "same-picture" && isChanged ? "A changed version" : VERDICTS[verdict];
+}
+
+/** @param {Description[]} both @param {Comparison["changes"]} changes */
+function framesInWords(both, { frame, frameCounts }) {
+  if (frame !== undefined) return `The first frames are alike. This describes frame ${frame + 1}.`;
+  if (frameCounts) return `The first frames are alike, but the files have ${frameCounts.join(" and ")} frames.`;
+  return both.some(({ facts }) => facts.frames > 1) && "This describes the first frames.";
+}
+
+/** @param {File[]} files @param {Description[]} both @param {Comparison} comparison */
+export function compared(files, both, { relation: { likeness, sameLayout, sameScene, homography }, changes }) {
   const { transform } = likeness;
   const notes = [
+    framesInWords(both, changes),
     sameLayout && "They share a template, but their text differs.",
     sameScene && "They are two exposures of one place or thing.",
     transform?.mirrored && "Mirrored.",
@@ -92,8 +101,9 @@ export function compared(both, { relation: { likeness, sameLayout, sameScene, ho
   const legend = element("figcaption", {}, `Red is changed, ${others}.`);
   const map = preview ? [element("figure", {}, image(preview, "The differences", "difference"), legend)] : [];
   return [
-    element("h2", {}, VERDICTS[likeness.verdict]),
+    element("h2", {}, heading(likeness.verdict, changes)),
     element("p", {}, notes.filter(Boolean).join(" ")),
-    element("div", { className: "views" }, slider(both, changes), ...map, ...sharedParts(both, likeness)),
+    viewerOf(files, changes),
+    element("div", { className: "views" }, ...map, ...sharedParts(both, likeness)),
   ];
 }

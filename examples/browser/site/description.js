@@ -1,8 +1,12 @@
 // What is shown of one file.
-import { element, image, list, note, outlined } from "./elements.js";
+import { image, list, note } from "./elements.js";
+import { pictureOf } from "./sandbox.js";
+import { element } from "./viewer/dom.js";
+import { stopsOfFindings } from "./viewer/stops.js";
+import { Viewer } from "./viewer/viewer.js";
 
-/** @typedef {ReturnType<import("./image-forensics-wasm/sandbox.js").Jobs["describe"]>} Description */
-/** @typedef {ReturnType<import("./image-forensics-wasm/sandbox.js").Jobs["inspect"]>} Inspection */
+/** @typedef {Awaited<ReturnType<import("./sandbox.js").Jobs["describe"]>>} Description */
+/** @typedef {Awaited<ReturnType<import("./sandbox.js").Jobs["inspect"]>>} Inspection */
 
 /** @param {Description["hashes"]["values"][number]} hash */
 function bitGrid({ algorithm, hex }) {
@@ -49,7 +53,8 @@ export function described(file, { facts, exif, hashes, preview }) {
     list({
       Format: `${facts.format}, ${facts.mode}`,
       Size: `${facts.uprightWidth} x ${facts.uprightHeight}, ${file.size.toLocaleString("en")} bytes`,
-      Frames: facts.frames > 1 ? facts.frames : undefined,
+      Frames:
+        facts.frames > 1 ? `${facts.frames}. The picture, its findings and its hashes are of the first.` : undefined,
     }),
     ...exifFields(exif, hashes.warnings),
     element("h3", {}, "Findings"),
@@ -62,24 +67,63 @@ export function described(file, { facts, exif, hashes, preview }) {
 
 const WEIGHTS = { strong: "Strong sign", weak: "Weak sign", neutral: "Fact" };
 
-/** @param {Inspection["findings"][number]} finding @param {Description} description */
-function shownFinding({ title, weight = "neutral", summary, regions, otherExplanations }, description) {
-  return element(
+/** @param {Pick<Inspection["findings"][number], "check" | "title" | "weight" | "summary" | "part"> & Partial<Inspection["findings"][number]>} finding */
+function shownFinding({ check, title, weight = "neutral", summary, part, otherExplanations, evidence = [] }) {
+  const measured = evidence.map(({ name, value }) => [name.replaceAll("_", " "), String(value.val)]);
+  const node = element(
     "div",
     { className: `finding ${weight}` },
-    element("p", {}, element("b", {}, `${WEIGHTS[weight]}: ${title}. `), summary),
-    ...(regions.length ? [outlined(description, regions, `Where: ${title}`)] : []),
-    ...(weight === "neutral" ? [] : [note(`Bear in mind: ${otherExplanations.join(" ")}`)]),
+    element("p", {}, element("b", {}, `${WEIGHTS[weight]}: ${title}${part ? `, in part ${part}` : ""}. `), summary),
+    ...(measured.length
+      ? [element("details", {}, element("summary", {}, "Evidence"), list(Object.fromEntries(measured)))]
+      : []),
+    ...(weight === "neutral" || !otherExplanations ? [] : [note(`Bear in mind: ${otherExplanations.join(" ")}`)]),
   );
+  node.dataset.check = check;
+  return node;
 }
 
-/** @param {Description} description @param {Inspection} inspection */
-export function inspected(description, { findings, mayHaveCredentials }) {
-  const found = Object.keys(WEIGHTS).flatMap((weight) => findings.filter((finding) => finding.weight === weight));
-  const absent = findings.filter((finding) => finding.outcome === "not-found").map((finding) => finding.title);
+/** A PDF is shown by the page of its first finding, and another document by its first picture. @param {File} file @param {Inspection} inspection */
+function viewerOf(file, { findings, document, contents }) {
+  const page = findings.find((finding) => finding.part)?.part;
+  const part = page ?? (document?.format === "PDF" ? "p1" : (contents?.findings[0] ?? contents?.pictures[0])?.part);
+  const stops = stopsOfFindings(findings.filter((finding) => finding.part === page));
+  const isShown = !document || document.format === "PDF" || contents?.pictures.some((picture) => picture.part === part);
+  return isShown ? [new Viewer({ pictures: [pictureOf(file, { part })], stops }).node] : [];
+}
+
+/** @param {NonNullable<Inspection["document"]>} document */
+export function documentFields({ format, title, author, creator, producer, created, modified, pages }) {
+  const fields = { Format: format, Title: title, Author: author, "Written in": creator, "Saved by": producer };
+  return list({ ...fields, Created: created, Modified: modified, Pages: pages });
+}
+
+/** The findings come in the order, and with the summary, that the command line gives. @param {File} file @param {Inspection} inspection */
+export function inspected(file, inspection) {
+  const { summary, findings, contents, near, unchecked } = inspection;
+  const titles = (/** @type {string} */ outcome) =>
+    findings
+      .filter((finding) => finding.outcome === outcome)
+      .map(({ title }) => title)
+      .join(", ") || "nothing";
+  const gaps = [
+    ...unchecked,
+    ...(contents?.unexamined ?? []).map(({ part, reason }) => `Not examined, ${part || "the file"}: ${reason}`),
+  ];
   return [
-    ...found.map((finding) => shownFinding(finding, description)),
-    ...(mayHaveCredentials ? [note("The file may have Content Credentials, which the command line verifies.")] : []),
-    element("p", { className: "note absent" }, `Not found: ${absent.join(", ") || "nothing"}.`),
+    element("p", { className: "summary" }, summary),
+    ...viewerOf(file, inspection),
+    ...[...findings.filter((finding) => finding.outcome === "found"), ...(contents?.findings ?? [])].map(shownFinding),
+    ...gaps.map((gap) => element("p", { className: "warning" }, gap)),
+    ...(contents?.sampled ?? []).map(note),
+    ...(near
+      ? [
+          note(
+            `It was taken ${near.distanceKm} km from ${near.name}, ${near.country}, by its position. Towns are from GeoNames, CC BY 4.0.`,
+          ),
+        ]
+      : []),
+    element("p", { className: "note absent" }, `Not found: ${titles("not-found")}.`),
+    note(`Not applicable: ${titles("not-applicable")}.`),
   ];
 }

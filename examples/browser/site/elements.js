@@ -1,20 +1,8 @@
 // The pieces that results are built of. Strings only ever become text nodes.
+import { element } from "./viewer/dom.js";
 
 /** @typedef {import("./description.js").Description} Description */
 /** @typedef {import("./image-forensics-wasm/generated/interfaces/forensics-image-types.js").Region} Region */
-
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
- * @param {(Node | string)[]} children
- * @returns {HTMLElementTagNameMap[Tag]}
- */
-export function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
 
 /** @param {Record<string, unknown>} rows */
 export function list(rows, className = "") {

@@ -55,7 +55,7 @@ impl checking::GuestChecker for Toy {
             finding.regions.push(Region { x: 0, y: 0, width: facts.upright_width, height: facts.upright_height });
             finding.other_explanations.push("A phone in a pocket takes such pictures.".into());
         }
-        let (properties, warnings, gaps, page) = Default::default();
-        Ok(Answer { findings: vec![finding], properties, warnings, gaps, page })
+        let (properties, warnings, gaps, page, near) = Default::default();
+        Ok(Answer { findings: vec![finding], properties, warnings, gaps, page, near })
     }
 }

@@ -12,7 +12,7 @@ pub mod bindings {
 }
 
 pub use bindings::exports::forensics::image::{
-    diffing, examining, hashing, inspection, matching, metadata, relating, tiling, viewing,
+    diffing, examining, hashing, inspection, matching, metadata, relating, reporting, tiling, viewing,
 };
 pub use bindings::forensics::image::types::{Failure, Input, PairFailure, Picture, Region, Size, Tile};
 

@@ -31,6 +31,7 @@ pub mod traces;
 
 pub mod checks;
 pub mod lineage;
+pub mod report;
 pub mod views;
 
 // The exports.

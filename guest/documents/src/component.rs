@@ -2,12 +2,11 @@
 #![allow(unsafe_code, reason = "the canonical ABI glue that wit-bindgen generates")]
 
 use crate::api::{
-    self, Bill, Content, Coverage, Description, Extract, Failure, Finding, Limits, Listing, Picture, Result, Source,
-    Tile,
+    self, Bill, Content, Coverage, Description, Extract, Failure, Finding, Limits, Listing, Picture, Placement, Result,
+    Source, Tile,
 };
 use crate::bytes::{Bytes, Store};
 use crate::{sheet, tree::Tree};
-use image_forensics_core::pixels::Orientation;
 
 /// As `wit/reading.wit` promises.
 const MAX_READ: usize = 1 << 20;
@@ -41,8 +40,8 @@ impl api::GuestDocument for Tree {
         Tree::extract(self, &id, alone)
     }
 
-    fn orientation(&self, id: String) -> Option<u8> {
-        Tree::orientation(self, &id).map(Orientation::tag)
+    fn placement(&self, id: String) -> Result<Placement> {
+        Tree::placement(self, &id)
     }
 
     fn findings(&self) -> Result<Vec<Finding>> {

@@ -72,6 +72,11 @@ pub trait Container {
         None
     }
 
+    /// Says when a video shows one of its frames.
+    fn seconds(&self, _id: &str) -> Option<f64> {
+        None
+    }
+
     fn bill(&self) -> Result<Option<Bill>> {
         Ok(None)
     }

@@ -14,6 +14,8 @@ const MAKE: [&str; 3] = ["Make", "AndroidMake", "DeviceManufacturer"];
 const MODEL: [&str; 4] = ["Model", "AndroidModel", "SamsungModel", "DeviceModelName"];
 const PRODUCER: [&str; 6] = ["Producer", "Software", "SoftwareVersion", "Encoder", "WritingApp", "Mailer"];
 
+pub const MAIL_FORMATS: [&str; 3] = ["EML", "MSG", "TNEF"];
+
 /// A field is a name or a line, and `tags` has the rest of a longer one.
 const MAX_TEXT: usize = 300;
 
@@ -137,7 +139,7 @@ pub fn of(format: &str, Metadata { entries: all, exif: known, warnings }: Metada
         format: format.into(),
         title: entries
             .text(&["Title"])
-            .or_else(|| entries.text(&["Subject"]).filter(|_| ["EML", "MSG", "TNEF"].contains(&format))),
+            .or_else(|| entries.text(&["Subject"]).filter(|_| MAIL_FORMATS.contains(&format))),
         author: entries.text(&["Author", "From"]),
         // In XMP the creator is a person.
         creator: (entries

@@ -1,7 +1,8 @@
 //! One file, with its containers opened within each other as ids lead there.
 
 use crate::api::{
-    Bill, Content, Coverage, Description, Extract, Finding, Limits, Listing, PictureFacts, Result, no_such_part,
+    Bill, Content, Coverage, Description, Extract, Finding, Limits, Listing, PictureFacts, Placement, Result,
+    no_such_part,
 };
 use crate::bytes::Bytes;
 use crate::container::{self, Container, Glimpse, Metadata, Taken};
@@ -13,6 +14,7 @@ use image_forensics_core::containers::{
     document::{Document, HEAD_BYTES},
 };
 use image_forensics_core::pixels::{Orientation, Raster};
+use image_forensics_text::clean;
 use sha2::{Digest, Sha256};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -20,11 +22,19 @@ use std::rc::Rc;
 const FROM_VIDEO: &str = "This is a video frame that we decoded into a PNG: the format, the digest and the lack of \
     metadata are not the video's. HDR video is shown without tone mapping.";
 
+/// A container on the way to a part.
+struct Opened {
+    /// This is its id in the one before.
+    step: String,
+    name: Option<String>,
+    container: Rc<dyn Container>,
+}
+
 pub struct Tree {
     file: Bytes,
     budget: Rc<Budget>,
-    /// The containers on the way to the last id, each with its own id in the one before.
-    open: RefCell<Vec<(String, Rc<dyn Container>)>>,
+    /// These are the containers on the way to the last id.
+    open: RefCell<Vec<Opened>>,
 }
 
 impl Tree {
@@ -37,18 +47,19 @@ impl Tree {
         self.budget.allow_depth(steps.len())?;
         let mut open = self.open.borrow_mut();
         for (depth, &step) in steps.iter().enumerate() {
-            if open.get(depth).is_some_and(|(opened, _)| opened == step) {
+            if open.get(depth).is_some_and(|opened| opened.step == step) {
                 continue;
             }
             open.truncate(depth);
-            let bytes = match open.last().map(|(_, outer)| outer.take(step)).transpose()? {
-                None => self.file.clone(),
-                Some(Taken::Stored(bytes, _)) => bytes,
+            let (bytes, name) = match open.last().map(|outer| outer.container.take(step)).transpose()? {
+                None => (self.file.clone(), None),
+                Some(Taken::Stored(bytes, name)) => (bytes, name),
                 Some(_) => return Err(no_such_part()),
             };
-            open.push((step.into(), container::open(bytes, self.budget.clone(), depth > 0)?));
+            let container = container::open(bytes, self.budget.clone(), depth > 0)?;
+            open.push(Opened { step: step.into(), name, container });
         }
-        Ok(open[steps.len() - 1].1.clone())
+        Ok(open[steps.len() - 1].container.clone())
     }
 
     /// The container that holds it, and its id there.
@@ -70,9 +81,18 @@ impl Tree {
         self.container(id)?.coverage()
     }
 
-    pub fn orientation(&self, id: &str) -> Option<Orientation> {
-        let (container, id) = self.locate(id).ok()?;
-        container.orientation(id)
+    pub fn placement(&self, id: &str) -> Result<Placement> {
+        let (container, inner) = self.locate(id)?;
+        let open = self.open.borrow();
+        let around = || open.iter().take(id.split('/').count());
+        let mail =
+            around().map(|outer| &outer.container).find(|outer| description::MAIL_FORMATS.contains(&outer.format()));
+        Ok(Placement {
+            orientation: container.orientation(inner).map(Orientation::tag),
+            seconds: container.seconds(inner),
+            outer_names: around().filter_map(|outer| Some(clean(outer.name.as_ref()?, 200))).collect(),
+            mail: mail.map(|mail| description::of(mail.format(), mail.metadata()).properties),
+        })
     }
 
     fn stored_picture(&self, bytes: &Bytes, placed: Option<Orientation>) -> Result<PictureFacts> {

@@ -17,6 +17,7 @@ const MAX_LIST: usize = 600;
 /// The verification of one file.
 pub struct Checker {
     pub report: Report,
+    pub has_trust_lists: bool,
 }
 
 fn weight(report: &Report) -> Weight {
@@ -45,11 +46,14 @@ fn evidence(report: &Report) -> Vec<Evidence> {
     let joined = |items: Vec<&str>| (!items.is_empty()).then(|| Value::Text(clean(&items.join(", "), MAX_LIST)));
     let signer = report.signer.as_ref();
     let stamped = signer.filter(|signer| signer.time.is_some());
+    // A list does not vouch for broken credentials, which anyone can give a listed signer's name.
+    let list_label =
+        if matches!(report.state, State::Valid | State::Trusted) { "trusted_by" } else { "named_signer_is_on" };
     let entries = [
         ("state", Some(Value::Text(state_name(report.state).into()))),
         ("signer", text(signer.and_then(|signer| signer.issuer.as_ref().or(signer.common_name.as_ref())))),
         ("signer_common_name", text(signer.and_then(|signer| signer.common_name.as_ref()))),
-        ("trusted_by", text(signer.and_then(|signer| signer.trusted_by.as_ref()))),
+        (list_label, text(signer.and_then(|signer| signer.trusted_by.as_ref()))),
         ("signed_at", text(stamped.and_then(|signer| signer.time.as_ref()))),
         ("time_verified", stamped.map(|signer| Value::Flag(signer.time_verified))),
         ("claim_generator", text(report.claim_generator.as_ref())),
@@ -74,7 +78,7 @@ fn innocent_cause(report: &Report) -> &'static str {
     }
 }
 
-fn credentials_finding(report: &Report) -> Finding {
+fn credentials_finding(Checker { report, has_trust_lists }: &Checker) -> Finding {
     let weight = (report.state != State::Absent).then(|| weight(report));
     let title = match weight {
         Some(Weight::Strong) => "Broken Content Credentials",
@@ -86,7 +90,7 @@ fn credentials_finding(report: &Report) -> Finding {
         title: title.into(),
         outcome: if weight.is_some() { Outcome::Found } else { Outcome::NotFound },
         weight,
-        summary: summary(report),
+        summary: summary(report, *has_trust_lists),
         evidence: evidence(report),
         regions: Vec::new(),
         in_pairs: false,
@@ -127,6 +131,7 @@ fn head_of_video(file: &mut impl Read) -> Result<Vec<u8>, Failure> {
 impl checking::GuestChecker for Checker {
     fn open(subject: Subject) -> Result<checking::Checker, Failure> {
         let (sidecar, trust_lists) = (subject.sidecar, subject.trust_lists);
+        let has_trust_lists = !trust_lists.is_empty();
         let verified = match (subject.bytes, subject.lent_length.and_then(LentFile::open)) {
             (Some(bytes), _) => crate::verify(&Request { bytes, sidecar, trust_lists }),
             (None, Some(file)) => {
@@ -139,7 +144,7 @@ impl checking::GuestChecker for Checker {
         if let (State::Absent, Some(link)) = (report.state, &subject.manifest_link) {
             report = Report { state: State::Remote, remote_url: Some(clean(link, MAX_URL)), ..report };
         }
-        Ok(checking::Checker::new(Self { report }))
+        Ok(checking::Checker::new(Self { report, has_trust_lists }))
     }
 
     fn run_check(&self, name: String) -> Result<Answer, Failure> {
@@ -147,14 +152,14 @@ impl checking::GuestChecker for Checker {
             return Err(Failure::InvalidArgument(format!("The only check is {CHECK}.")));
         }
         let report = &self.report;
-        let mut findings = vec![credentials_finding(report)];
+        let mut findings = vec![credentials_finding(self)];
         if report.ai_declared {
             findings.push(declared_ai_finding(report));
         }
         // Broken credentials vouch for nothing.
         let vouched = if matches!(report.state, State::Valid | State::Trusted) { &report.properties[..] } else { &[] };
         let properties = vouched.iter().map(|property| (property.name.clone(), property.value.clone())).collect();
-        Ok(Answer { findings, properties, warnings: report.warnings.clone(), gaps: Vec::new(), page: None })
+        Ok(Answer { findings, properties, warnings: report.warnings.clone(), gaps: Vec::new(), page: None, near: None })
     }
 }
 

@@ -151,7 +151,12 @@ impl api::Guest for Provenance {
     }
 
     fn summarise(report: Report) -> String {
-        summary::summary(&report)
+        summary::summary(&report, true)
+    }
+
+    fn summary_of(checker: api::CheckerBorrow) -> String {
+        let checking::Checker { report, has_trust_lists } = checker.get();
+        summary::summary(report, *has_trust_lists)
     }
 
     fn report_of(checker: api::CheckerBorrow) -> Report {

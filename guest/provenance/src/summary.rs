@@ -77,7 +77,7 @@ fn state(report: &Report) -> String {
     .into()
 }
 
-fn standing(signer: &Signer, state: State) -> String {
+fn standing(signer: &Signer, state: State, has_trust_lists: bool) -> String {
     let list = signer.trusted_by.as_deref().map(list_in_words);
     match (list, state) {
         (Some(list), State::Trusted) => {
@@ -85,6 +85,13 @@ fn standing(signer: &Signer, state: State) -> String {
         }
         (Some(list), State::Valid) => format!("The signer is trusted: it is on {list}. An ingredient's signer is not."),
         (Some(list), _) => format!("The signer that they name is on {list}, but that does not make them trusted."),
+        (None, state) if !has_trust_lists => {
+            let innocence = if state == State::Valid { " This is not tampering." } else { "" };
+            format!(
+                "No trust list is installed here, which says nothing against the signer. Until a list vouches for it, \
+                 anyone could have made them.{innocence}"
+            )
+        }
         (None, State::Valid) => {
             "The signer is not trusted: it is not on a trust list, so anyone could have made them. \
                                  This is not tampering."
@@ -94,9 +101,9 @@ fn standing(signer: &Signer, state: State) -> String {
     }
 }
 
-pub fn summary(report: &Report) -> String {
+pub fn summary(report: &Report, has_trust_lists: bool) -> String {
     let mut sentences = vec![state(report)];
-    sentences.extend(report.signer.as_ref().map(|signer| standing(signer, report.state)));
+    sentences.extend(report.signer.as_ref().map(|signer| standing(signer, report.state, has_trust_lists)));
     let has_expired = report.failure_codes.iter().any(|code| code == "signingCredential.expired");
     let remarks = [
         (report.from_sidecar, "They were read from the .c2pa file beside it."),

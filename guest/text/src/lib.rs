@@ -2,9 +2,11 @@
 
 pub mod bills;
 
-// The packaged host has no guest sources, so the file that both compile lies on its side.
+// The packaged host has no guest sources, so the files that both compile lie on its side.
 #[path = "../../../host/src/engine/base/hidden.rs"]
 mod hidden;
+#[path = "../../../host/src/engine/base/wording.rs"]
+pub mod wording;
 
 /// Escapes the characters that are unsafe, and cuts the result to `limit` bytes.
 pub fn clean(text: &str, limit: usize) -> String {

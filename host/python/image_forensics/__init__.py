@@ -79,7 +79,7 @@ def _call(
     return data if payload is None else data | {bytes_as: payload}
 
 
-def inspect(source: Source, depth: Depth = "quick", *, part: str | None = None) -> Data:
+def inspect(source: Source, depth: Depth = "full", *, part: str | None = None) -> Data:
     """`inspect_image`: the evidence about an image's history. "full" adds the pixel checks."""
     return _call("inspect", [(source, part)], depth=depth)
 
@@ -172,7 +172,8 @@ def review(
     directory: Path,
     *,
     archive: Path | None = None,
-    depth: Depth = "quick",
+    depth: Depth = "full",
+    incidents_path: Path | None = None,
     not_before: str | None = None,
     not_after: str | None = None,
     near: Vicinity | None = None,
@@ -185,6 +186,7 @@ def review(
         [],
         folders,
         depth=depth,
+        incidents_path=None if incidents_path is None else os.fsdecode(incidents_path),
         not_before=not_before,
         not_after=not_after,
         near=near,

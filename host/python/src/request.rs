@@ -1,6 +1,8 @@
 //! From a Python call to the engine's operation, and from its result to the tool's `data`.
 
-use image_forensics::{Algorithm, Depth, DiffOptions, Engine, Folder, Input, Region, Result, ReviewOptions, Vicinity};
+use image_forensics::{
+    Algorithm, Depth, DiffOptions, Engine, Folder, Incidents, Input, Region, Result, ReviewOptions, Vicinity,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -52,6 +54,7 @@ struct Copies {
 #[derive(Deserialize)]
 struct Case {
     depth: Depth,
+    incidents_path: Option<PathBuf>,
     not_before: Option<String>,
     not_after: Option<String>,
     near: Option<Vicinity>,
@@ -116,7 +119,9 @@ impl Case {
     fn answer(self, engine: &Engine, folders: &[PathBuf]) -> Result<Answer> {
         let folders =
             folders.iter().map(|path| Folder::open(path)?.excluding(&self.exclude)).collect::<Result<Vec<_>>>()?;
+        let incidents = self.incidents_path.map(Incidents::open).transpose()?;
         let mut options = ReviewOptions::default();
+        options.incidents = incidents.as_ref();
         (options.depth, options.archive, options.incident.near) = (self.depth, folders.get(1), self.near);
         options.incident.not_before = self.not_before.as_deref().map(str::parse).transpose()?;
         options.incident.not_after = self.not_after.as_deref().map(str::parse).transpose()?;
@@ -145,6 +150,7 @@ impl Request {
             Operation::Review(case) => case.answer(engine, folders)?,
         };
         warnings.extend(inputs.iter().filter_map(Input::note).map(String::from));
+        warnings.extend(inputs.iter().flat_map(Input::omissions).cloned());
         Ok((data, warnings, bytes))
     }
 }

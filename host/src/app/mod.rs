@@ -1,5 +1,6 @@
 //! The program: everything that has authority, around the engine.
 
+mod case_words;
 pub mod cli;
 mod copy_result;
 mod mcp;

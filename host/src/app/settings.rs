@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const GIB: u64 = 1 << 30;
+/// Most clients give up on a call after 60 seconds, and what was begun before this must still end.
+const ANSWER_WITHIN: Duration = Duration::from_secs(40);
 const TOKEN: &str = "IMAGE_FORENSICS_TOKEN";
 
 /// This is what the user typed. An empty value is the same as none.
@@ -30,6 +32,9 @@ pub struct Flags {
     /// For one download, and again for one image's analysis [default: 30]
     #[arg(long, global = true, env = "REQUEST_TIMEOUT", value_name = "SECONDS", allow_negative_numbers = true)]
     request_timeout: Option<OsString>,
+    /// After this an MCP inspection or review answers with what it has [default: 40]
+    #[arg(long, global = true, env = "IMAGE_FORENSICS_ANSWER_WITHIN", value_name = "SECONDS")]
+    answer_within: Option<OsString>,
     /// Folders that MCP tools may read, split like PATH
     #[arg(long, global = true, env = "IMAGE_FORENSICS_ALLOWED_DIRS", value_name = "DIRS")]
     allowed_dirs: Vec<OsString>,
@@ -69,6 +74,7 @@ pub struct Settings {
     /// Only `serve --http` reads it, so only that minds a bad one.
     pub port: Result<u16, String>,
     pub max_image_bytes: u64,
+    pub answer_within: Duration,
     pub allowed_dirs: Vec<PathBuf>,
     pub engine: Config,
     pub private_hosts: PrivateHosts,
@@ -121,8 +127,8 @@ fn shared<T>(
     }
 }
 
-fn seconds(name: &str, value: Option<OsString>) -> Result<Duration> {
-    let Some(text) = given(value) else { return Ok(Config::default().timeout) };
+fn seconds(name: &str, value: Option<OsString>, default: Duration) -> Result<Duration> {
+    let Some(text) = given(value) else { return Ok(default) };
     let seconds = text.to_string_lossy().trim().parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
     seconds
         .map(Duration::from_secs_f64)
@@ -197,7 +203,9 @@ impl Flags {
         Ok(Config {
             cache_dir: Some(folder("IMAGE_FORENSICS_CACHE_DIR", self.cache_dir.take(), cache, "")?),
             trust_dir: Some(trust_dir.into()),
-            timeout: shared("REQUEST_TIMEOUT", self.request_timeout.take(), is_server, seconds)?,
+            timeout: shared("REQUEST_TIMEOUT", self.request_timeout.take(), is_server, |name, value| {
+                seconds(name, value, Config::default().timeout)
+            })?,
             max_file_bytes: number("IMAGE_FORENSICS_MAX_FILE_BYTES", file, max_file_bytes, 1..=2 * GIB)?,
             max_pixels: number("IMAGE_FORENSICS_MAX_PIXELS", pixels, max_pixels, 1..=4_000_000_000)?,
             max_memory_bytes: number(
@@ -228,6 +236,7 @@ impl Settings {
                 .map(|port| port as u16)
                 .map_err(|error| error.to_string()),
             max_image_bytes: shared("MAX_IMAGE_BYTES", flags.max_image_bytes, is_server, download_limit)?,
+            answer_within: seconds("IMAGE_FORENSICS_ANSWER_WITHIN", flags.answer_within, ANSWER_WITHIN)?,
             allowed_dirs: allowed_dirs.filter(|dir| !dir.as_os_str().is_empty()).map(with_home).collect(),
             engine,
             private_hosts: PrivateHosts::parse(&hosts.to_string_lossy()).context("IMAGE_FORENSICS_PRIVATE_HOSTS")?,

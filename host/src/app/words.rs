@@ -3,8 +3,8 @@
 use super::terminal::in_words;
 use crate::engine::base::text::count;
 use crate::{
-    Action, Capture, CopyPlace, DocumentFacts, Facts, FoundFile, Ingredient, Match, PairDiff, PairStatus, ReviewedFile,
-    TextChange, Transform, Verdict, Weight,
+    Action, Capture, DocumentFacts, Facts, FoundFile, Ingredient, Match, PairDiff, PairStatus, TextChange, Town,
+    Transform, Weight,
 };
 
 /// Gives what became of a pair, in a sentence or a few.
@@ -46,10 +46,41 @@ fn joined<const N: usize>(parts: [Option<String>; N]) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
+/// These are the commonest of C2PA's actions and IPTC's source types.
+const DECLARED: [(&str, &str); 22] = [
+    ("c2pa.created", "Created"),
+    ("c2pa.opened", "Opened from an existing file"),
+    ("c2pa.placed", "Another file was placed in it"),
+    ("c2pa.removed", "A placed file was removed"),
+    ("c2pa.edited", "Edited"),
+    ("c2pa.edited.metadata", "Its metadata was edited"),
+    ("c2pa.cropped", "Cropped"),
+    ("c2pa.resized", "Resized"),
+    ("c2pa.orientation", "Turned or mirrored"),
+    ("c2pa.color_adjustments", "Its colours were adjusted"),
+    ("c2pa.adjustedColor", "Its colours were adjusted"),
+    ("c2pa.filtered", "A filter was applied"),
+    ("c2pa.drawing", "Drawn or painted on"),
+    ("c2pa.converted", "Converted to another format"),
+    ("c2pa.transcoded", "Encoded anew"),
+    ("c2pa.published", "Published"),
+    ("c2pa.watermarked", "Given an invisible watermark"),
+    ("c2pa.unknown", "Changed in a way that was not recorded"),
+    ("trainedAlgorithmicMedia", "made by generative AI"),
+    ("compositeWithTrainedAlgorithmicMedia", "made in part by generative AI"),
+    ("digitalCapture", "taken with a camera"),
+    ("algorithmicMedia", "made by a program without training"),
+];
+
+/// "Opened from an existing file (c2pa.opened)". A term that we do not know stays as it is.
+fn declared_in_words(term: &str) -> String {
+    DECLARED.iter().find(|(known, _)| *known == term).map_or(term.into(), |(_, words)| format!("{words} ({term})"))
+}
+
 pub fn action_in_words(action: &Action) -> String {
-    let source = action.digital_source_type.as_ref().and_then(|url| url.rsplit('/').next()).map(String::from);
+    let source = action.digital_source_type.as_ref().and_then(|url| url.rsplit('/').next()).map(declared_in_words);
     let agent = action.software_agent.as_ref().map(|agent| format!("by {agent}"));
-    joined([Some(action.action.clone()), agent, source, action.when.clone()])
+    joined([Some(declared_in_words(&action.action)), agent, source, action.when.clone()])
 }
 
 pub fn ingredient_in_words(ingredient: &Ingredient) -> String {
@@ -111,6 +142,11 @@ pub fn date_in_words(iso: &str) -> String {
     zoned.or_else(local).or_else(day).unwrap_or_else(|_| iso.into())
 }
 
+/// "Lyon, FR (3 km)".
+pub fn town_in_words(town: &Town) -> String {
+    format!("{}, {} ({} km)", town.name, town.country, town.distance_km)
+}
+
 /// Gives what is known, each with its label and the name of its source.
 pub fn capture_rows(capture: &Capture) -> Vec<(&'static str, String, Option<String>)> {
     let position =
@@ -118,13 +154,18 @@ pub fn capture_rows(capture: &Capture) -> Vec<(&'static str, String, Option<Stri
     let rows = [
         ("Camera", "camera", capture.camera.clone()),
         ("Taken", "taken", capture.taken.as_deref().map(date_in_words)),
+        ("Date in its name", "named_date", capture.named_date.as_ref().map(|named| date_in_words(&named.date))),
         ("Position", "position", position),
+        ("Near", "near", capture.near.as_ref().map(town_in_words)),
         ("Map", "map_url", capture.map_url.clone()),
         ("Place", "place", capture.place.clone()),
         ("Lens", "lens", capture.lens.clone()),
         ("Serial number", "serial_number", capture.serial_number.clone()),
         ("Shutter count", "shutter_count", capture.shutter_count.map(|count| count.to_string())),
         ("Owner", "owner", capture.owner.clone()),
+        ("Caption", "caption", capture.caption.clone()),
+        ("Credit", "credit", capture.credit.clone()),
+        ("Author", "author", capture.author.clone()),
     ];
     let source = |field: &str| capture.sources.get(field).map(in_words);
     rows.into_iter().filter_map(|(label, field, value)| Some((label, value?, source(field)))).collect()
@@ -136,25 +177,6 @@ pub const SECTIONS: [(Weight, &str, &str); 3] = [
     (Weight::Weak, "Weak", "honest files often show this"),
     (Weight::Neutral, "Plain facts", "neither for nor against"),
 ];
-
-/// Says how a copy relates, in a few words.
-pub fn copy_in_words(copy: &CopyPlace) -> String {
-    let verdict = match copy.verdict {
-        None => "joined through another copy".into(),
-        Some(Verdict::Different) => "the same scene".into(),
-        Some(verdict) => in_words(verdict),
-    };
-    if copy.in_archive { verdict + ", in the archive" } else { verdict }
-}
-
-/// The heading that a picture stands under.
-pub fn section(row: &ReviewedFile) -> &'static str {
-    match row.flags.first().map(|flag| flag.weight) {
-        Some(Weight::Strong) => "Strong flags",
-        Some(_) => "Only weak flags, which honest files often have",
-        None => "No flag",
-    }
-}
 
 /// The heading that a skipped file stands under.
 pub fn skipped_heading(is_examined: bool) -> &'static str {

@@ -98,9 +98,7 @@ pub fn check(image: &Image) -> Finding {
                 "No generator's trace is in the metadata that could be read. Some of it could not: see the warnings.",
             );
         }
-        Finding::not_found(
-            "No generator's trace is in the metadata. That proves nothing: a screenshot or an upload removes it.",
-        )
+        Finding::not_found("None is left in the metadata.")
     };
     identify(&image.entries().iter().collect::<Vec<_>>()).or_else(hidden).unwrap_or_else(nothing)
 }

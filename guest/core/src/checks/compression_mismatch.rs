@@ -13,7 +13,7 @@ const MAX_REGIONS: usize = 6;
 pub fn check(image: &Image) -> Result<Finding> {
     let earlier = image.derived(Earlier::of)?;
     let Some(earlier) = earlier.as_ref() else {
-        return Ok(Finding::not_found("The picture shows no earlier JPEG compression that a region could lack."));
+        return Ok(Finding::not_found("No earlier compression shows."));
     };
     if earlier.gaps.patches.is_empty() {
         return Ok(Finding::not_found("No region differs from the rest in its traces of compression."));

@@ -7,6 +7,5 @@ pub fn check(image: &Image) -> Finding {
     if image.may_have_credentials() {
         return Finding::not_applicable("The file may have Content Credentials. They were not verified.");
     }
-    Finding::not_found("The file has no Content Credentials. Most images have none, so this says nothing about it.")
-        .text("state", Some("absent"))
+    Finding::not_found("It has none, like most files.").text("state", Some("absent"))
 }

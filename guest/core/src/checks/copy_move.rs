@@ -40,9 +40,7 @@ fn describe(image: &Image, sifted: &Sifted<Duplicate>) -> Finding {
     let clones = &sifted.kept;
     let summary: String = match clones.len() {
         0 => {
-            return Finding::not_found(
-                "No region is duplicated within the picture. Small or featureless copies are not found.",
-            );
+            return Finding::not_found("None. Small ones are missed.");
         }
         1 => "Two regions match as closely as a copy matches its source. Nothing tells which is the original.".into(),
         n => format!(

@@ -15,7 +15,7 @@ pub fn check(image: &Image) -> Finding {
     };
     let size = image.header.size;
     let finding = if [(width, height), (height, width)].contains(&(size.width, size.height)) {
-        Finding::not_found("The image has the size that its metadata records.")
+        Finding::not_found("It has its recorded size.")
     } else {
         let shape = |a: u32, b: u32| f64::from(a.max(b)) / f64::from(a.min(b));
         let change = if (shape(width, height) / shape(size.width, size.height) - 1.0).abs() < 0.01 {

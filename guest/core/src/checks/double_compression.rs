@@ -8,9 +8,7 @@ use crate::traces::requantisation::Earlier;
 pub fn check(image: &Image) -> Result<Finding> {
     let earlier = image.derived(Earlier::of)?;
     let Some(earlier) = earlier.as_ref().as_ref().filter(|earlier| earlier.is_certain()) else {
-        return Ok(Finding::not_found(
-            "The pixels show no earlier JPEG compression. Resizing, or saving again at the same or a lower quality, hides one.",
-        ));
+        return Ok(Finding::not_found("No trace. A resize hides one."));
     };
     let (quality, [x, y]) = (earlier.quality(), earlier.origin);
     let summary = format!("The picture had been saved as a JPEG of about quality {quality} before this file was made.");

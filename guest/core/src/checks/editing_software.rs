@@ -135,7 +135,7 @@ pub fn check(image: &Image) -> Finding {
         "Cropping, colour correction, RAW conversion and plain exporting leave the same trace; it does not say what was changed.",
     ];
     let finding = match (&editors[..], steps.len()) {
-        ([], 0) => Finding::not_found("The metadata names no editor that we know. Editors need not leave a trace."),
+        ([], 0) => Finding::not_found("No known editor is named."),
         ([], _) => Finding::weak("The metadata holds an editing history.", &innocent),
         (_, 0) => Finding::weak(format!("The metadata names {}.", editors.join(", ")), &innocent),
         (_, n) => Finding::weak(

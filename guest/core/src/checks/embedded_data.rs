@@ -28,7 +28,7 @@ pub fn check(image: &Image) -> Finding {
     }
     if parts.is_empty() {
         return match layout.checked {
-            true => Finding::not_found("The file holds no further image, video or trailing data."),
+            true => Finding::not_found("It holds nothing further."),
             false => {
                 Finding::not_applicable(format!("{} files are not searched for further data.", image.format.name()))
             }

@@ -27,9 +27,7 @@ pub fn check(image: &Image) -> Result<Finding> {
 fn describe(image: &Image, sifted: &Sifted<&Patch>) -> Finding {
     let foreign = &sifted.kept;
     let Some(strongest) = foreign.first() else {
-        return Finding::not_found(
-            "No region has a JPEG grid of its own. A strong recompression or a resize erases that trace.",
-        );
+        return Finding::not_found("None. A resize erases one.");
     };
     let innocent = [
         "A collage, a screenshot holding a photo, or a pasted logo or caption has parts with their own grids.",

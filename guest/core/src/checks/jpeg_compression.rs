@@ -21,13 +21,9 @@ pub fn check(image: &Image) -> Finding {
         _ => "irregular",
     };
     let (about, tables, meaning) = if quality.standard {
-        (
-            "",
-            "standard",
-            "Standard tables are usual for websites, messaging apps and editors, but many phones use them too.",
-        )
+        ("", "standard", "Websites, editors and many phones use standard tables.")
     } else {
-        ("about ", "custom", "Custom tables are usual for cameras and for Adobe's and Apple's software.")
+        ("about ", "custom", "Cameras, Adobe and Apple use custom tables.")
     };
     let summary =
         format!("Last saved as JPEG at quality {about}{}, {subsampling}, with {tables} tables.", quality.estimate);

@@ -35,9 +35,7 @@ fn describe(image: &Image, Grids { overall, native, .. }: &Grids) -> Finding {
             ),
             &["Ordinary cropping, turning or taking a screenshot of a JPEG shifts its grid."],
         ),
-        None if image.format == Format::Jpeg => {
-            Finding::not_found("The only JPEG grid is the file's own, in its normal place.")
-        }
+        None if image.format == Format::Jpeg => Finding::not_found("It has only its own grid."),
         None => Finding::weak(
             format!(
                 "This {} carries a block grid in its normal place, as it would if it had once been a JPEG.",

@@ -7,7 +7,7 @@ use crate::metadata::named;
 
 pub fn check(image: &Image) -> Finding {
     let places = PLACES.map(|(key, entries)| (key, image.clues().text(entries).map(|(name, _)| name)));
-    let innocent = ["A position can be stale, inexact or typed in later, and a place name is whatever someone wrote."];
+    let innocent = ["A position can be stale, or typed in later."];
     let finding = match image.clues().position() {
         Some((position, _)) => {
             let (latitude, longitude) = (position.latitude, position.longitude);

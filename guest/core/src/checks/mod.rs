@@ -1,6 +1,7 @@
 //! The table of checks. To add one, write its file and give it a row; hosts learn of it from `list-checks`.
 
 mod ai_metadata;
+mod camera_mismatch;
 mod compression_mismatch;
 mod content_credentials;
 mod copy_move;
@@ -12,6 +13,7 @@ mod embedded_data;
 mod finding;
 mod foreign_grid;
 mod format_mismatch;
+mod forwarded;
 mod jpeg_compression;
 mod jpeg_grid;
 mod location;
@@ -19,6 +21,7 @@ mod resizing;
 mod thumbnail_mismatch;
 mod timestamps;
 mod truncation;
+mod visible_mark;
 mod watermark;
 
 pub use editing_software::{editor_in, is_named_in};
@@ -45,6 +48,8 @@ pub const CHECKS: &[Check] = &[
         .reading(thumbnail_mismatch::wants)
         .unless(is_not_described),
     quick("dimension_mismatch", "Changed size", dimension_mismatch::check).unless(is_not_described),
+    quick("camera_mismatch", "Not as its phone saves", camera_mismatch::check).unless(is_not_described),
+    quick("forwarded", "Forwarded", forwarded::check),
     quick("jpeg_compression", "JPEG quality", jpeg_compression::check),
     quick("embedded_data", "Further content", embedded_data::check),
     quick("truncation", "Incomplete file", truncation::check),
@@ -58,6 +63,7 @@ pub const CHECKS: &[Check] = &[
     full("double_compression", "Saved twice", double_compression::check).reading(colour).unless(is_coded_anew),
     full("resizing", "Enlarged or reduced", resizing::check).unless(is_coded_anew),
     full("watermark", "Generator's watermark", watermark::check).reading(colour),
+    full("visible_mark", "Generator's visible mark", visible_mark::check),
 ];
 
 /// Six JPEG blocks: less holds no region to tell from its surroundings.

@@ -12,7 +12,7 @@ pub fn check(image: &Image) -> Result<Finding> {
         return Ok(Finding::not_applicable("The image is too small for this check."));
     }
     let Some(ripple) = resampling::find(&luma) else {
-        return Ok(Finding::not_found("The pixels show no ripple of an enlargement. Strong compression hides one."));
+        return Ok(Finding::not_found("No trace. Compression hides one."));
     };
     if drawn::is_drawn(&luma) {
         return Ok(Finding::not_applicable("The rows of a design or a screenshot ripple by themselves."));

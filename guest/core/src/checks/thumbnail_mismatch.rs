@@ -89,7 +89,7 @@ pub fn check(image: &Image) -> Finding {
         Some(Difference::Mirrored) => {
             Finding::weak("The image is a mirror image of its embedded thumbnail.", &INNOCENT)
         }
-        None => Finding::not_found("The embedded thumbnail shows the same picture."),
+        None => Finding::not_found("It shows the same picture."),
     };
     finding
         .number("correlation", rounded(correlation, 3))

@@ -5,7 +5,7 @@ use crate::file::Image;
 use crate::metadata::capture::ANDROID_CONSTANT;
 use crate::metadata::named;
 use crate::metadata::time::Stamp;
-use chrono::{Datelike, TimeDelta};
+use chrono::{Datelike, NaiveDateTime, TimeDelta};
 use exif::Tag;
 
 /// A camera writes its three dates from one clock, but a long exposure and its processing may lie between them.
@@ -71,6 +71,19 @@ impl Dates {
         all.into_iter().filter_map(|(name, stamp)| Some((name, stamp.as_ref()?)))
     }
 
+    /// Says whether the time taken is over a year from GPS time, without one of the two faults that cause that. A
+    /// receiver counts weeks in ten bits, so an old one is off by a multiple of 1,024 weeks. A clock that has lost its
+    /// power starts again at the beginning of some earlier year.
+    fn is_years_from_gps(&self) -> bool {
+        const ROLLOVER_DAYS: i64 = 1024 * 7;
+        let Some((gap, _)) = between(&self.taken, &self.gps) else { return false };
+        let days = gap.num_days();
+        let is_rollover = (days.abs() + 2) % ROLLOVER_DAYS <= 4;
+        let is_at_a_start = |clock: NaiveDateTime| clock.month() == 1 || clock.year() <= 2000;
+        let is_reset = days < 0 && self.taken.as_ref().and_then(|taken| taken.clock).is_some_and(is_at_a_start);
+        days.abs() > 366 && !is_rollover && !is_reset
+    }
+
     fn contradictions(&self) -> Vec<String> {
         let too_early = |later, earlier, slack: TimeDelta, [what, than]: [&str; 2]| {
             let (gap, _) =
@@ -115,10 +128,12 @@ pub fn check(image: &Image) -> Finding {
         "A clock was wrong or in another time zone, or the GPS fix was old.",
         "Someone corrected a date in a photo library.",
     ];
-    const AGREE: &str = "The dates do not contradict each other.";
+    const AGREE: &str = "The dates agree.";
     let dates = Dates::of(image);
     let faults = dates.contradictions();
-    let finding = if !faults.is_empty() {
+    let finding = if dates.is_years_from_gps() {
+        Finding::strong(faults.join(" "), &INNOCENT)
+    } else if !faults.is_empty() {
         Finding::weak(faults.join(" "), &INNOCENT)
     } else if dates.named().count() < 2 {
         Finding::not_applicable("The file has fewer than two dates to compare.")

@@ -16,9 +16,7 @@ pub fn check(image: &Image) -> Result<Finding> {
         return Ok(Finding::not_applicable("The mark lies in the colours, and the picture has none."));
     }
     let Some(mark) = watermark::find(&pixels) else {
-        return Ok(Finding::not_found(
-            "No mark of Stable Diffusion or FLUX was found. Most generators use other marks or none, and cropping or compression erases this one.",
-        ));
+        return Ok(Finding::not_found("None of Stable Diffusion or FLUX."));
     };
     let innocent = [
         "Anyone can embed this mark in any picture.",

@@ -3,7 +3,7 @@
 use super::{Component, Extras};
 use crate::api::examining::{self as api, ImageBorrow, Labels, Role};
 use crate::api::inspection::{self, Finding};
-use crate::api::metadata::{Capture, Exif, Facts};
+use crate::api::metadata::{Capture, Details, Exif, Facts};
 use crate::api::tiling::Share;
 use crate::api::{Input, PairFailure, Tile, diffing, hashing, matching, relating, viewing};
 use crate::checks::{self, CHECKS, Check};
@@ -84,6 +84,10 @@ impl<E: Extras> api::GuestImage for Opened<E> {
 
     fn capture(&self) -> Capture {
         self.image.capture()
+    }
+
+    fn details(&self) -> Details {
+        self.image.clues().details()
     }
 
     fn has_parts(&self) -> bool {
@@ -187,6 +191,11 @@ impl<E: Extras> api::Guest for Component<E> {
     fn diff(a: ImageBorrow, b: ImageBorrow, options: diffing::DiffOptions) -> Result<api::Changes, PairFailure> {
         let (a, b) = pair::<E>(&a, &b)?;
         crate::diff::diff(a, b, &options)
+    }
+
+    fn overlay(a: ImageBorrow, b: ImageBorrow) -> Result<Option<api::Overlaid>, PairFailure> {
+        let (a, b) = pair::<E>(&a, &b)?;
+        crate::diff::lay_over(a, b)
     }
 }
 

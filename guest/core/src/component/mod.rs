@@ -3,6 +3,8 @@
 mod examining;
 mod simple;
 
+use crate::api::inspection::Finding;
+use crate::api::reporting;
 use crate::codecs::Codec;
 use crate::containers::Format;
 use std::marker::PhantomData;
@@ -21,3 +23,9 @@ impl Extras for NoExtras {
 }
 
 pub struct Component<E>(PhantomData<E>);
+
+impl<E: Extras> reporting::Guest for Component<E> {
+    fn sum_up(findings: Vec<Finding>, circumstances: reporting::Circumstances) -> reporting::Report {
+        crate::report::sum_up(findings, &circumstances)
+    }
+}

@@ -147,20 +147,26 @@ impl Pair<'_> {
         let as_laid_out = |layout: Option<Layout>| {
             layout.map_or(Explanation::InPlace, |layout| Explanation::Layout(layout.with_bands()))
         };
-        let layout = self.layout(plain);
         if self.shares_rows() {
-            return Ok(as_laid_out(layout));
+            return Ok(as_laid_out(self.layout(plain)));
         }
+        // Of two images of unequal widths a copy wins over any layout, which then need not be sought.
+        if self.sizes[0].width != self.sizes[1].width
+            && let Some(placed) = Placed::find(images[0], images[1])?
+        {
+            return Ok(Explanation::Copy(placed));
+        }
+        let layout = self.layout(plain);
         let (common, is_as_wide) = (self.common(), self.sizes[0].width == self.sizes[1].width);
         let share = |marks: &Marks| marks.count_within(Mark::Changed, common) as f64 / common.pixels() as f64;
         let is_rearranged = layout.as_ref().is_some_and(|explanation| explanation.is_rearranged);
         let layout =
             layout.filter(|explanation| is_rearranged || share(&explanation.marks) < FEW.max(share(plain) / 3.0));
         let has_offset = layout.as_ref().is_some_and(|explanation| explanation.alignment.offset.is_some());
-        let is_settled = is_as_wide && (share(plain) < FEW || has_offset || is_rearranged);
+        let is_settled = !is_as_wide || share(plain) < FEW || has_offset || is_rearranged;
         let placed = if is_settled { None } else { Placed::find(images[0], images[1])? };
         // What moves within a screen is a change, and does not make one screen a cropped copy of the other.
-        let is_copy = |placed: &Placed| match placed.mere_move(common).filter(|_| is_as_wide) {
+        let is_copy = |placed: &Placed| match placed.mere_move(common) {
             Some([0.0, _]) if layout.is_some() && (placed.is_rendered || !self.is_lossy) => false,
             Some(_) if self.sizes[0] == self.sizes[1] && placed.is_rendered => false,
             Some([0.0, 0.0]) if self.sizes[0] == self.sizes[1] => share(plain) >= MANY,

@@ -6,6 +6,7 @@ mod blocks;
 mod drift;
 mod explain;
 mod judge;
+mod layers;
 mod marks;
 mod moves;
 mod overlay;
@@ -16,7 +17,7 @@ mod steps;
 mod toning;
 
 use crate::api::diffing::{DiffOptions, Difference, Shift, ShiftKind};
-use crate::api::examining::{Changes, Move, Role};
+use crate::api::examining::{Changes, Move, Overlaid, Role};
 use crate::api::{PairFailure, Region, Size};
 use crate::error::{Result, of_input};
 use crate::file::{Image, first_frames_note, pair_warnings};
@@ -232,6 +233,18 @@ pub fn diff(a: &Image, b: &Image, options: &DiffOptions) -> Result<Changes, Pair
         changes = later;
     }
     Ok(Changes { frame_counts: (count_a != count_b).then(|| counts.into()), ..changes })
+}
+
+/// Finds what was changed in a copy, besides what copying changes.
+pub fn lay_over(a: &Image, b: &Image) -> Result<Option<Overlaid>, PairFailure> {
+    /// This is pixelmatch's default.
+    const THRESHOLD: f64 = 0.1;
+    let Some(placed) = overlay::Placed::find(a, b)? else { return Ok(None) };
+    let (marks, map) = overlay::compare([a, b], &placed, THRESHOLD)?;
+    let (transform, homography) = matching::reported(map, [a, b].map(Image::upright_size));
+    let mut regions = marks.regions([Mark::Changed, Mark::Alpha]);
+    regions.truncate(MAX_LISTED);
+    Ok(Some(Overlaid { transform, homography, regions }))
 }
 
 #[cfg(test)]

@@ -23,6 +23,7 @@ impl Sample {
 pub struct Toning([[f32; TERMS]; 3]);
 
 /// A mix of the channels, curves on this one and on the luma, and light that falls off across the picture.
+#[inline]
 fn terms(Sample { from, place: [x, y], .. }: &Sample, channel: usize) -> [f32; TERMS] {
     let [red, green, blue] = from.map(|level| level / 128.0 - 1.0);
     let (level, light) = ([red, green, blue][channel], from[channel] / 128.0);

@@ -11,10 +11,10 @@ use chrono::FixedOffset;
 const MAX_TEXT: usize = 200;
 
 /// An entry's group and name. `EXIF` stands for its main directories, and `Maker` for any maker's note.
-type Key = (&'static str, &'static str);
+pub type Key = (&'static str, &'static str);
 
-const MAKES: &[Key] = &[("EXIF", "Make"), ("XMP-tiff", "Make")];
-const MODELS: &[Key] = &[("EXIF", "Model"), ("XMP-tiff", "Model")];
+pub const MAKES: &[Key] = &[("EXIF", "Make"), ("XMP-tiff", "Make")];
+pub const MODELS: &[Key] = &[("EXIF", "Model"), ("XMP-tiff", "Model")];
 const LENSES: &[Key] = &[
     ("EXIF", "LensModel"),
     ("Maker", "LensModel"),
@@ -111,7 +111,7 @@ fn lens_name(specification: &str) -> Option<String> {
 }
 
 impl<'a> Clues<'a> {
-    fn all(self, keys: &'a [Key]) -> impl Iterator<Item = &'a Entry> {
+    pub fn all(self, keys: &'a [Key]) -> impl Iterator<Item = &'a Entry> {
         keys.iter().flat_map(move |key| self.entries.iter().filter(move |entry| entry.is(key) && is_set(&entry.value)))
     }
 

@@ -1,6 +1,7 @@
 //! EXIF, maker notes, XMP, IPTC, ICC and text entries.
 
 pub mod capture;
+mod details;
 pub mod exif;
 mod exif_names;
 mod icc;

@@ -46,7 +46,7 @@ pub fn fields(exif: &ExifData, mut warnings: Vec<String>) -> Exif {
 }
 
 /// The usual tag has 16 bits. A higher sensitivity fills it, and stands in one of three longer tags.
-fn iso(exif: &ExifData) -> Option<u32> {
+pub fn iso(exif: &ExifData) -> Option<u32> {
     let short = exif.uint(Tag::PhotographicSensitivity);
     let long = [Tag::StandardOutputSensitivity, Tag::RecommendedExposureIndex, Tag::ISOSpeed];
     let higher = || long.into_iter().filter_map(|tag| exif.uint(tag)).find(|&iso| iso > u16::MAX.into());

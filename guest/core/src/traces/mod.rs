@@ -7,6 +7,7 @@ pub mod grids;
 pub mod requantisation;
 pub mod resampling;
 pub mod signatures;
+pub mod sparkle;
 pub mod stealth;
 pub mod votes;
 pub mod watermark;

@@ -1,5 +1,6 @@
 //! Pictures for a person or a model to look at. A view is a row of the table, and a method of `Scene`.
 
+mod light;
 mod maps;
 mod marks;
 
@@ -18,6 +19,9 @@ const DEFAULT_QUALITY: u8 = 90;
 /// Fixed, so that a smooth picture gives a dark map.
 const NOISE_GAIN: u8 = 24;
 
+/// A band of 32 levels then runs from black to white.
+const SWEEP_GAIN: u8 = 8;
+
 struct Kind {
     name: &'static str,
     draw: fn(&mut Scene) -> Result<Raster>,
@@ -26,7 +30,7 @@ struct Kind {
     how_it_misleads: &'static str,
 }
 
-const VIEWS: [Kind; 6] = [
+const VIEWS: [Kind; 9] = [
     Kind {
         name: "plain",
         draw: |scene| scene.picture(scene.side),
@@ -75,6 +79,30 @@ const VIEWS: [Kind; 6] = [
         how_it_misleads: "Flat areas look alike in every panel, and everything darkens as the quality rises. A ghost \
             only shows if the old grid still lines up.",
     },
+    Kind {
+        name: "level_sweep",
+        draw: |scene| scene.level_sweep(),
+        how_to_read: "Level sweep: contrast times {gain}, folded so that each band of levels runs from black to white and \
+            the next one back. Look for an edge or a patch that breaks the contours of a smooth surface.",
+        how_it_misleads: "JPEG blocks, banding in a sky and a phone's own processing all become sharp edges here. A contour \
+            is not evidence of editing.",
+    },
+    Kind {
+        name: "gradient",
+        draw: |scene| scene.gradient(),
+        how_to_read: "Luminance gradient: red where it gets brighter to the right, green where it gets brighter downwards, \
+            and blue for steepness. Surfaces that face the same way under one light have like colours.",
+        how_it_misleads: "Paint, texture, shadows and a second lamp change the colours as much as a pasted object does. It \
+            does not measure the direction of the light.",
+    },
+    Kind {
+        name: "pca",
+        draw: |scene| scene.principal_components(),
+        how_to_read: "Principal components of the colours, without the first, which is mostly brightness. The second runs \
+            from blue to red, and the third from purple to green. Look for a patch whose tint or grain differs.",
+        how_it_misleads: "Any object of a rare colour stands out, and JPEG stores colour in coarse blocks. The colours of \
+            two pictures cannot be compared.",
+    },
 ];
 
 /// What is being drawn, and what the drawing has to report.
@@ -91,6 +119,11 @@ struct Scene<'a> {
 impl Scene<'_> {
     fn colour(&self) -> Result<Raster> {
         self.image.decode(Want::Colour).map(Raster::on_white)
+    }
+
+    /// The decoding is kept, so that further regions of one image cost little.
+    fn cut_colour(&self) -> Result<Raster> {
+        Ok(self.image.pixels(Want::Colour)?.cropped(self.stored_region()).on_white())
     }
 
     /// The region, in the pixels as stored.
@@ -113,7 +146,8 @@ impl Scene<'_> {
 
     /// As a viewer shows it.
     fn picture(&self, side: usize) -> Result<Raster> {
-        Ok(self.image.in_srgb(self.shown(self.colour()?, side)))
+        let cut = if self.is_zoomed { self.cut_colour()? } else { self.colour()? };
+        Ok(self.image.in_srgb(self.upright(cut, side)))
     }
 
     fn previews(&self) -> Result<Raster> {
@@ -143,6 +177,23 @@ impl Scene<'_> {
     fn noise(&mut self) -> Result<Raster> {
         let gain = *self.tuning.gain.get_or_insert(NOISE_GAIN);
         Ok(self.shown(maps::amplified(maps::noise(&self.luma()?), gain), self.side))
+    }
+
+    fn level_sweep(&mut self) -> Result<Raster> {
+        let gain = *self.tuning.gain.get_or_insert(SWEEP_GAIN);
+        Ok(light::level_sweep(self.upright(self.cut_colour()?.into_luma(), self.side), gain))
+    }
+
+    /// Slopes are taken upright, and before any enlargement, whose steps would be all that they show.
+    fn gradient(&self) -> Result<Raster> {
+        let luma = fitted(self.cut_colour()?.into_luma(), self.side, false).oriented(self.image.orientation());
+        Ok(fitted(light::gradient(&luma), self.side, self.is_zoomed))
+    }
+
+    fn principal_components(&self) -> Result<Raster> {
+        let axes = light::ColourAxes::of(&*self.image.pixels(Want::Colour)?);
+        let axes = axes.ok_or_else(|| Failure::InvalidArgument("The picture has no colours to take apart.".into()))?;
+        Ok(axes.show(self.upright(self.cut_colour()?, self.side).with_channels(3)))
     }
 
     fn luma(&self) -> Result<Raster> {

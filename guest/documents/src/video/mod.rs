@@ -143,6 +143,11 @@ impl<D: Demuxer> Video<D> {
     }
 }
 
+/// Gives the second at which players show a frame, if they do.
+fn shown_at(track: &Track, place: FramePlace) -> Option<f64> {
+    track.edits.played_at(place.frame(track).seconds.max(0.0)).map(|seconds| (seconds * 1000.0).round() / 1000.0)
+}
+
 impl<D: Demuxer> Container for Video<D> {
     fn format(&self) -> &'static str {
         self.demuxer.format()
@@ -152,8 +157,7 @@ impl<D: Demuxer> Container for Video<D> {
         let mut listing = Listing::of(self.format(), Vec::new());
         for (at, track, choice) in self.chosen() {
             for &place in &choice.frames {
-                let played_at = track.edits.played_at(place.frame(track).seconds.max(0.0));
-                let seconds = played_at.map(|seconds| (seconds * 1000.0).round() / 1000.0);
+                let seconds = shown_at(track, place);
                 listing.members.push(Member { seconds, ..Member::new(frame_id(at, place), Kind::KeyFrame) });
             }
         }
@@ -199,6 +203,10 @@ impl<D: Demuxer> Container for Video<D> {
         let (at, track, place) = self.locate(id)?;
         let known = self.sizes.borrow().get(&(at, place.frame(track).coding)).copied();
         Ok(Glimpse::of_picture("PNG", known.map_or_else(|| self.decode(id).map(|frame| frame.size()), Ok)?, None))
+    }
+
+    fn seconds(&self, id: &str) -> Option<f64> {
+        self.locate(id).ok().and_then(|(_, track, place)| shown_at(track, place))
     }
 
     fn metadata(&self) -> Metadata {

@@ -81,5 +81,6 @@ pub fn run(document: &Document, name: &str) -> Result<Answer> {
         warnings: Vec::new(),
         gaps,
         page,
+        near: None,
     })
 }

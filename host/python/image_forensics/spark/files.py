@@ -82,7 +82,7 @@ def hashes(files: DataFrame, algorithms: Sequence[str] = ()) -> DataFrame:
     return map_files(files, ", ".join(columns), lambda source: [forensics.hashes(source, names)])
 
 
-def findings(files: DataFrame, depth: forensics.Depth = "quick") -> DataFrame:
+def findings(files: DataFrame, depth: forensics.Depth = "full") -> DataFrame:
     """A row for each file: `path`, `summary`, each check's entry of `findings`, `warnings` and `error`."""
     check_arguments(lambda source: forensics.inspect(source, depth))
     finding = "check string, result string, weight string, summary string, other_explanations array<string>"

@@ -50,6 +50,7 @@ fn settings(app: &App) -> Vec<Item> {
         item("PORT", settings.port.clone().map_err(anyhow::Error::msg)),
         item("MAX_IMAGE_BYTES", Ok(settings.max_image_bytes)),
         item("REQUEST_TIMEOUT", Ok(engine.timeout.as_secs_f64())),
+        item("IMAGE_FORENSICS_ANSWER_WITHIN", Ok(settings.answer_within.as_secs_f64())),
         item("IMAGE_FORENSICS_MAX_FILE_BYTES", Ok(engine.max_file_bytes)),
         item("IMAGE_FORENSICS_MAX_PIXELS", Ok(engine.max_pixels)),
         item("IMAGE_FORENSICS_MAX_MEMORY_BYTES", Ok(engine.max_memory_bytes)),

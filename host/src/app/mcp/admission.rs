@@ -53,7 +53,7 @@ impl Admission {
 
     pub async fn permits(&self, tool: &'static str, arguments: &RawArguments) -> [Option<OwnedSemaphorePermit>; 2] {
         let depth = arguments.0.get("depth").and_then(|depth| depth.as_str());
-        let kind = (tool, depth.is_some_and(|depth| depth.trim().eq_ignore_ascii_case("full")));
+        let kind = (tool, depth.is_some_and(|depth| depth.trim().eq_ignore_ascii_case("quick")));
         let fresh = || Semaphore::new(MAX_ACTIVE).into();
         let active = self.active.lock().expect("no holder panics").entry(kind).or_insert_with(fresh).clone();
         let bytes = arguments.0.values().filter_map(|value| value.as_str()).map(|text| text.len() as u64).sum();

@@ -8,6 +8,7 @@ pub mod http;
 mod prompts;
 pub mod stdio;
 pub mod token;
+mod viewer_app;
 
 use super::App;
 use super::policy::approval::Tickets;
@@ -21,8 +22,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use gate::{Question, Refusal};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams, GetPromptResponse,
-    GetPromptResult, Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams,
-    ProgressNotificationParam, PromptMessage, Role, ServerCapabilities, ServerConfig,
+    GetPromptResult, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ProgressNotificationParam, PromptMessage, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+    Role, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, RoleServer};
 use rmcp::{ErrorData, ServerHandler};
@@ -213,7 +215,7 @@ impl ServerHandler for Handler {
             .as_ref()
             .map(|_| format!("\n\nThe detect_ tools: {}", detect::GUIDANCE))
             .unwrap_or_default();
-        // There are no resources, but clients of the servers that we replace ask for the list.
+
         ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().enable_resources().build())
             .with_server_info(Implementation::new("image-forensics", env!("CARGO_PKG_VERSION")))
             .with_instructions(format!("{INSTRUCTIONS}{uploads}"))
@@ -222,9 +224,31 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(model(self.server.offered().map(listing).collect())?))
+        let finish = if self.server.offers_app(&context) { viewer_app::link } else { std::convert::identity };
+        Ok(ListToolsResult::with_all_items(model(self.server.offered().map(listing).map(finish).collect())?))
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(model(
+            self.server.offers_app(&context).then(viewer_app::listing).into_iter().collect(),
+        )?))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        if request.uri != viewer_app::URI {
+            return Err(ErrorData::resource_not_found("Unknown resource.", None));
+        }
+        Ok(ReadResourceResult::new(vec![model(viewer_app::contents())?]).into())
     }
 
     async fn call_tool(

@@ -19,10 +19,12 @@ const PROMPTS: [Prompt; 3] = [
             ("claim", "What the photo is said to show", false),
         ],
         steps: "Help me verify the photo named below.\n\
-            1. Call inspect_image with depth \"full\", and look at the photo with view_image.\n\
+            1. Call inspect_image, and look at the photo with view_image.\n\
             2. Zoom into each region that a finding gives. If there are Content Credentials, call verify_content_credentials.\n\
             3. If it is a document, an e-mail or a video, list_parts gives each picture's id, and p1 is a PDF's first page: give either as `part`.\n\
-            4. If there is a claim, hold the recorded time, place and device against it.\n\
+            4. If there is a claim, hold the recorded time, place, device, caption and credit against it.\n\
+            5. Look for an earlier appearance. Give me the links in reverse_searches and map_url, which you cannot open. If I have a \
+            folder of earlier material, call find_duplicates on it with this url.\n\
             Report what was found, its innocent explanations, and what could not be checked. Give no score, and do not call the photo \
             authentic because nothing was found. Suggest next steps, such as asking for the original file.",
     },
@@ -32,15 +34,20 @@ const PROMPTS: [Prompt; 3] = [
         arguments: &[
             ("directory", "Absolute path of the claim's folder", true),
             ("archive", "Absolute path of a folder of earlier claims", false),
-            ("incident", "When and where it is said to have happened", false),
+            (
+                "incident",
+                "When and where it is said to have happened, or the absolute path of a CSV with that for each claim",
+                false,
+            ),
         ],
         steps: "Help me review the photos in the folder named below.\n\
-            1. Call review_folder on it with depth \"full\" and any archive. From an incident, give not_before, not_after and near. \
-            If the call times out, make it again: it goes on where it stopped.\n\
-            2. The most flagged pictures come first. Follow next_cursor until you have seen flagged_count of them.\n\
+            1. Call review_folder on it, with any archive. Give a table of incidents as incidents_path, and one incident as not_before, \
+            not_after and near. While left_count is above 0, make the same call again: it goes on where it stopped.\n\
+            2. `claims` has a row for each claim. The most flagged pictures come first in `files`: follow next_cursor until you have seen \
+            every claim and flagged_count pictures, which includes those with only weak flags.\n\
             3. Look at each of those with view_image and its part, and at the first of its copies. For a flag on its pixels use \
-            view \"findings\", and for a re-used picture diff_images shows what was changed.\n\
-            Give the points that a person should follow up, each with its innocent explanations, and say what was not examined or only sampled. Offer the case \
+            view \"findings\", and for a re-used picture zoom into each region of `changes`.\n\
+            Go claim by claim. If one has only forwarded pictures or screenshots, suggest asking for the originals. Give the points that a person should follow up, each with its innocent explanations, and say what was not examined or only sampled. Offer the case \
             report that report_path writes. Do not decide the claim, and upload nothing to a paid service without asking.",
     },
     Prompt {

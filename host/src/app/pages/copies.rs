@@ -40,7 +40,7 @@ fn card(file: &FoundFile, picture: Option<&Picture>, title: &str, regions: &[Reg
             b { (text(title)) }
             br; (shown_place(&file.path, file.part.as_deref()))
             @for link in &file.hard_links { br; "Hard link: " (shown_path(link)) }
-            br; (file.width) " x " (file.height) ", " (file.file_size_bytes) " bytes"
+            br; @if file.width > 0 { (file.width) " x " (file.height) ", " } (file.file_size_bytes) " bytes"
             @if let Some(taken) = &file.taken { br; "Taken " (text(taken.replacen('T', " ", 1))) }
             @if let Some(date) = file.modified.and_then(date) { br; "File dated " (date) }
         }
@@ -84,12 +84,13 @@ fn group(engine: &Engine, Group { files, best_because, has_evidence, .. }: &Grou
 }
 
 fn search(engine: &Engine, wanted: &Source, matches: &[FoundFile]) -> Markup {
-    let size =
-        engine.facts(&wanted.input).map(|facts| Size { width: facts.upright_width, height: facts.upright_height });
+    let size = engine.facts(&wanted.input).map(|facts| facts.upright_size()).unwrap_or_default();
+    // A clip or a document is shown as a contact sheet, on which the regions would mean nothing.
+    let shown = if size.pixels() > 0 { parts_shown_by(matches) } else { Vec::new() };
     html! {
         div.cards {
             figure.original {
-                @if let Ok(size) = size { (outlined(thumbnail(engine, &wanted.input).as_ref(), size, &[("shared", &parts_shown_by(matches))])) }
+                (outlined(thumbnail(engine, &wanted.input).as_ref(), size, &[("shared", &shown)]))
                 figcaption { b { "Searched for" } br; (text(&wanted.shown)) }
             }
             (copies(matches, &thumbnails(engine, matches)))

@@ -1,11 +1,14 @@
-//! Self-contained HTML pages. They hold no script and load nothing, and maud escapes every value.
+//! Self-contained HTML pages. They load nothing, read without their one script, and maud escapes every value.
 
 pub mod case;
+mod close_up;
 pub mod copies;
 pub mod inspection;
 pub mod junit;
+mod marks;
 pub mod screens;
-mod timeline;
+mod shown;
+pub mod viewer;
 
 use crate::app::meta::Meta;
 use crate::app::words::skipped_heading;
@@ -15,6 +18,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::fmt::Display;
 
+const TOWNS_CREDIT: &str = "From GeoNames (geonames.org), CC BY 4.0";
 const MAX_TEXT: usize = 8000;
 /// This is twice what a card shows, for dense screens.
 const THUMBNAIL_SIDE: u32 = 360;
@@ -42,9 +46,12 @@ fn known(name: &str, value: Option<impl Display>) -> Markup {
     html! { @if let Some(value) = value { (row(name, value)) } }
 }
 
+fn data_url(picture: &Picture) -> String {
+    format!("data:{};base64,{}", picture.mime_type, BASE64_STANDARD.encode(&picture.bytes))
+}
+
 fn image(picture: &Picture, alternative: &str) -> Markup {
-    let source = format!("data:{};base64,{}", picture.mime_type, BASE64_STANDARD.encode(&picture.bytes));
-    html! { img alt=(alternative) src=(source) width=(picture.size.width) height=(picture.size.height); }
+    html! { img alt=(alternative) src=(data_url(picture)) width=(picture.size.width) height=(picture.size.height); }
 }
 
 fn reduced(engine: &Engine, input: &Input, max_side: u32) -> Option<Picture> {
@@ -98,15 +105,16 @@ fn sampled(scan: &ScanCounts, name: impl Fn(&Sampled) -> String) -> Markup {
 
 /// `about` is further rows for the table at the end.
 fn document(title: &str, body: Markup, meta: &Meta, about: Markup) -> String {
+    let script = viewer::Script::of_report();
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+                meta http-equiv="Content-Security-Policy" content=(script.policy());
                 title { (text(title)) }
-                style { (PreEscaped(include_str!("style.css"))) }
+                style { (PreEscaped(include_str!("style.css"))) (PreEscaped(viewer::STYLE)) }
             }
             body {
                 (body)
@@ -119,6 +127,7 @@ fn document(title: &str, body: Markup, meta: &Meta, about: Markup) -> String {
                     (row("Report made", &meta.retrieved_at))
                     (row("Made by", concat!("image-forensics ", env!("CARGO_PKG_VERSION"))))
                 }
+                (script.element())
             }
         }
     };

@@ -5,6 +5,7 @@ pub mod allowlist;
 mod fetch;
 pub mod locator;
 pub mod output;
+pub mod reverse_search;
 
 use super::settings::Settings;
 use crate::engine::contents::unopened;

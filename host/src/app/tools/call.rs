@@ -9,6 +9,7 @@ use crate::app::{App, runtime};
 use crate::{Engine, Error, Folder, Input, Observer, Result};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 type Progress = Box<dyn Fn(u64, u64, &str) + Send + Sync>;
@@ -46,6 +47,11 @@ impl<'a> Call<'a> {
     pub fn new(app: &'a App, watch: Watch) -> Self {
         let watch = Arc::new(watch);
         Self { app, engine: app.engine.observed(watch.clone()), watch, is_mcp: false, trail: None }
+    }
+
+    /// Only an MCP client stops waiting.
+    pub fn time_limit(&self) -> Option<Duration> {
+        self.is_mcp.then_some(self.app.settings.answer_within)
     }
 
     /// Drops `work` if the call is cancelled.
@@ -111,6 +117,17 @@ impl<'a> Call<'a> {
             let (second, first) = (scope.spawn(|| self.open_located(b)), self.open_located(a));
             Ok([first?, second.join().expect("opening does not panic")?])
         })
+    }
+
+    /// Reads a file of the user's own, such as a table.
+    pub fn read_local(&self, field: &'static str, address: &Address) -> Result<Vec<u8>> {
+        let (sources, locator) = (&self.app.sources, address.locator(field)?);
+        let bytes = match &locator.place {
+            Place::File(path) => sources.allowlist.open(path).and_then(|file| sources.read_whole(file)),
+            Place::Stream(pipe) => sources.read_stream(pipe.as_deref(), Vec::new()),
+            _ => Err(Error::invalid("It must be a local file.")),
+        };
+        bytes.map_err(|error| locator.blame(error))
     }
 
     pub fn open_folder(&self, field: &'static str, address: &Address) -> Result<Folder> {

@@ -143,7 +143,7 @@ impl Printable for Run {
         for pair in self.diff.pairs.iter().filter(|pair| pair.status != PairStatus::Same) {
             page.lead(Tone::Caution, &in_words(pair.status), &shown_path(&pair.path));
             if pair.status == PairStatus::Changed {
-                page.indented(|page| _ = page.aside(&pair_in_words(pair)));
+                page.indented(|page| _ = page.aside(&[&[pair_in_words(pair)], &pair.warnings[..]].concat().join(" ")));
             }
         }
         page.paragraph(&self.diff.summary);

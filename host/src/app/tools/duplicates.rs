@@ -20,7 +20,7 @@ pub const TOOL: PagedRow<Arguments, Copies> = PagedRow(Row {
         description: "Finds reused pictures in a folder tree, even cropped, mirrored, captioned, put in a collage or \
             photographed off a screen, and also inside documents, archives, e-mails and videos, where `part` is given \
             beside `path`. Without url: groups of copies, each with the likeliest original as `best` and \
-            the evidence in `best_because`. With url: the copies of that image, nearest first. Forms that only share a \
+            the evidence in `best_because`. With url: the copies of that image, clip or document, nearest first. Forms that only share a \
             template are no copies. No file is changed. The first scan reads every image; later ones only what changed.",
         effect: Effect::Reads,
         has_picture: false,
@@ -162,16 +162,19 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Copies>> {
 }
 
 fn print_file(page: &mut Page, file: &FoundFile, note: &str) {
-    page.entry(&shown_place(&file.path, file.part.as_deref()), &format!("{} x {}, {note}", file.width, file.height))
-        .indented(|page| {
-            let Match { verdict, region_a, region_b, .. } = file.link.likeness;
-            if let Some((there, here)) = region_a.zip(region_b).filter(|_| verdict == Verdict::Partial) {
-                page.line(&format!("its {here} shows the other's {there}"));
-            }
-            for link in file.hard_links.iter() {
-                page.entry(&shown_path(link), "hard link");
-            }
-        });
+    let size = if file.width > 0 { format!("{} x {}", file.width, file.height) } else { "a document".into() };
+    page.entry(&shown_place(&file.path, file.part.as_deref()), &format!("{size}, {note}")).indented(|page| {
+        if let Some(part) = &file.query_part {
+            page.line(&format!("matches part {part} of what was searched for"));
+        }
+        let Match { verdict, region_a, region_b, .. } = file.link.likeness;
+        if let Some((there, here)) = region_a.zip(region_b).filter(|_| verdict == Verdict::Partial) {
+            page.line(&format!("its {here} shows the other's {there}"));
+        }
+        for link in file.hard_links.iter() {
+            page.entry(&shown_path(link), "hard link");
+        }
+    });
 }
 
 impl Printable for Copies {

@@ -2,21 +2,26 @@
 
 use super::{About, Address, Call, Effect, PartChoice, Reply, Row};
 use crate::app::pages;
+use crate::app::source::Source;
+use crate::app::source::locator::Place;
 use crate::app::source::output::{Destination, Kind};
+use crate::app::source::reverse_search::{self, ReverseSearch};
 use crate::app::table::Record;
 use crate::app::terminal::{Page, Printable, Tone};
-use crate::app::words::{SECTIONS, capture_rows, document_rows, identity};
+use crate::app::words::{SECTIONS, capture_rows, document_rows, identity, town_in_words};
+use crate::engine::contents::InspectedParts;
 use crate::{CaptureFacts, ContentFindings, Depth, Finding, Inspection, Outcome, Result, Weight};
+use sha2::{Digest, Sha256};
 use std::path::PathBuf;
+use std::time::Instant;
 
 pub const TOOL: Row<Arguments, Report> = Row {
     about: About {
         name: "inspect_image",
         title: "Inspect an image",
-        description: "Start here for \"is this image what it claims to be?\". Gives the camera, date and place, the \
-            facts, SHA-256 and one finding per check, the strongest first: Content Credentials, AI-generator metadata, editing software, timestamps, \
-            location, thumbnail, size and format mismatches, JPEG quality, embedded data and truncation. \
-            depth=\"full\" adds pixel checks that locate pasted and cloned regions. Of a document or a video it \
+        description: "Start here for \"is this image what it claims to be?\". Gives the camera, date, place and caption, the \
+            facts, SHA-256 and one finding per check, the strongest first: Content Credentials, generators' traces, editing software, dates, \
+            time against place, forwarding, mismatches, and pixel checks that locate pasted and cloned regions. Of a document or a video it \
             checks the file and what it holds; of a PDF also earlier revisions, covered text and signatures. A weight is strong (under 1 in 100 \
             honest files show it), weak (honest files often do) or neutral (a plain fact). Findings are evidence with \
             innocent explanations, not a verdict; finding nothing does not make an image authentic.",
@@ -34,9 +39,9 @@ pub struct Arguments {
     #[serde(flatten)]
     #[command(flatten)]
     part: PartChoice,
-    /// "full" adds the pixel checks, and takes a few seconds on a large photo.
+    /// "quick" leaves out the pixel checks, which take a few seconds on a large photo.
     #[serde(default)]
-    #[arg(long, default_value = "quick")]
+    #[arg(long, default_value = "full")]
     pub depth: Depth,
     /// Also write a self-contained report.
     #[serde(skip)]
@@ -48,19 +53,42 @@ pub struct Arguments {
 pub struct Report {
     #[serde(flatten)]
     inspection: Inspection,
+    /// For a public URL: links for the user to open.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    reverse_searches: Vec<ReverseSearch>,
     /// Only the command line writes one.
     #[serde(skip_serializing_if = "Option::is_none")]
     report_path: Option<String>,
 }
 
+/// Goes on from an earlier call that ran out of time, and keeps the work if this one does.
+fn inspect(call: &Call, source: &Source, depth: Depth, end: Option<Instant>) -> Result<Inspection> {
+    let key = Sha256::digest(format!("inspect {depth:?} {}", source.shown)).into();
+    let earlier = call.app.pages.results::<InspectedParts>(key);
+    let mut done = earlier.first().map(|parts| InspectedParts::clone(parts)).unwrap_or_default();
+    let inspection = source.analyse(|input| call.engine.inspect_until(input, depth, end, &mut done))?;
+    call.app.pages.forget(key);
+    if inspection.contents.as_ref().is_some_and(|contents| contents.left_count > 0) {
+        call.app.pages.keep(key, done);
+    }
+    Ok(inspection)
+}
+
 pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Report>> {
+    let end = call.time_limit().map(|limit| Instant::now() + limit);
     let sources = [call.open_with_metadata("url", &arguments.url, &arguments.part)?];
-    let destination = arguments.html.map(|path| call.destination("html", &path, Kind::Html, &sources)).transpose()?;
+    let destination =
+        arguments.html.as_ref().map(|path| call.destination("html", path, Kind::Html, &sources)).transpose()?;
     let mut warnings = Vec::from_iter(call.refresh_trust());
-    let inspection = sources[0].analyse(|input| call.engine.inspect(input, arguments.depth))?;
+    let inspection = inspect(call, &sources[0], arguments.depth, end)?;
+    let is_one_picture = inspection.document.is_none() && sources[0].input.part().is_none();
+    let reverse_searches = match arguments.url.locator("url")?.place {
+        Place::Web(url) if is_one_picture => reverse_search::links(&url, &call.app.settings.private_hosts),
+        _ => Vec::new(),
+    };
     warnings.extend(inspection.warnings.iter().cloned());
     let report_path = destination.as_ref().map(Destination::shown);
-    let reply = Reply::about(&sources, warnings, Report { inspection, report_path });
+    let reply = Reply::about(&sources, warnings, Report { inspection, reverse_searches, report_path });
     if let Some(destination) = destination {
         let page = pages::inspection::page(&call.engine, &sources[0].input, &reply.data.inspection, &reply.meta);
         destination.write(page.as_bytes())?;
@@ -78,6 +106,7 @@ pub fn capture_record(record: Record, capture: &CaptureFacts) -> Record {
         .known("serial_number", capture.serial_number.as_ref())
         .number("shutter_count", capture.shutter_count)
         .known("owner", capture.owner.as_ref())
+        .known("near", capture.near.as_ref().map(town_in_words))
 }
 
 fn tone(weight: Option<Weight>) -> Tone {
@@ -93,7 +122,7 @@ fn print_contents(contents: &ContentFindings, page: &mut Page) {
         page.heading("Within the file");
     }
     for finding in &contents.findings {
-        page.lead(tone(Some(finding.weight)), &format!("{}: {}", finding.part, finding.title), &finding.summary);
+        page.lead(tone(Some(finding.weight)), &finding.title, &format!("In {}: {}", finding.place(), finding.summary));
     }
     if contents.unexamined_count > 0 {
         page.heading("Not examined");
@@ -156,6 +185,12 @@ impl Printable for Report {
             if !titles.is_empty() {
                 page.line(&format!("{label}: {}", titles.join(", ")));
             }
+        }
+        if !self.reverse_searches.is_empty() {
+            page.heading("Search the web for it");
+        }
+        for search in &self.reverse_searches {
+            page.entry(&search.url, search.service);
         }
         page.wrote(self.report_path.as_ref());
     }

@@ -11,7 +11,7 @@ pub const TOOL: Row<Arguments, Shown> = Row {
         name: "view_image",
         title: "View an image",
         description: "Shows any supported format as a picture that you can see. Views: plain; findings (what the checks \
-            located); thumbnail (the embedded one beside the image); ela, noise and ghost (maps for the eye, which \
+            located); thumbnail (the embedded one beside the image); ela, noise, ghost, level_sweep, gradient and pca (maps for the eye, which \
             mislead easily and are never evidence alone). A document, archive or video is shown as a \
             contact sheet of its parts. Each result says how to read it.",
         effect: Effect::Reads,
@@ -35,7 +35,7 @@ pub struct Arguments {
     /// Zoom into this part of the upright image, without smoothing.
     #[arg(long, value_parser = arguments::region, value_name = "X,Y,W,H")]
     region: Option<Region>,
-    /// For ela and noise: what the map is multiplied by. Without it, ela is scaled to its content.
+    /// For ela, noise and level_sweep: what the map is multiplied by. Without it, ela is scaled to its content.
     #[schemars(range(min = 1, max = 100))]
     #[arg(long, value_name = "1-100")]
     gain: Option<u8>,

@@ -44,6 +44,10 @@ impl Size {
 }
 
 impl Region {
+    pub(crate) fn size(self) -> Size {
+        Size { width: self.width, height: self.height }
+    }
+
     pub(crate) fn overlaps(self, other: Self) -> bool {
         let meets = |start: u32, length: u32, other_start: u32, other_length: u32| {
             start < other_start.saturating_add(other_length) && other_start < start.saturating_add(length)

@@ -1,7 +1,7 @@
 //! A file to analyse. The host only moves its bytes.
 
 use super::names::{MetadataSidecar, metadata_sidecar_paths, promises_pictures, sidecar_paths};
-use crate::engine::base::{Error, PartId, Result};
+use crate::engine::base::{Error, Origin, PartId, Result, Whereabouts};
 use sha2::{Digest, Sha256};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -72,6 +72,8 @@ struct Content {
 pub struct Input {
     content: Arc<Content>,
     pub(crate) extension: Option<String>,
+    /// This is the last part of its path.
+    pub(crate) name: Option<String>,
     /// This says whether its name is that of a picture, or of a file that holds some.
     pub(crate) promises_pictures: bool,
     pub(crate) content_type: Option<String>,
@@ -83,17 +85,6 @@ pub struct Input {
     /// A document may turn or mirror it, which is given as in EXIF.
     pub(crate) orientation: Option<u8>,
     pub(crate) origin: Option<Arc<Origin>>,
-}
-
-/// This says where a part was taken from.
-pub struct Origin {
-    pub file: Input,
-    /// This is its id in the outermost file.
-    pub part: PartId,
-    /// If the bytes are ours and not the file's.
-    pub note: Option<String>,
-    /// Each sentence names something that a drawn page lacks.
-    pub omissions: Vec<String>,
 }
 
 fn unreadable(error: io::Error) -> Error {
@@ -112,6 +103,7 @@ impl Input {
         Self {
             content,
             extension,
+            name: None,
             promises_pictures,
             content_type,
             frame: 0,
@@ -175,12 +167,17 @@ impl Input {
         Self { metadata_sidecars: opened.collect(), ..self }
     }
 
-    /// Adds its name, whose extension is held against the bytes.
+    /// Adds its name, whose extension is held against the bytes, and which may hold a date.
     pub fn named(self, name: impl AsRef<Path>) -> Self {
         // What follows the dot in "Screenshot 10.15.22" is no extension.
         let is_extension = |text: &String| text.len() <= 5 && text.starts_with(char::is_alphabetic);
         let extension = name.as_ref().extension().map(|text| text.to_string_lossy().into_owned());
-        Self { extension: extension.filter(is_extension), promises_pictures: promises_pictures(name.as_ref()), ..self }
+        Self {
+            extension: extension.filter(is_extension),
+            promises_pictures: promises_pictures(name.as_ref()),
+            name: name.as_ref().file_name().map(|text| text.to_string_lossy().into_owned()),
+            ..self
+        }
     }
 
     /// Adds the media type that it was served with, which is held against the bytes.
@@ -206,6 +203,10 @@ impl Input {
     /// Gives its id in the outermost file.
     pub(crate) fn part_id(&self) -> PartId {
         self.origin.as_ref().map_or(PartId::WHOLE, |origin| origin.part.clone())
+    }
+
+    pub(crate) fn whereabouts(&self) -> Whereabouts {
+        self.origin.as_ref().map(|origin| origin.whereabouts.clone()).unwrap_or_default()
     }
 
     /// Gives what a user should know about a part that had to be decoded, and so is not the bytes that its file stores.

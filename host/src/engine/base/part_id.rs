@@ -69,6 +69,18 @@ impl PartId {
         (Self::of_page(number).0 == self.last_step()).then_some(number)
     }
 
+    /// Says where it lies in a PDF or an animation, as "picture 1 on page 3" does.
+    pub fn last_step_in_words(&self) -> Option<String> {
+        let pieces: Vec<_> = self.last_step().split('.').collect();
+        let number = |at: usize, letter: char| pieces.get(at)?.strip_prefix(letter);
+        let on_page = |at: usize| {
+            let picture = pieces.get(at + 1).map(|picture| format!("picture {picture} on ")).unwrap_or_default();
+            Some(format!("{picture}page {}", number(at, 'p')?))
+        };
+        let in_revision = || Some(format!("{} of revision {}", on_page(1)?, number(0, 'r')?));
+        on_page(0).or_else(in_revision).or_else(|| Some(format!("frame {}", number(0, 'f')?)))
+    }
+
     /// A first frame is the same picture as its file.
     pub fn is_first_frame(&self) -> bool {
         self.last_step() == "f1"
@@ -118,6 +130,9 @@ mod tests {
         {
             assert_eq!(PartId::new(frame).clip().as_str(), clip);
         }
+        let words =
+            ["a2/p3.1", "p3", "r1.p3.1", "f2", "a2"].map(|id| PartId::new(id).last_step_in_words().unwrap_or_default());
+        assert_eq!(words, ["picture 1 on page 3", "page 3", "picture 1 on page 3 of revision 1", "frame 2", ""]);
         assert!(PartId::WHOLE < PartId::new("k2") && PartId::new("k2") < PartId::new("k10"));
     }
 }

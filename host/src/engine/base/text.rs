@@ -1,5 +1,6 @@
-//! Text from a user, a file name or a server, made safe to show; and small helpers for our own sentences.
+//! Text from a user, a file name or a server, made safe to show.
 
+pub use super::wording::{count, count_of_gaps, in_sentence, listed};
 use crate::engine::base::{Result, is_hidden};
 use std::path::Path;
 
@@ -45,23 +46,4 @@ pub fn serialize_path<S: serde::Serializer>(path: &Path, serializer: S) -> Resul
 
 pub fn serialize_paths<S: serde::Serializer>(paths: &[std::path::PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(paths.iter().map(|path| shown_path(path)))
-}
-
-/// "1 row", "2 rows".
-pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    let number = number.try_into().unwrap_or(u64::MAX);
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// Counts what was not examined, of which some may be whole files and some parts.
-pub fn count_of_gaps(number: usize) -> String {
-    if number == 1 { "1 file or part".into() } else { format!("{number} files or parts") }
-}
-
-/// "a, b and c".
-pub fn listed<T: AsRef<str>>(items: &[T]) -> String {
-    match &items.iter().map(T::as_ref).collect::<Vec<_>>()[..] {
-        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
-        few => few.concat(),
-    }
 }

@@ -1,6 +1,7 @@
 //! The operations that take a picture or a container alike, and turn to the component that can read it.
 
-use crate::engine::base::{Code, Error, Input, PartId, Result};
+use super::parts::placement;
+use crate::engine::base::{Code, Error, Input, PartId, Result, Whereabouts};
 use crate::engine::file::{
     Algorithm, Bills, Comparison, DiffOptions, Difference, DocumentFacts, DocumentKind, Exif, Hashes, MAX_TAGS,
     POSITIONS_WITHHELD, Tags, View, ViewKind, ViewOptions, older_digests,
@@ -125,16 +126,10 @@ impl Engine {
         }
     }
 
-    /// Says when the outermost e-mail around a part was sent, in seconds since 1970. That is the one that was received; a
-    /// message that it forwards could say anything.
+    /// Says when the outermost e-mail around a part was sent, in seconds since 1970.
     pub(crate) fn sent(&self, file: &Input, part: &PartId) -> Result<Option<i64>> {
-        for container in part.containers() {
-            let Some(document) = self.exif(&self.open_part(file, &container)?)?.document else { continue };
-            if document.kind() == DocumentKind::Mail {
-                let sent = document.created.and_then(|text| chrono::DateTime::parse_from_rfc3339(&text).ok());
-                return Ok(sent.map(|time| time.timestamp()));
-            }
-        }
-        Ok(None)
+        let whereabouts: Whereabouts = self.unpack(file, |unpacker| placement(unpacker, part))?.lift()?;
+        let sent = whereabouts.mail.and_then(|mail| chrono::DateTime::parse_from_rfc3339(&mail.sent?).ok());
+        Ok(sent.map(|time| time.timestamp()))
     }
 }

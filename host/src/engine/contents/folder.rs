@@ -71,6 +71,10 @@ impl Folder {
         Self { is_as_indexed: true, ..self }
     }
 
+    pub(crate) fn exclusions(&self) -> impl Iterator<Item = &str> {
+        self.excluded.iter().map(glob::Pattern::as_str)
+    }
+
     pub(crate) fn has_exclusions(&self) -> bool {
         !self.excluded.is_empty() || !self.holes.is_empty()
     }

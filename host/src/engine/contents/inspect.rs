@@ -1,41 +1,90 @@
 //! Inspects any file. One that is no picture is inspected itself, and then what it holds.
 
-use crate::engine::base::{Input, PartId, Result};
-use crate::engine::contents::{Item, RemarkKind, Scope, Visited, Visitor};
+use crate::engine::base::{Deadline, Input, PartId, Result};
+use crate::engine::contents::{Item, Remark, RemarkKind, Scope, Visited, Visitor};
 use crate::engine::file::{ContentFindings, Depth, DocumentChecks, Inspection};
 use crate::engine::sandbox::{Engine, Lift};
+use std::collections::HashMap;
+use std::time::Instant;
 
 /// So many pictures of one file are inspected, and as many documents. A review takes all, and keeps its work.
 const MAX_INSPECTED: usize = 64;
 
-/// Gives None for the pictures beyond the limit, which are then not taken out.
-struct PictureInspector {
+/// These are the parts of one file that have been inspected, from which a later call goes on.
+#[derive(Clone, Default)]
+pub struct InspectedParts {
+    /// This is the digest of that file.
+    sha256: String,
+    inspections: HashMap<PartId, Inspection>,
+}
+
+/// Its value is false for the pictures beyond the limit, which are then not taken out.
+struct PartInspector<'a> {
     engine: Engine,
     depth: Depth,
     count: usize,
+    deadline: Deadline,
+    done: &'a mut HashMap<PartId, Inspection>,
 }
 
-impl Visitor for PictureInspector {
-    type Value = Option<Inspection>;
+impl Visitor for PartInspector<'_> {
+    type Value = bool;
 
-    fn visit(&mut self, _: &Item, input: &Input) -> Result<Visited<Self::Value>> {
-        Ok(Visited {
-            value: Some(self.engine.inspect_picture(input, self.depth)?),
-            has_parts: false,
-            may_change: false,
-        })
+    fn visit(&mut self, item: &Item, input: &Input) -> Result<Visited<bool>> {
+        self.done.insert(item.part.clone(), self.engine.inspect_picture(input, self.depth)?);
+        Ok(Visited { value: true, has_parts: false, may_change: false })
     }
 
-    fn recall(&mut self, _: &Item) -> Result<Option<Self::Value>> {
+    fn deadline(&self) -> Option<&Deadline> {
+        Some(&self.deadline)
+    }
+
+    fn recall(&mut self, item: &Item) -> Result<Option<bool>> {
         self.count += 1;
-        Ok((self.count > MAX_INSPECTED).then_some(None))
+        Ok(if self.count > MAX_INSPECTED { Some(false) } else { self.done.contains_key(&item.part).then_some(true) })
     }
 }
 
-fn beyond_the_limit() -> String {
-    format!(
+impl PartInspector<'_> {
+    /// Inspects a document within `file`, and gives a remark instead if it does not.
+    fn inspect_inner(&mut self, file: &Input, part: &PartId, is_signed: bool) -> Result<Option<Remark>> {
+        if self.done.contains_key(part) {
+            return Ok(None);
+        } else if self.deadline.has_passed() {
+            return Ok(Some(Remark::left(part)));
+        }
+        let inner = self.engine.open_part(file, part);
+        match inner.and_then(|inner| self.engine.inspect_document(&inner, self.depth, is_signed)) {
+            Ok(inspection) => self.done.insert(part.clone(), inspection),
+            Err(error) => return Ok(Some(Remark::new(part, RemarkKind::Gap, error.unless_fatal()?.message))),
+        };
+        self.deadline.note_work();
+        Ok(None)
+    }
+}
+
+fn beyond_the_limit(part: &PartId) -> Remark {
+    let text = format!(
         "An inspection takes {MAX_INSPECTED} pictures and as many documents of one file. Name this part, or review the folder."
-    )
+    );
+    Remark::new(part, RemarkKind::Gap, text)
+}
+
+/// `parts` are those of `done` that count, in the order of the file. `outer` is the file's own id.
+fn content_findings(outer: &PartId, parts: &[PartId], done: &InspectedParts, remarks: Vec<Remark>) -> ContentFindings {
+    let mut contents = ContentFindings::default();
+    for remark in remarks {
+        contents.left_count += usize::from(remark.kind == RemarkKind::Pending);
+        if remark.is_gap() {
+            contents.add_gap(&outer.join(&remark.part), remark.text);
+        } else if remark.kind == RemarkKind::Sampled {
+            contents.add_sampling(remark.text);
+        }
+    }
+    for (part, inspection) in parts.iter().filter_map(|part| Some((part, done.inspections.get(part)?))) {
+        contents.add(&outer.join(part), inspection);
+    }
+    contents
 }
 
 impl Engine {
@@ -57,48 +106,54 @@ impl Engine {
         )
     }
 
-    fn inspect_with_contents(&self, input: &Input, depth: Depth) -> Result<Inspection> {
-        let mut inspector = PictureInspector { engine: self.in_bulk(), depth, count: 0 };
+    fn inspect_with_contents(
+        &self,
+        input: &Input,
+        depth: Depth,
+        end: Option<Instant>,
+        done: &mut InspectedParts,
+    ) -> Result<Inspection> {
+        if done.sha256 != input.digest()? {
+            *done = InspectedParts { sha256: input.digest()?.into(), ..InspectedParts::default() };
+        }
+        let (engine, deadline) = (self.in_bulk(), Deadline::at(end));
+        let mut inspector = PartInspector { engine, depth, count: 0, deadline, done: &mut done.inspections };
         let walked = self.walk(Ok(input.clone()), Scope::DistinctPictures, &mut inspector)?;
-        let is_signed = |part: &PartId| {
-            walked.remarks.iter().any(|remark| remark.kind == RemarkKind::Signed && remark.part == *part)
-        };
+        let of_kind = |kind| walked.remarks.iter().filter(move |remark| remark.kind == kind).map(|remark| &remark.part);
+        let is_signed = |part: &PartId| of_kind(RemarkKind::Signed).any(|signed| signed == part);
         let inspection = self.inspect_document(input, depth, is_signed(&PartId::WHOLE))?;
-        let (mut contents, outer) = (ContentFindings::default(), input.part_id());
-        for remark in &walked.remarks {
-            let part = outer.join(&remark.part);
-            match remark.kind {
-                RemarkKind::Document if remark.part.is_whole() => {}
-                RemarkKind::Document if contents.document_count >= MAX_INSPECTED => {
-                    contents.add_gap(&part, beyond_the_limit())
-                }
-                RemarkKind::Document => {
-                    let inner = self.open_part(input, &remark.part);
-                    match inner
-                        .and_then(|inner| inspector.engine.inspect_document(&inner, depth, is_signed(&remark.part)))
-                    {
-                        Ok(inner) => contents.add(&part, inner),
-                        Err(error) => contents.add_gap(&part, error.unless_fatal()?.message),
-                    }
-                }
-                RemarkKind::Sampled => contents.add_sampling(remark.text.clone()),
-                _ if remark.is_gap() => contents.add_gap(&part, remark.text.clone()),
-                _ => {}
+
+        let (mut parts, mut remarks) = (Vec::new(), walked.remarks.clone());
+        for part in of_kind(RemarkKind::Document).filter(|part| !part.is_whole()) {
+            if parts.len() < MAX_INSPECTED {
+                remarks.extend(inspector.inspect_inner(input, part, is_signed(part))?);
+                parts.push(part.clone());
+            } else {
+                remarks.push(beyond_the_limit(part));
             }
         }
-        for (item, picture) in walked.items {
-            match picture {
-                Some(picture) => contents.add(&outer.join(&item.part), picture),
-                None => contents.add_gap(&outer.join(&item.part), beyond_the_limit()),
-            }
+        for (item, is_inspected) in &walked.items {
+            if *is_inspected { parts.push(item.part.clone()) } else { remarks.push(beyond_the_limit(&item.part)) }
         }
-        Ok(Inspection { contents: Some(contents), ..inspection }.summed_up())
+        let contents = content_findings(&input.part_id(), &parts, done, remarks);
+        self.sum_up(Inspection { contents: Some(contents), ..inspection })
     }
 
     /// Runs every check of this depth. One that fails is `not_applicable`, with a warning.
     pub fn inspect(&self, input: &Input, depth: Depth) -> Result<Inspection> {
+        self.inspect_until(input, depth, None, &mut InspectedParts::default())
+    }
+
+    /// Does the same, but begins no part of the file after `end`. It goes on from `done`, and adds to that.
+    pub(crate) fn inspect_until(
+        &self,
+        input: &Input,
+        depth: Depth,
+        end: Option<Instant>,
+        done: &mut InspectedParts,
+    ) -> Result<Inspection> {
         match self.inspect_picture(input, depth) {
-            Err(error) if error.details.is_container => self.inspect_with_contents(input, depth),
+            Err(error) if error.details.is_container => self.inspect_with_contents(input, depth, end, done),
             outcome => outcome,
         }
     }

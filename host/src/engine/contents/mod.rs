@@ -17,6 +17,8 @@ pub use counts::{Account, Sampled, ScanCounts, Skipped, SkippedKind};
 #[cfg(feature = "app")]
 pub use folder::open_file;
 pub use folder::{Folder, compile_glob, unopened};
+#[cfg(feature = "app")]
+pub use inspect::InspectedParts;
 pub use parts::{Container, Part, PartKind, Parts, Unreadable};
 pub use remark::{Remark, RemarkKind};
 pub use scope::{Item, Scope};

@@ -4,7 +4,7 @@ use super::listing::Listing;
 use super::remark::RemarkKind;
 use super::unpacker::{StepError, Unpacker};
 use crate::engine::base::text::printable;
-use crate::engine::base::{Input, Origin, PartId, Result, Role, Size};
+use crate::engine::base::{Error, Input, Mail, Origin, PartId, Result, Role, Size, Whereabouts};
 use crate::engine::sandbox::api::unpacking;
 use crate::engine::sandbox::{Engine, Lane, Lift, lift_enum};
 use serde::{Deserialize, Serialize};
@@ -128,23 +128,43 @@ pub struct Parts {
     pub warnings: Vec<String>,
 }
 
+impl Lift<Whereabouts> for unpacking::Placement {
+    fn lift(self) -> Result<Whereabouts> {
+        let mail = |mail: unpacking::Properties| {
+            Ok::<_, Error>(Mail { sender: mail.author.lift()?, sent: mail.created.lift()? })
+        };
+        Ok(Whereabouts {
+            names: self.outer_names.lift()?,
+            seconds: self.seconds.lift()?,
+            mail: self.mail.map(mail).transpose()?,
+        })
+    }
+}
+
+pub(super) fn placement(unpacker: &mut Unpacker, id: &PartId) -> Result<unpacking::Placement, StepError> {
+    unpacker.call(|methods, store, document| methods.call_placement(store, document, id.as_str()))
+}
+
 /// Takes a part out. With `alone`, a later frame comes without its file and that file's metadata.
 pub(super) fn extract(unpacker: &mut Unpacker, file: &Input, id: &PartId, alone: bool) -> Result<Input, StepError> {
     unpacker.store.data_mut().is_copied_out = true;
     let extract =
         unpacker.call(|methods, store, document| methods.call_extract(store, document, id.as_str(), alone))?;
     let name: Option<String> = extract.name.lift()?;
-    let mut part = unpacker.engine.hold(extract.bytes)?.named(name.unwrap_or_default());
+    let mut part = unpacker.engine.hold(extract.bytes)?.named(name.as_deref().unwrap_or_default());
     if let Some(frame) = extract.frame {
         part = part.frame(frame);
     }
     if extract.is_video_frame {
         part.role = Role::VideoFrame;
     }
-    part.orientation =
-        unpacker.call(|methods, store, document| methods.call_orientation(store, document, id.as_str()).map(Ok))?;
+    let placement = placement(unpacker, id)?;
+    part.orientation = placement.orientation;
+    let mut whereabouts = file.whereabouts().join(placement.lift()?);
+    whereabouts.names.extend(name);
     let (note, omissions) = (extract.note.lift()?, Vec::new());
-    part.origin = Some(Arc::new(Origin { file: file.clone(), part: file.part_id().join(id), note, omissions }));
+    part.origin =
+        Some(Arc::new(Origin { file: file.clone(), part: file.part_id().join(id), note, omissions, whereabouts }));
     Ok(part)
 }
 

@@ -1,6 +1,6 @@
 //! What the walk has to say of a file or a part besides the pictures that it has examined.
 
-use crate::engine::base::PartId;
+use crate::engine::base::{Deadline, PartId};
 use serde::{Deserialize, Serialize};
 
 /// The index stores these by their places, so a new one goes at the end.
@@ -10,7 +10,7 @@ pub enum RemarkKind {
     Gap,
     /// It is a gap, and a file that someone has sent as such, whose bytes can still be held against others.
     Undecoded,
-    /// It is a gap, because no scan has finished reading it.
+    /// It is a gap, because no call has finished reading it.
     Pending,
     /// It was examined, and there is nothing to look at.
     NoPicture,
@@ -35,6 +35,11 @@ pub struct Remark {
 impl Remark {
     pub fn new(part: &PartId, kind: RemarkKind, text: impl Into<String>) -> Self {
         Self { part: part.clone(), kind, text: text.into() }
+    }
+
+    /// Names something that the call had no time for.
+    pub fn left(part: &PartId) -> Self {
+        Self::new(part, RemarkKind::Pending, Deadline::LEFT)
     }
 
     pub fn is_gap(&self) -> bool {

@@ -7,7 +7,7 @@ use super::parts::extract;
 use super::remark::{Remark, RemarkKind};
 use super::scope::{Item, Scope};
 use super::unpacker::{StepError, Unpacker, Work};
-use crate::engine::base::{Error, Input, PartId, Result};
+use crate::engine::base::{Deadline, Error, Input, PartId, Result};
 use crate::engine::contents::PartKind;
 use crate::engine::sandbox::{Engine, Lane};
 use serde::{Deserialize, Serialize};
@@ -40,6 +40,11 @@ pub trait Visitor {
     /// A visitor that decodes nothing is not held to the limit on a file's pixels.
     fn decodes(&self) -> bool {
         true
+    }
+
+    /// Once it has passed, the items that are not known already are named as left.
+    fn deadline(&self) -> Option<&Deadline> {
+        None
     }
 
     /// Gives the value for a part that is known already, which is then not taken out.
@@ -122,6 +127,27 @@ impl<V: Visitor> Walk<'_, V> {
 
     /// Gives None where it has left a gap. A picture that fails may have both a gap and the value of its bytes.
     fn visit_item(&mut self, item: &Item, input: &Input) -> Result<Option<V::Value>> {
+        if self.is_late() {
+            return Ok(self.leave(item));
+        }
+        let value = self.visit_in_time(item, input);
+        if let Some(deadline) = self.visitor.deadline() {
+            deadline.note_work();
+        }
+        value
+    }
+
+    fn is_late(&self) -> bool {
+        self.visitor.deadline().is_some_and(Deadline::has_passed)
+    }
+
+    fn leave(&mut self, item: &Item) -> Option<V::Value> {
+        self.contents.may_be_remembered = false;
+        self.contents.remarks.push(Remark::left(&item.part));
+        None
+    }
+
+    fn visit_in_time(&mut self, item: &Item, input: &Input) -> Result<Option<V::Value>> {
         if item.is_picture {
             match self.visitor.visit(item, input) {
                 Ok(visited) => return Ok(Some(self.contents.accept(visited))),
@@ -187,6 +213,10 @@ impl<V: Visitor> Walk<'_, V> {
     fn take_out_and_visit(&mut self, parts: &[&Item]) -> Result<Vec<Option<V::Value>>> {
         let mut values = Vec::new();
         while values.len() < parts.len() {
+            if self.is_late() {
+                values.push(self.leave(parts[values.len()]));
+                continue;
+            }
             let mut batch = Batch { file: self.file, parts: &parts[values.len()..], taken: Vec::new(), bytes: 0 };
             if let Err(error) = self.engine.work_through(Lane::Analysis, self.file, &mut batch) {
                 batch.taken.resize(batch.parts.len(), Err(error.unless_fatal()?));

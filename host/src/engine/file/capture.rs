@@ -1,9 +1,9 @@
 //! What a file says of how it was made.
 
 use crate::engine::base::{Input, MetadataSidecar, Result};
-use crate::engine::file::Exif;
-use crate::engine::sandbox::api::metadata;
-use crate::engine::sandbox::{Engine, Lane, Lift, ensure, lift_enum};
+use crate::engine::file::{Exif, NamedDate, Namer};
+use crate::engine::sandbox::api::{checking, metadata};
+use crate::engine::sandbox::{Engine, Lane, Lift, ensure, lift_enum, lift_record};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -60,6 +60,21 @@ pub enum CaptureSource {
     TakeoutSidecar,
 }
 
+/// The nearest town of over 5,000 people, from GeoNames.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "app", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Town {
+    /// It may be that of a city's district.
+    pub name: String,
+    /// It has two letters, as in ISO 3166.
+    pub country: String,
+    /// This is measured to its middle.
+    pub distance_km: f64,
+}
+
+lift_record!(checking::Town => Town { name, country, distance_km });
+
 pub const POSITIONS_WITHHELD: &str = "The policy withholds positions and places.";
 
 /// Camera, time and place as the file records them. Unknown is null. Anyone can write metadata.
@@ -73,10 +88,15 @@ pub struct Capture {
     pub lens: Option<String>,
     /// ISO 8601, with the offset if that is known. It may be a date alone. `Z` is UTC, at an unknown local offset.
     pub taken: Option<String>,
+    /// This is the date in the file's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub named_date: Option<NamedDate>,
     /// Devices without a fix write 0, 0.
     pub position: Option<Position>,
     /// This links to a map of the position. It is text only: nothing is fetched.
     pub map_url: Option<String>,
+    /// This is the town that is nearest to the position.
+    pub near: Option<Town>,
     /// These are names of places, as someone wrote them.
     pub place: Option<String>,
     /// This is the camera body's.
@@ -85,6 +105,12 @@ pub struct Capture {
     pub shutter_count: Option<u32>,
     /// This is the name that was set in the camera.
     pub owner: Option<String>,
+    /// This is what someone wrote about the picture.
+    pub caption: Option<String>,
+    /// This is the agency, or the notice of copyright.
+    pub credit: Option<String>,
+    /// This is the photographer.
+    pub author: Option<String>,
     /// This says whether the file calls itself one.
     pub is_screenshot: bool,
     /// That it is a screenshot, or has no camera data.
@@ -145,6 +171,39 @@ impl Capture {
         Self { camera, lens: exif.lens_model.clone(), taken, position, ..Self::default() }.explained()
     }
 
+    pub(super) fn with_details(self, details: &metadata::Details) -> Result<Self> {
+        let metadata::Details { caption, credit, author, .. } = details.clone();
+        Ok(Self { caption: caption.lift()?, credit: credit.lift()?, author: author.lift()?, ..self })
+    }
+
+    fn with_name(self, name: Option<&str>) -> Self {
+        let named_date = name.and_then(NamedDate::of);
+        let is_screenshot =
+            self.is_screenshot || named_date.as_ref().is_some_and(|named| named.by == Namer::Screenshot);
+        Self { named_date, is_screenshot, ..self }.explained()
+    }
+
+    /// Gives it as a component takes it, without its sources.
+    pub(super) fn lowered(&self) -> metadata::Capture {
+        let Self { camera, lens, taken, position, place, serial_number, shutter_count, owner, is_screenshot, .. } =
+            self.clone();
+        let position = position.map(|Position { latitude, longitude }| metadata::Position { latitude, longitude });
+        let (sources, warnings) = Default::default();
+        metadata::Capture {
+            camera,
+            lens,
+            taken,
+            position,
+            place,
+            serial_number,
+            shutter_count,
+            owner,
+            is_screenshot,
+            sources,
+            warnings,
+        }
+    }
+
     fn explained(self) -> Self {
         let map_url = self.position.filter(|position| position.is_place()).map(|Position { latitude, longitude }| {
             format!("https://www.openstreetmap.org/?mlat={latitude:.5}&mlon={longitude:.5}")
@@ -203,7 +262,7 @@ impl Engine {
         self.with_sidecars(Capture::of_video(exif), video)
     }
 
-    /// Completes a capture from the sidecars that a photo library has put beside the file.
+    /// Completes a capture from the file's name, and from the sidecars that a photo library has put beside it.
     pub(crate) fn with_sidecars(&self, mut capture: Capture, input: &Input) -> Result<Capture> {
         /// An editor's history can make some megabytes of XMP. The date and the place are then still within this.
         const MAX_BYTES: u64 = 32 << 20;
@@ -220,6 +279,7 @@ impl Engine {
                 Err(error) => capture.warnings.push(format!("A sidecar was not read. {}", error.unless_fatal()?)),
             }
         }
+        let capture = capture.with_name(input.name.as_deref());
         Ok(if self.withholds_positions { capture.without_position() } else { capture })
     }
 }

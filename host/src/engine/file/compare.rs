@@ -58,6 +58,11 @@ pub struct Transform {
 }
 
 impl Transform {
+    /// Gives the nine numbers of `homography`, whichever kind of map it is.
+    pub(crate) fn projective(&self) -> Option<[f64; 9]> {
+        self.homography.clone().unwrap_or_else(|| [&self.matrix[..], &[0.0, 0.0, 1.0]].concat()).try_into().ok()
+    }
+
     /// Gives what it does, besides cropping.
     pub(crate) fn in_words(&self) -> Vec<String> {
         let mut words = Vec::new();

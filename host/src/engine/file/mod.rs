@@ -10,12 +10,13 @@ mod fingerprint;
 mod hashes;
 mod inspect;
 mod metadata;
+mod named_date;
 mod pages;
 mod session;
 mod view;
 
 pub use bills::{Bills, Sameness};
-pub use capture::{Capture, CaptureSource, POSITIONS_WITHHELD, Position};
+pub use capture::{Capture, CaptureSource, POSITIONS_WITHHELD, Position, Town};
 pub use compare::{Comparison, Match, Measurements, Relation, Side, Transform, Verdict};
 #[cfg(feature = "app")]
 pub use credentials::trust;
@@ -23,13 +24,15 @@ pub use credentials::{Action, Credentials, CredentialsFault, CredentialsState, I
 #[cfg(feature = "app")]
 pub use diff::DEFAULT_THRESHOLD;
 pub use diff::{
-    ChangedRegion, DiffOptions, Difference, Move, Offset, PageChange, PageStatus, Shift, ShiftKind, TextChange,
+    ChangedRegion, DiffOptions, Difference, Move, Offset, Overlaid, PageChange, PageStatus, Shift, ShiftKind,
+    TextChange,
 };
 pub use fingerprint::{Fingerprint, History, Keys, Traits};
 pub use hashes::{Algorithm, Hashes, checked_hex, older_digests};
 pub use inspect::{
     ContentFindings, Depth, DocumentChecks, Evidence, EvidenceValue, Finding, Inspection, Outcome, PartFinding,
-    PartGap, Weight, in_sentence,
+    PartGap, Weight,
 };
 pub use metadata::{DocumentFacts, DocumentKind, Exif, Facts, Gps, MAX_TAGS, Tag, Tags};
+pub use named_date::{NamedDate, Namer};
 pub use view::{MAX_VIEW_SIDE, Picture, View, ViewKind, ViewOptions};

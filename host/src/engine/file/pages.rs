@@ -64,7 +64,8 @@ impl PageSession<'_> {
         let drawn = self.unless_refused(drawn)?;
         let (picture, omissions): (Picture, Vec<String>) = (drawn.picture.lift()?, drawn.omissions.lift()?);
         let (mut page, part) = (self.engine.hold(picture.bytes)?, pdf.input.part_id().join(&PartId::of_page(number)));
-        page.origin = Some(Arc::new(Origin { file: pdf.input.clone(), part, note: Some(DRAWN.into()), omissions }));
+        let (file, whereabouts) = (pdf.input.clone(), pdf.input.whereabouts());
+        page.origin = Some(Arc::new(Origin { file, part, note: Some(DRAWN.into()), omissions, whereabouts }));
         Ok(page)
     }
 

@@ -1,9 +1,11 @@
 //! Pictures for a person or a model to look at.
 
+use super::session::{Session, Step};
 use crate::engine::base::{Input, Region, Result, Size};
 use crate::engine::sandbox::api::viewing;
 use crate::engine::sandbox::{Engine, Lane, Lift, api, ensure};
 use serde::{Deserialize, Serialize};
+use wasmtime::component::ResourceAny;
 
 /// MCP clients accept this many pixels a side, and this many bytes before base64.
 pub const MAX_VIEW_SIDE: u32 = 1568;
@@ -61,6 +63,12 @@ pub enum ViewKind {
     Noise,
     /// JPEG ghosts
     Ghost,
+    /// All levels at high contrast
+    LevelSweep,
+    /// The direction in which it gets brighter
+    Gradient,
+    /// The lesser principal components of the colours
+    Pca,
 }
 
 impl ViewKind {
@@ -73,6 +81,9 @@ impl ViewKind {
             Self::Ela => "ela",
             Self::Noise => "noise",
             Self::Ghost => "ghost",
+            Self::LevelSweep => "level_sweep",
+            Self::Gradient => "gradient",
+            Self::Pca => "pca",
         }
     }
 }
@@ -89,7 +100,7 @@ pub struct ViewOptions {
     pub max_side: u32,
     /// This asks for a PNG, of any length. Otherwise a PNG or JPEG under 700 KB as base64.
     pub png: bool,
-    /// The map of `ela` or `noise` is multiplied by this, from 1 to 100. None scales `ela` to its content.
+    /// The map of `ela`, `noise` or `level_sweep` is multiplied by this, from 1 to 100. None scales `ela` to its content.
     pub gain: Option<u8>,
     /// `ela` saves at this JPEG quality, from 1 to 100. None is 90.
     pub quality: Option<u8>,
@@ -130,38 +141,57 @@ pub struct View {
     pub warnings: Vec<String>,
 }
 
+fn render(session: &mut Session, image: ResourceAny, input: &Input, options: &ViewOptions) -> Step<View> {
+    let request = viewing::ViewOptions {
+        view: options.kind.name().into(),
+        region: options.region.map(Into::into),
+        max_side: options.max_side,
+        png: options.png,
+        boxes: None,
+    };
+    let tuning = api::examining::Tuning { gain: options.gain, quality: options.quality };
+    session.store.set_hostcall_fuel(MAX_VIEW_BYTES);
+    let shown = session.images().call_render(&mut *session.store, image, &request, tuning)??;
+    let picture: Picture = shown.picture.lift()?;
+    ensure(if options.png { picture.is_png() } else { picture.fits_inline() })?;
+    let (region, boxes): (Region, Vec<Region>) = (shown.region.lift()?, shown.boxes.lift()?);
+    ensure(session.facts(image, input)?.upright_size().holds_all(boxes.iter().chain([&region])))?;
+    Ok(View {
+        view: options.kind,
+        region,
+        picture_size: picture.size,
+        boxes,
+        parts: Vec::new(),
+        how_to_read: shown.how_to_read.lift()?,
+        how_it_misleads: shown.how_it_misleads.lift()?,
+        picture,
+        warnings: shown.warnings.lift()?,
+    })
+}
+
 impl Engine {
     pub(crate) fn view_image(&self, input: &Input, options: &ViewOptions) -> Result<View> {
-        let request = viewing::ViewOptions {
-            view: options.kind.name().into(),
-            region: options.region.map(Into::into),
-            max_side: options.max_side,
-            png: options.png,
-            boxes: None,
-        };
-        let tuning = api::examining::Tuning { gain: options.gain, quality: options.quality };
         let lane =
             if matches!(options.kind, ViewKind::Findings | ViewKind::Ghost) { Lane::Analysis } else { Lane::Decoding };
-        let (shown, facts) = self.analyse(lane, |session| {
+        self.analyse(lane, |session| {
             let image = session.open_for_pixels(input, false)?;
-            session.store.set_hostcall_fuel(MAX_VIEW_BYTES);
-            let shown = session.images().call_render(&mut *session.store, image, &request, tuning)??;
-            Ok((shown, session.facts(image, input)?))
-        })?;
-        let picture: Picture = shown.picture.lift()?;
-        ensure(if options.png { picture.is_png() } else { picture.fits_inline() })?;
-        let (region, boxes): (Region, Vec<Region>) = (shown.region.lift()?, shown.boxes.lift()?);
-        ensure(facts.upright_size().holds_all(boxes.iter().chain([&region])))?;
-        Ok(View {
-            view: options.kind,
-            region,
-            picture_size: picture.size,
-            boxes,
-            parts: Vec::new(),
-            how_to_read: shown.how_to_read.lift()?,
-            how_it_misleads: shown.how_it_misleads.lift()?,
-            picture,
-            warnings: shown.warnings.lift()?,
+            render(session, image, input, options)
+        })
+    }
+
+    /// Shows regions from one decoding, each at its own size unless that is over the limit for a view.
+    pub(crate) fn view_regions(&self, input: &Input, regions: &[Region]) -> Result<Vec<View>> {
+        if regions.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.analyse(Lane::Decoding, |session| {
+            let (image, mut views) = (session.open_for_pixels(input, false)?, Vec::new());
+            for &region in regions {
+                let max_side = region.width.max(region.height).min(MAX_VIEW_SIDE);
+                let options = ViewOptions { region: Some(region), max_side, ..ViewOptions::new(ViewKind::Plain) };
+                views.push(render(session, image, input, &options)?);
+            }
+            Ok(views)
         })
     }
 }

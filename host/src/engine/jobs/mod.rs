@@ -9,5 +9,6 @@ pub use duplicates::{Duplicates, FoundFile, Group, Link, Repeated, Search};
 pub use folder_diff::{FolderDiff, Masks, PairDiff, PairStatus};
 pub use lists::{HashList, ListMatch, ListMatches, Tolerance};
 pub use review::{
-    CaptureFacts, CopyPlace, Flag, Incident, Moment, Review, ReviewOptions, ReviewedFile, SharedCamera, Vicinity,
+    CaptureFacts, Claim, CopyPlace, Flag, Frame, Incident, Incidents, Moment, PictureOrigin, QuotedChange, Review,
+    ReviewOptions, ReviewedFile, SharedCamera, Vicinity,
 };

@@ -17,6 +17,7 @@ mod bindings {
                 export forensics:image/tiling@0.1.0;
                 export forensics:image/relating@0.1.0;
                 export forensics:image/examining@0.1.0;
+                export forensics:image/reporting@0.1.0;
                 export forensics:image/unpacking@0.1.0;
                 export forensics:image/drawing@0.1.0;
                 export forensics:image/credentials@0.1.0;
@@ -29,8 +30,8 @@ mod bindings {
 }
 
 pub use bindings::exports::forensics::image::{
-    checking, credentials, diffing, drawing, examining, hashing, inspection, matching, metadata, relating, tiling,
-    unpacking, verifying, viewing,
+    checking, credentials, diffing, drawing, examining, hashing, inspection, matching, metadata, relating, reporting,
+    tiling, unpacking, verifying, viewing,
 };
 pub use bindings::forensics::image::types::{Bill, Failure, PairFailure, Picture, Raster, Region, Size, Tile};
 

@@ -35,6 +35,8 @@ pub enum Asked {
     AtFullDepth,
     OfPdfs,
     WhereCredentialsMayBe,
+    /// It is asked last, about a picture or a video whose position is known from any source.
+    WithPosition,
 }
 
 /// Something that a component is given. Without any it has only the arguments of its calls.

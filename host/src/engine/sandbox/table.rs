@@ -38,4 +38,11 @@ components! {
         memory_divisor: 1,
         imports: "clocks/monotonic-clock clocks/wall-clock filesystem/preopens filesystem/types random/random",
     }
+    PLACES = "places" {
+        title: "places",
+        purpose: Purpose::Checks(Asked::WithPosition),
+        grants: &[],
+        memory_divisor: 1,
+        imports: "",
+    }
 }

@@ -30,6 +30,11 @@ impl<'a> Wanted<'a> {
         let sha256 = picture.filter(|input| input.frame == 0).and_then(Input::sha256).map(String::from);
         Self { keys: print.keys(), data: print.data, sha256, open: Box::new(move || Ok(picture.cloned())) }
     }
+
+    /// Gives the same, for a picture that is taken out of its file again only if it has to be looked at.
+    pub fn opened_by(self, sha256: Option<String>, open: impl Fn() -> Result<Input> + Sync + 'a) -> Self {
+        Self { sha256, open: Box::new(move || open().map(Some)), ..self }
+    }
 }
 
 /// A picture, and how it matches the image that was searched for.

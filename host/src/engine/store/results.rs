@@ -1,7 +1,7 @@
 //! Keeps what a job has worked out about each file, so that a second run, or one after a cancellation, goes on from there.
 
 use super::database::ResultRow;
-use crate::engine::base::{Input, PartId, Result};
+use crate::engine::base::{Deadline, Input, PartId, Result};
 use crate::engine::contents::{Contents, FolderFile, Item, Scope, Visited, Visitor};
 use crate::engine::store::Scan;
 use serde::{Serialize, de::DeserializeOwned};
@@ -28,23 +28,39 @@ struct Remembering<'a, V, F> {
     is_current: F,
 }
 
+impl<V: Visitor<Value: Serialize>, F> Remembering<'_, V, F> {
+    fn keep(&self, item: &Item, visited: &Visited<V::Value>) -> Result<()> {
+        if visited.may_change || item.part.is_whole() {
+            return Ok(());
+        }
+        self.scan.keep(self.file, &item.part, self.key, &visited.value)
+    }
+}
+
 impl<V: Visitor<Value: Serialize + DeserializeOwned>, F: Fn(&V::Value) -> bool> Visitor for Remembering<'_, V, F> {
     type Value = V::Value;
 
     fn visit(&mut self, item: &Item, input: &Input) -> Result<Visited<V::Value>> {
         let visited = self.visitor.visit(item, input)?;
-        if !visited.may_change && !item.part.is_whole() {
-            self.scan.keep(self.file, &item.part, self.key, &visited.value)?;
-        }
+        self.keep(item, &visited)?;
         Ok(visited)
     }
 
     fn visit_bytes(&mut self, item: &Item, input: &Input) -> Result<Option<Visited<V::Value>>> {
-        self.visitor.visit_bytes(item, input)
+        let visited = self.visitor.visit_bytes(item, input)?;
+        // The bytes of a picture that failed say nothing of the gap that it has left.
+        if let Some(visited) = visited.as_ref().filter(|_| !item.is_picture && self.deadline().is_some()) {
+            self.keep(item, visited)?;
+        }
+        Ok(visited)
     }
 
     fn decodes(&self) -> bool {
         self.visitor.decodes()
+    }
+
+    fn deadline(&self) -> Option<&Deadline> {
+        self.visitor.deadline()
     }
 
     fn recall(&mut self, item: &Item) -> Result<Option<V::Value>> {

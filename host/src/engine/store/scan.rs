@@ -6,7 +6,7 @@ use super::matcher::MATCHER_VERSION;
 use super::members::Members;
 use super::picture::sort_by_place;
 use super::reading::is_current_stamp;
-use crate::engine::base::{Error, Input, PartId, Result};
+use crate::engine::base::{Deadline, Error, Input, PartId, Result};
 use crate::engine::contents::{Account, Folder, FolderFile, Remark, RemarkKind, ScanCounts, Tree, Unlisted, unopened};
 use crate::engine::sandbox::readers_digest;
 use crate::engine::store::{Collection, Image, ImageId, Index, IndexAccess, IndexedPicture, ResultKey};
@@ -71,9 +71,14 @@ impl<'a> Scan<'a> {
         Ok(scan)
     }
 
-    fn walked(access: &IndexAccess<'a>, folder: &'a Folder, is_enough: fn(&Image) -> bool) -> Result<Self> {
+    fn walked(
+        access: &IndexAccess<'a>,
+        folder: &'a Folder,
+        is_enough: fn(&Image) -> bool,
+        deadline: &Deadline,
+    ) -> Result<Self> {
         let mut scan = Self::listed(access, folder)?;
-        scan.update(is_enough)?;
+        scan.update(is_enough, deadline)?;
         scan.finish_erasing()?;
         sort_by_place(&mut scan.pictures);
 
@@ -81,15 +86,15 @@ impl<'a> Scan<'a> {
         Ok(scan)
     }
 
-    /// Lists the folder, and reads what is new, changed or outdated.
-    pub fn of(access: &IndexAccess<'a>, folder: &'a Folder) -> Result<Self> {
-        Self::walked(access, folder, |image| !image.is_outdated)
+    /// Lists the folder, and reads what is new, changed or outdated. A file that is not begun by the deadline is left.
+    pub fn of(access: &IndexAccess<'a>, folder: &'a Folder, deadline: &Deadline) -> Result<Self> {
+        Self::walked(access, folder, |image| !image.is_outdated, deadline)
     }
 
     /// Scans for finding copies. An outdated image is read only once it has one, and the folder may ask for no walk at all.
-    pub fn for_copies(access: &IndexAccess<'a>, folder: &'a Folder) -> Result<Self> {
+    pub fn for_copies(access: &IndexAccess<'a>, folder: &'a Folder, deadline: &Deadline) -> Result<Self> {
         if !folder.is_as_indexed || access.failure.is_some() {
-            return Self::walked(access, folder, |_| true);
+            return Self::walked(access, folder, |_| true, deadline);
         }
         let mut scan = Self::new(access, folder, Tree::default())?;
         scan.take_as_stored()?;
@@ -120,7 +125,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn update(&mut self, is_enough: fn(&Image) -> bool) -> Result<()> {
+    fn update(&mut self, is_enough: fn(&Image) -> bool, deadline: &Deadline) -> Result<()> {
         let mut known = self.index.with(|database| database.files_below(&self.key))?;
         let (files, mut unread, mut outdated) = (std::mem::take(&mut self.files), Vec::new(), Vec::new());
         for file in &files {
@@ -143,14 +148,25 @@ impl<'a> Scan<'a> {
                 outdated.iter().try_for_each(|key| database.clear(key).and_then(|()| database.note_unread(key, None)))
             })?;
         }
-        self.read = unread.len();
-        let read = self.index.engine.for_all("Reading images", &unread, |file| self.read_file(file))?;
-
+        let read = self.index.engine.for_all("Reading images", &unread, |file| {
+            let contents = (!deadline.has_passed()).then(|| self.read_file(file)).transpose();
+            deadline.note_work();
+            contents
+        })?;
+        self.read = read.iter().flatten().count();
         for (file, contents) in unread.into_iter().zip(read) {
-            self.add(file, contents);
+            match contents {
+                Some(contents) => self.add(file, contents),
+                None => self.remarks.push((file.path.clone(), Remark::left(&PartId::WHOLE))),
+            }
         }
         self.files = files;
         Ok(())
+    }
+
+    /// Gives the files that there was no time to read.
+    pub fn left(&self) -> impl Iterator<Item = &PathBuf> {
+        self.remarks.iter().filter(|(_, remark)| remark.kind == RemarkKind::Pending).map(|(path, _)| path)
     }
 
     fn picture_count(&self) -> usize {

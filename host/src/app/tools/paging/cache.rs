@@ -1,4 +1,4 @@
-//! Keeps the last few long results, so that a further page does not repeat the work.
+//! Keeps the last few long results, so that a further page, or a call that goes on from one, does not repeat the work.
 
 use std::any::Any;
 use std::collections::VecDeque;
@@ -28,6 +28,10 @@ impl PageCache {
         let mut all = self.0.lock().expect("no holder panics");
         all.retain(|kept| kept.since.elapsed() < KEPT_FOR);
         all.iter().filter(|kept| kept.key == key).filter_map(|kept| kept.result.clone().downcast().ok()).collect()
+    }
+
+    pub fn forget(&self, key: CallKey) {
+        self.0.lock().expect("no holder panics").retain(|kept| kept.key != key);
     }
 
     pub fn keep(&self, key: CallKey, result: impl Any + Send + Sync) {

@@ -4,7 +4,7 @@ use crate::{Error, Result};
 use serde::Serialize;
 
 /// No result has more lists that are cut into pages.
-const MAX_LISTS: usize = 4;
+const MAX_LISTS: usize = 5;
 
 pub fn json_length(value: &impl Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |text| text.len())

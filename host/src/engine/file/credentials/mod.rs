@@ -207,7 +207,7 @@ impl Engine {
     ) -> wasmtime::Result<Option<Credentials>> {
         let Ok(verifying) = exports!(verifying, store, instance) else { return Ok(None) };
         let report = verifying.call_report_of(&mut *store, checker)?;
-        let summary = verifying.call_summarise(store, &report)?.lift()?;
+        let summary = verifying.call_summary_of(store, checker)?.lift()?;
         let mut credentials = Credentials { summary, ..report.lift()? };
         if credentials.signer.is_some() && self.trust_lists()?.is_empty() {
             credentials.warnings.push(NO_LIST.into());

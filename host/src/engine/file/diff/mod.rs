@@ -1,8 +1,10 @@
 //! What changed between two images, pixel by pixel.
 
+mod overlaid;
 mod pages;
 mod summary;
 
+pub use overlaid::Overlaid;
 pub use pages::{PageChange, PagePair, PageStatus, TextChange};
 
 use crate::engine::base::text::listed;

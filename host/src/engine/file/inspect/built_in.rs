@@ -23,11 +23,12 @@ impl Opened {
         let images = session.images();
         let facts = images.call_facts(&mut *session.store, image)?;
         let capture = images.call_capture(&mut *session.store, image)?;
+        let details = images.call_details(&mut *session.store, image)?;
         Ok(Self {
             facts: Facts::of(facts.clone(), input)?,
-            capture: capture.clone().lift()?,
+            capture: Lift::<Capture>::lift(capture.clone())?.with_details(&details)?,
             may_have_credentials: images.call_may_have_credentials(&mut *session.store, image)?,
-            clues: Clues { facts: Some(facts), capture: Some(capture), pixels: None },
+            clues: Clues { facts: Some(facts), details: Some(details), capture: Some(capture), pixels: None },
         })
     }
 }
@@ -54,8 +55,8 @@ impl Engine {
             }
         }
         let as_answer = |finding| {
-            let (properties, warnings, gaps, page) = Default::default();
-            checking::Answer { findings: vec![finding], properties, warnings, gaps, page }
+            let (properties, warnings, gaps, page, near) = Default::default();
+            checking::Answer { findings: vec![finding], properties, warnings, gaps, page, near }
         };
         checklist.run_waiting(opened.facts.upright_size(), |name| {
             Ok(images.call_run_check(&mut *session.store, image, name)?.map(as_answer))

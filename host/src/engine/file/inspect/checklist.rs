@@ -4,7 +4,7 @@
 //! off and a new instance takes up the rest.
 
 use crate::engine::base::{Code, Error, PartId, Result, Size};
-use crate::engine::file::{Depth, Finding, Outcome};
+use crate::engine::file::{Depth, Finding, Town};
 use crate::engine::sandbox::api::Failure;
 use crate::engine::sandbox::api::{checking, inspection};
 use crate::engine::sandbox::{Engine, Lift, ensure, lift_enum, lift_record};
@@ -45,11 +45,13 @@ pub struct FailedCheck {
 /// This is what the components have answered so far.
 #[derive(Default)]
 pub struct Answers {
+    /// A check may have several, of which `sum_up` keeps one.
     pub findings: Vec<Finding>,
     pub failed: Vec<FailedCheck>,
     /// A signature vouches for these names and values.
     pub signed_properties: Vec<(String, String)>,
     pub warnings: Vec<String>,
+    pub near: Option<Town>,
     /// Each sentence names something that a check could not look at.
     pub gaps: Vec<String>,
     /// This is the subject's id in its file, which starts those of its pages.
@@ -59,15 +61,6 @@ pub struct Answers {
 }
 
 impl Answers {
-    /// Of two answers to one check the later stands, unless the earlier has found something.
-    pub fn add_finding(&mut self, finding: Finding) {
-        match self.findings.iter_mut().find(|earlier| earlier.check == finding.check) {
-            Some(earlier) if earlier.outcome == Outcome::Found => {}
-            Some(earlier) => *earlier = finding,
-            None => self.findings.push(finding),
-        }
-    }
-
     fn add(&mut self, answer: checking::Answer, check: &Check, size: Size) -> Result<()> {
         let findings: Vec<Finding> = answer.findings.lift()?;
         let size = answer.page.map_or(Ok(size), |page| page.size.lift())?;
@@ -76,16 +69,17 @@ impl Answers {
         ensure(findings.first().is_some_and(|finding| finding.check == check.name))?;
         ensure(findings.iter().all(|finding| size.holds_all(finding.regions.iter().chain(&finding.area))))?;
         for finding in findings {
-            self.add_finding(Finding { part: part.clone(), ..finding });
+            self.findings.push(Finding { part: part.clone(), ..finding });
         }
         self.gaps.extend(Lift::<Vec<String>>::lift(answer.gaps)?);
         self.signed_properties.extend(properties);
         self.warnings.extend(warnings);
+        self.near = self.near.take().or(answer.near.lift()?);
         Ok(())
     }
 
     fn add_failure(&mut self, check: Check, error: &Error) {
-        self.add_finding(Finding::failed(&check.name, &check.title, error));
+        self.findings.push(Finding::failed(&check.name, &check.title, error));
         self.failed.push(FailedCheck { title: check.title, error: error.clone() });
     }
 }

@@ -3,7 +3,7 @@
 use super::checklist::{Answers, Checklist, FailedCheck};
 use crate::engine::base::text::printable;
 use crate::engine::base::{Error, Input, Result, Size};
-use crate::engine::file::{Credentials, Depth};
+use crate::engine::file::{Capture, Credentials, Depth};
 use crate::engine::sandbox::api::{Failure, Raster};
 use crate::engine::sandbox::api::{checking, metadata};
 use crate::engine::sandbox::{
@@ -15,6 +15,7 @@ use wasmtime::component::{Instance, ResourceAny};
 #[derive(Clone, Default)]
 pub struct Clues {
     pub facts: Option<metadata::Facts>,
+    pub details: Option<metadata::Details>,
     pub capture: Option<metadata::Capture>,
     pub pixels: Option<Raster>,
 }
@@ -31,7 +32,7 @@ pub struct Subject<'a> {
 
 fn is_asked(component: &Component, subject: &Subject, depth: Depth) -> bool {
     match component.purpose {
-        Purpose::Reads => false,
+        Purpose::Reads | Purpose::Checks(Asked::WithPosition) => false,
         Purpose::Checks(Asked::Always) => subject.size.is_some(),
         Purpose::Checks(Asked::AtFullDepth) => subject.size.is_some() && depth == Depth::Full,
         Purpose::Checks(Asked::OfPdfs) => subject.is_pdf,
@@ -85,10 +86,19 @@ impl Engine {
         input: &Input,
         clues: Clues,
     ) -> wasmtime::Result<ResourceAny> {
-        let Clues { facts, capture, pixels } = clues;
+        let Clues { facts, details, capture, pixels } = clues;
         let (bytes, lent_length, sidecar, manifest_link, trust_lists) = Default::default();
-        let mut subject =
-            checking::Subject { facts, capture, pixels, bytes, lent_length, sidecar, manifest_link, trust_lists };
+        let mut subject = checking::Subject {
+            facts,
+            details,
+            capture,
+            pixels,
+            bytes,
+            lent_length,
+            sidecar,
+            manifest_link,
+            trust_lists,
+        };
         if component.grants.contains(&Grant::FileBytes) {
             match self.admit(input) {
                 Ok(()) => subject.bytes = Some(self.copy_for(store, input)?),
@@ -131,15 +141,16 @@ impl Engine {
         Ok(credentials)
     }
 
-    /// Gives the whole verification of the credentials, if a component made one.
-    pub(super) fn run_further_checks(
+    /// Gives the whole verification of the credentials, if one of these components made one.
+    fn run_checks_if(
         &self,
+        is_chosen: impl Fn(&Component) -> bool,
         subject: &Subject,
         depth: Depth,
         answers: &mut Answers,
     ) -> Result<Option<Credentials>> {
         let mut credentials = None;
-        for component in self.components.iter().filter(|component| is_asked(component, subject, depth)) {
+        for component in self.components.iter().filter(|component| is_chosen(component)) {
             let checklist = Checklist::new(self, depth, answers);
             match self.run_checks_of(component, subject, checklist, depth.lane()) {
                 Ok(verified) => credentials = verified.or(credentials),
@@ -150,6 +161,36 @@ impl Engine {
             }
         }
         Ok(credentials)
+    }
+
+    /// Gives the whole verification of the credentials, if a component made one.
+    pub(super) fn run_further_checks(
+        &self,
+        subject: &Subject,
+        depth: Depth,
+        answers: &mut Answers,
+    ) -> Result<Option<Credentials>> {
+        self.run_checks_if(|component| is_asked(component, subject, depth), subject, depth, answers)
+    }
+
+    /// Runs the checks that need a position, once credentials and sidecars have completed the capture.
+    pub(super) fn run_place_checks(
+        &self,
+        mut subject: Subject,
+        capture: &Capture,
+        depth: Depth,
+        answers: &mut Answers,
+    ) -> Result<()> {
+        if capture.position.is_some_and(|position| position.is_place()) {
+            subject.clues.capture = Some(capture.lowered());
+            self.run_checks_if(
+                |component| component.purpose == Purpose::Checks(Asked::WithPosition),
+                &subject,
+                depth,
+                answers,
+            )?;
+        }
+        Ok(())
     }
 
     /// Gives the names of a component's checks.

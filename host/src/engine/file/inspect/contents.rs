@@ -1,7 +1,7 @@
 //! What was found in the pictures and documents that a file holds.
 
 use crate::engine::base::PartId;
-use crate::engine::base::text::{count, count_of_gaps};
+
 use crate::engine::file::{Inspection, Weight};
 use serde::Serialize;
 
@@ -15,10 +15,21 @@ const MAX_LISTED: usize = 12;
 #[non_exhaustive]
 pub struct PartFinding {
     pub part: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     pub check: String,
     pub title: String,
     pub weight: Weight,
     pub summary: String,
+}
+
+impl PartFinding {
+    /// Names its part in words, or else by its id.
+    pub(crate) fn place(&self) -> String {
+        self.label
+            .as_ref()
+            .map_or_else(|| format!("part {}", self.part), |label| format!("part {} ({label})", self.part))
+    }
 }
 
 /// Something in a file that was not examined, or not whole.
@@ -50,6 +61,8 @@ pub struct ContentFindings {
     pub unexamined: Vec<PartGap>,
     /// This counts them before that list was cut.
     pub unexamined_count: usize,
+    /// This counts those of them that there was no time for. The same call goes on with them.
+    pub left_count: usize,
     /// This says which frames of a video were taken.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sampled: Vec<String>,
@@ -67,12 +80,19 @@ impl ContentFindings {
         self.sampled.extend((self.sampled.len() < MAX_LISTED).then_some(sentence));
     }
 
-    pub(crate) fn add(&mut self, part: &PartId, inspection: Inspection) {
+    pub(crate) fn add(&mut self, part: &PartId, inspection: &Inspection) {
         *if inspection.document.is_some() { &mut self.document_count } else { &mut self.picture_count } += 1;
-        for finding in inspection.findings {
+        for finding in &inspection.findings {
             let Some(weight) = finding.weight.filter(|&weight| weight != Weight::Neutral) else { continue };
-            let (part, check, title, summary) = (part.to_string(), finding.check, finding.title, finding.summary);
-            self.findings.push(PartFinding { part, check, title, weight, summary });
+            let [check, title, summary] = [&finding.check, &finding.title, &finding.summary].map(String::clone);
+            self.findings.push(PartFinding {
+                part: part.to_string(),
+                label: inspection.label.clone(),
+                check,
+                title,
+                weight,
+                summary,
+            });
             self.finding_count += 1;
         }
         self.findings.sort_by_key(|finding| finding.weight);
@@ -80,19 +100,5 @@ impl ContentFindings {
         if !inspection.unchecked.is_empty() {
             self.add_gap(part, inspection.unchecked.join(" "));
         }
-    }
-
-    pub(super) fn in_words(&self) -> String {
-        let held = match (self.picture_count, self.document_count) {
-            (0, 0) if self.unexamined_count > 0 => String::new(),
-            (0, 0) => " It holds no picture.".into(),
-            (pictures, 0) => format!(" Inspected within it: {}.", count(pictures, "picture")),
-            (pictures, others) => {
-                format!(" Inspected within it: {} and {}.", count(pictures, "picture"), count(others, "other file"))
-            }
-        };
-        let gaps =
-            (self.unexamined_count > 0).then(|| format!(" Not examined: {}.", count_of_gaps(self.unexamined_count)));
-        held + &gaps.unwrap_or_default() + if self.sampled.is_empty() { "" } else { " Only some frames were examined." }
     }
 }

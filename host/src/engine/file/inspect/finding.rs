@@ -123,11 +123,6 @@ impl Finding {
     pub(crate) fn failed(check: &str, title: &str, error: &Error) -> Self {
         Self::bare(check, title, Outcome::NotApplicable, format!("This check could not be run. {error}"))
     }
-
-    /// Strong ones first, and those that found nothing last.
-    pub(crate) fn rank(&self) -> (Outcome, Option<Weight>) {
-        (self.outcome, self.weight)
-    }
 }
 
 lift_enum!(inspection::Outcome => Outcome { Found, NotFound, NotApplicable });

@@ -5,6 +5,7 @@ mod checklist;
 mod components;
 mod contents;
 mod finding;
+
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -12,7 +13,6 @@ mod tests;
 pub use components::Clues;
 pub use contents::{ContentFindings, PartFinding, PartGap};
 pub use finding::{Evidence, EvidenceValue, Finding, Outcome, Weight};
-pub use summary::in_sentence;
 
 use crate::engine::base::{Error, Input, Result};
 use crate::engine::file::{Capture, Credentials, DocumentFacts, DocumentKind, Exif, Facts};
@@ -28,9 +28,9 @@ use serde::{Deserialize, Serialize};
 #[non_exhaustive]
 pub enum Depth {
     /// What the file says about itself, and whether that holds together
-    #[default]
     Quick,
     /// Also the pixel checks, which take a few seconds on a large photo
+    #[default]
     Full,
 }
 
@@ -66,6 +66,9 @@ pub struct Inspection {
     /// This is the first sentence of the summary.
     #[serde(skip)]
     pub headline: String,
+    /// This names it in words, if it is a part of a file.
+    #[serde(skip)]
+    pub(crate) label: Option<String>,
     /// This says whether another try or another setting might run more checks.
     #[serde(skip)]
     pub(crate) may_change: bool,
@@ -95,9 +98,11 @@ impl Inspection {
         depth: Depth,
         mut facts: Facts,
         mut capture: Capture,
+        document: Option<DocumentFacts>,
         answers: Answers,
         credentials: Option<Credentials>,
     ) -> Result<Self> {
+        capture.near = answers.near;
         let mut unchecked = [summary::failure_warnings(&answers.failed), answers.gaps].concat();
         unchecked.dedup();
         let mut warnings = [std::mem::take(&mut facts.warnings), std::mem::take(&mut capture.warnings)].concat();
@@ -107,10 +112,9 @@ impl Inspection {
                 warnings.push(warning.clone());
             }
         }
-        let (mut findings, (summary, headline, document, contents)) = (answers.findings, Default::default());
-        findings.sort_by_key(Finding::rank);
-        let (sha256, may_change) =
-            (input.digest()?.into(), answers.failed.iter().any(|check| !check.error.is_permanent()));
+        let (findings, (summary, headline, contents)) = (answers.findings, Default::default());
+        let may_change = answers.failed.iter().any(|check| !check.error.is_permanent());
+        let (sha256, label) = (input.digest()?.into(), input.whereabouts().label(&input.part_id()));
         Ok(Self {
             summary,
             capture,
@@ -121,6 +125,7 @@ impl Inspection {
             document,
             contents,
             headline,
+            label,
             may_change,
             unchecked,
             credentials,
@@ -142,21 +147,22 @@ impl Engine {
         let subject = Subject { input, clues: opened.clues, size, is_pdf: false, may_have_credentials };
         let credentials = self.run_further_checks(&subject, depth, &mut answers)?;
         let capture = self.with_sidecars(self.with_signed(opened.capture, &answers.signed_properties)?, input)?;
+        self.run_place_checks(subject, &capture, depth, &mut answers)?;
         for finding in
             answers.findings.iter_mut().filter(|finding| self.withholds_positions && finding.check == "location")
         {
             *finding = Finding::failed(&finding.check, &finding.title, &Error::withheld("positions", "none is read"));
         }
-        Ok(Inspection::of(input, depth, opened.facts, capture, answers, credentials)?.summed_up())
+        self.sum_up(Inspection::of(input, depth, opened.facts, capture, None, answers, credentials)?)
     }
 
     /// Inspects a file that is no picture, without what it holds.
     pub(crate) fn run_document_checks(&self, input: &Input, depth: Depth, known: DocumentChecks) -> Result<Inspection> {
-        const UNSIGNED: &str = "The file has no trace of Content Credentials, as most have none.";
+        const UNSIGNED: &str = "It has none, like most files.";
         let DocumentChecks { exif, document, findings, may_have_credentials } = known;
         let mut answers = Answers::default();
         (answers.findings, answers.part) = (findings, input.part_id());
-        answers.add_finding(Finding::bare(
+        answers.findings.push(Finding::bare(
             "content_credentials",
             "Content Credentials",
             Outcome::NotFound,
@@ -167,8 +173,9 @@ impl Engine {
         let credentials = self.run_further_checks(&subject, depth, &mut answers)?;
         let capture =
             if document.kind() == DocumentKind::Video { self.video_capture(&exif, input)? } else { Capture::default() };
+        self.run_place_checks(subject, &capture, depth, &mut answers)?;
         answers.warnings.extend(exif.warnings);
-        let inspection = Inspection::of(input, depth, document.as_facts(input), capture, answers, credentials)?;
-        Ok(Inspection { document: Some(document), ..inspection }.summed_up())
+        let facts = document.as_facts(input);
+        self.sum_up(Inspection::of(input, depth, facts, capture, Some(document), answers, credentials)?)
     }
 }

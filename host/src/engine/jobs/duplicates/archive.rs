@@ -2,7 +2,7 @@
 
 use super::recurring::{self, Setting};
 use super::{found_file, nearness};
-use crate::engine::base::Result;
+use crate::engine::base::{Deadline, Result};
 use crate::engine::file::Match;
 use crate::engine::jobs::FoundFile;
 use crate::engine::sandbox::Engine;
@@ -15,11 +15,21 @@ const AT_ONCE: usize = 128;
 type Hits = Vec<(usize, Match)>;
 
 impl Engine {
-    fn search_anew(&self, claims: &Scan, archive: &Scan, missing: &[usize], key: &ResultKey) -> Result<Vec<Hits>> {
+    fn search_anew(
+        &self,
+        claims: &Scan,
+        archive: &Scan,
+        missing: &[usize],
+        key: &ResultKey,
+        deadline: &Deadline,
+    ) -> Result<Vec<Option<Hits>>> {
         let wanted =
             missing.iter().map(|&at| claims.wanted(claims.pictures[at].image.id)).collect::<Result<Vec<_>>>()?;
         let searches: Vec<_> = missing.iter().zip(&wanted).zip(archive.candidates(&wanted)?).collect();
         self.for_all("Searching the archive", &searches, |&((&at, wanted), ref candidates)| {
+            if deadline.has_passed() {
+                return Ok(None);
+            }
             let place = |PictureMatch { picture, likeness }| {
                 Some((archive.pictures.binary_search_by_key(&picture.place(), IndexedPicture::place).ok()?, likeness))
             };
@@ -28,13 +38,19 @@ impl Engine {
             if !archive.index.has_unjudged_pairs() {
                 claims.keep(&claims.pictures[at].file, &claims.pictures[at].part, key, &hits)?;
             }
-            Ok(hits)
+            deadline.note_work();
+            Ok(Some(hits))
         })
     }
 
     /// Gives for each picture of `claims` its copies in `archive`, the nearest first, and then the other exposures of
-    /// its scene.
-    pub(crate) fn copies_in(&self, claims: &Scan, archive: &Scan) -> Result<Vec<Vec<FoundFile>>> {
+    /// its scene. One that there was no time to search for gets None.
+    pub(crate) fn copies_in(
+        &self,
+        claims: &Scan,
+        archive: &Scan,
+        deadline: &Deadline,
+    ) -> Result<Vec<Option<Vec<FoundFile>>>> {
         let key = ResultKey { kind: "archive", depends_on: archive.state() };
         let mut all = claims
             .pictures
@@ -42,16 +58,16 @@ impl Engine {
             .map(|picture| claims.recall(&picture.file, &picture.part, &key))
             .collect::<Result<Vec<Option<Hits>>>>()?;
         let missing: Vec<_> = (0..all.len()).filter(|&at| all[at].is_none()).collect();
-        for some in missing.chunks(AT_ONCE) {
-            for (&at, hits) in some.iter().zip(self.search_anew(claims, archive, some, &key)?) {
-                all[at] = Some(hits);
+        for some in missing.chunks(AT_ONCE).take_while(|_| !deadline.has_passed()) {
+            for (&at, hits) in some.iter().zip(self.search_anew(claims, archive, some, &key, deadline)?) {
+                all[at] = hits;
             }
         }
         claims
             .pictures
             .iter()
             .zip(all)
-            .map(|(picture, hits)| archived(claims, picture, archive, hits.unwrap_or_default()))
+            .map(|(picture, hits)| hits.map(|hits| archived(claims, picture, archive, hits)).transpose())
             .collect()
     }
 }

@@ -1,6 +1,7 @@
 //! Groups the copies in a folder, or searches it for one image.
 
 mod archive;
+mod by_parts;
 mod grouping;
 mod ranking;
 mod recurring;
@@ -10,7 +11,7 @@ pub use recurring::Repeated;
 pub(crate) use settling::found_file;
 
 use crate::engine::base::text::serialize_paths;
-use crate::engine::base::{Input, Region, Result, parallel};
+use crate::engine::base::{Deadline, Input, Region, Result, parallel};
 use crate::engine::contents::{Folder, ScanCounts};
 use crate::engine::file::{Match, Verdict};
 use crate::engine::sandbox::Engine;
@@ -64,6 +65,9 @@ pub struct FoundFile {
     /// This is its match to the group's best copy, or to the image that was searched for.
     #[serde(rename = "match")]
     pub link: Link,
+    /// If a clip or a document was searched for, this names the part of it that matched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub query_part: Option<String>,
     /// These are further names of the same file.
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "serialize_paths")]
     pub hard_links: Vec<PathBuf>,
@@ -159,7 +163,7 @@ impl Engine {
     /// Groups the copies in a folder tree. Only files that are new or changed since the last scan are read.
     pub fn duplicates(&self, folder: &Folder) -> Result<Duplicates> {
         self.with_index(|access| {
-            let scan = Scan::for_copies(access, folder)?;
+            let scan = Scan::for_copies(access, folder, &Deadline::default())?;
             self.duplicates_in(&scan, &scan.links()?)
         })
     }
@@ -199,13 +203,19 @@ impl Engine {
         Ok(Duplicates { group_count: groups.len(), groups, repeated, scan: counts, warnings })
     }
 
-    /// Finds the copies of one image, or of a region of it, in a folder tree. Its own file is no match.
+    /// Finds the copies of one image, or of a region of it, in a folder tree. Its own file is no match. Of a
+    /// clip or a document it searches for each picture, and for the document itself.
     pub fn search(&self, folder: &Folder, wanted: &Input, region: Option<Region>) -> Result<Search> {
-        let print = self.query(wanted, region).map_err(|error| error.with(|details| details.input = Some(0)))?;
+        let print = match self.query(wanted, region) {
+            Err(error) if error.details.is_container && region.is_none() => {
+                return self.search_by_parts(folder, wanted);
+            }
+            print => print.map_err(|error| error.with(|details| details.input = Some(0)))?,
+        };
         let is_flat = print.picture_keys.is_empty();
         let query = [Wanted::new(print, region.is_none().then_some(wanted))];
         let mut search = self.with_index(|access| {
-            let scan = Scan::for_copies(access, folder)?;
+            let scan = Scan::for_copies(access, folder, &Deadline::default())?;
             search_result(&scan, wanted, scan.search(&query[0], &scan.candidates(&query)?[0])?)
         })?;
         if is_flat {

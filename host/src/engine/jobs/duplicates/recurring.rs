@@ -75,6 +75,11 @@ fn is_title_card(collection: &dyn Collection, frame: &IndexedPicture) -> Result<
 }
 
 impl Setting {
+    /// Gives that of a document, which is never furniture.
+    pub fn of_document(part: PartId) -> Self {
+        Self { clip: part, furniture_in: None }
+    }
+
     /// Says whether it is taken for furniture when this many files hold it.
     pub fn is_furniture_in(&self, file_count: usize) -> bool {
         self.furniture_in.is_some_and(|least| file_count >= least)

@@ -24,6 +24,7 @@ pub fn found_file(collection: &dyn Collection, picture: &IndexedPicture, likenes
         taken: image.traits.taken.clone(),
         modified: file.modified.map(|time| time.into_std()),
         link: Link { likeness, via: None, via_part: None },
+        query_part: None,
         hard_links: file.hard_links.iter().map(|link| folder.join(link)).collect(),
         image: image.id,
         may_be_first: false,

@@ -96,6 +96,12 @@ pub struct PairDiff {
     /// This says why the two could not be compared.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// This is what a user should know about the two files, such as that one is truncated.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// These areas were left out.
+    #[serde(skip)]
+    pub masked: Vec<Region>,
     /// This is the whole diff of a changed pair.
     #[serde(skip)]
     pub difference: Option<Box<Difference>>,
@@ -128,7 +134,7 @@ pub struct FolderDiff {
 impl PairDiff {
     fn new(path: &Path, status: PairStatus) -> Self {
         let (files, sides, summary, diff_pixels, percent_diff, regions, error, difference) = Default::default();
-        let (part, text_changes) = Default::default();
+        let (part, text_changes, warnings, masked) = Default::default();
         Self {
             path: path.into(),
             files,
@@ -141,6 +147,8 @@ impl PairDiff {
             text_changes,
             regions,
             error,
+            warnings,
+            masked,
             difference,
         }
     }
@@ -163,6 +171,7 @@ impl PairDiff {
             part: difference.part.clone(),
             text_changes: difference.text_changes.iter().take(MAX_REGIONS).cloned().collect(),
             regions: difference.regions.iter().take(MAX_REGIONS).map(|changed| changed.area).collect(),
+            warnings: difference.warnings.iter().take(MAX_REGIONS).cloned().collect(),
             difference: difference.different.then(|| difference.into()),
             ..Self::new(path, status)
         }
@@ -227,7 +236,7 @@ impl Engine {
         };
         let diff =
             outcome.or_else(|error| error.unless_fatal().map(|error| Some(PairDiff::failed(path, error.message))))?;
-        Ok(diff.map(|diff| diff.with_sides(&pair.files)))
+        Ok(diff.map(|diff| PairDiff { masked: options.ignore_regions.clone(), ..diff.with_sides(&pair.files) }))
     }
 
     /// Diffs each file of `a` against the one with the same relative path in `b`. If the two are one folder of

@@ -1,13 +1,13 @@
 //! The rows of what is no picture: each document and video, and a file that we cannot decode but whose very bytes are in
 //! another claim too.
 
-use super::claims::claim;
 use super::examine::{Examined, Examiner, Wanted};
+use super::layout::claim;
 use super::links::{MAX_COPIES, reused};
 use super::twins::{self, Tie};
-use crate::engine::base::{PartId, Result, Size};
-use crate::engine::contents::{FolderFile, RemarkKind};
-use crate::engine::file::{DocumentFacts, DocumentKind, Sameness, Verdict, Weight};
+use crate::engine::base::{Deadline, Input, PartId, Result};
+use crate::engine::contents::{Account, FolderFile, Remark, RemarkKind};
+use crate::engine::file::{Bills, Depth, DocumentFacts, DocumentKind, Sameness, Verdict, Weight};
 use crate::engine::jobs::{CopyPlace, Flag, ReviewedFile};
 use crate::engine::sandbox::Engine;
 use crate::engine::store::Scan;
@@ -81,6 +81,29 @@ impl Engine {
         })?;
         Ok(all.into_iter().flatten().collect())
     }
+
+    /// Searches a folder for the document `wanted`, as a review searches its archive. A document that cannot be held
+    /// against it goes into `account`.
+    pub(in crate::engine::jobs) fn twins_in(
+        &self,
+        scan: &Scan,
+        wanted: &Input,
+        account: &mut Account,
+    ) -> Result<Vec<CopyPlace>> {
+        let kind = self.exif(wanted)?.document.map(|document| document.kind());
+        let bills = kind.map_or(Ok(Bills::default()), |kind| self.bills(wanted, kind))?;
+        let mut twins = Vec::new();
+        for document in self.documents(&Examiner::new(self, scan, Depth::Quick, Deadline::default()), true)? {
+            if document.digest_to_match() == Some(wanted.digest()?) {
+                twins.push(document.place(Tie::SameBytes));
+            } else if let Some(sameness) = bills.sameness(&document.examined.bills) {
+                twins.push(document.place(Tie::SameBills(sameness)));
+            } else if let Some(reason) = document.gap() {
+                account.add(&document.path, Remark::new(&document.part, RemarkKind::Gap, reason));
+            }
+        }
+        Ok(twins)
+    }
 }
 
 impl Document {
@@ -95,7 +118,7 @@ impl Document {
 
     /// Names the reason if it was not read well enough to be held against others.
     pub fn gap(&self) -> Option<&str> {
-        self.examined.problem.as_deref().filter(|_| self.has_own_row)
+        self.examined.problem.as_deref().filter(|_| self.has_own_row || self.examined.is_left)
     }
 
     fn place(&self, tie: Tie) -> CopyPlace {
@@ -104,8 +127,7 @@ impl Document {
             Tie::SameBills(Sameness::WordForWord) => Verdict::SamePicture,
             Tie::SameBills(_) => Verdict::Partial,
         };
-        let (path, part, in_archive) = (self.path.clone(), self.part.shown(), self.claim.is_none());
-        CopyPlace { path, part, verdict: Some(verdict), in_archive, size: Size::default(), shared: None }
+        CopyPlace::new(self.path.clone(), self.part.shown(), Some(verdict), self.claim.is_none())
     }
 
     /// Terms and blank forms are in many claims by nature, so a document without a sum is not called re-used.
@@ -135,15 +157,13 @@ impl Document {
 }
 
 /// `documents` are those of the claims, and then those of the archive.
-pub fn rows(mut documents: Vec<Document>) -> Vec<ReviewedFile> {
+pub fn rows(documents: Vec<Document>) -> Vec<ReviewedFile> {
     let (ties, mut rows) = (twins::elsewhere(&documents), Vec::new());
     let mut reused_places = HashSet::new();
     for (at, twins) in ties.into_iter().enumerate() {
-        let flags = documents[at].examined.take_flags();
         let document = &documents[at];
-        let mut row = ReviewedFile::new(document.path.clone(), &document.part, Size::default());
-        (row.is_picture, row.flags, row.problem) = (false, flags, document.gap().map(String::from));
-        (row.document, row.capture) = (document.examined.document.clone(), document.examined.capture.clone());
+        let mut row = document.examined.row(document.path.clone(), &document.part);
+        row.problem = document.gap().map(String::from);
         // What lies in a re-used file comes with it, which says nothing more.
         let is_within_reused =
             document.part.containers().any(|outer| reused_places.contains(&(document.path.clone(), outer)));
@@ -157,7 +177,7 @@ pub fn rows(mut documents: Vec<Document>) -> Vec<ReviewedFile> {
                 .extend((flag.weight == Weight::Strong).then(|| (document.path.clone(), document.part.clone())));
             row.flags.insert(0, flag);
         }
-        rows.extend((document.has_own_row || !row.flags.is_empty()).then_some(row));
+        rows.extend((document.has_own_row || row.is_left || !row.flags.is_empty()).then_some(row));
     }
     rows
 }

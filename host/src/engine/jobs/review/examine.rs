@@ -1,9 +1,11 @@
 //! Inspects each picture and each document of a folder once, and keeps what a review needs of it.
 
-use crate::engine::base::{Input, PartId, Region, Result, metadata_sidecar_paths, sidecar_paths};
-use crate::engine::contents::{FolderFile, Item, PartKind, Remark, Scope, Visited, Visitor};
-use crate::engine::file::{Bills, Depth, DocumentFacts, Finding, Inspection, Weight};
-use crate::engine::jobs::{CaptureFacts, Flag};
+use crate::engine::base::{
+    Deadline, Input, PartId, Region, Result, Whereabouts, metadata_sidecar_paths, sidecar_paths,
+};
+use crate::engine::contents::{FolderFile, Item, PartKind, Remark, RemarkKind, Scope, Visited, Visitor};
+use crate::engine::file::{Bills, Depth, DocumentFacts, Finding, Inspection, NamedDate, Namer, Outcome, Weight};
+use crate::engine::jobs::{CaptureFacts, Flag, PictureOrigin, ReviewedFile};
 use crate::engine::sandbox::{Engine, all_digests};
 use crate::engine::store::{IndexedPicture, ResultKey, Scan};
 use serde::{Deserialize, Serialize};
@@ -13,7 +15,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A flag with all its fields, some of which a result leaves out.
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 struct StoredFlag {
     check: String,
     title: String,
@@ -21,12 +23,16 @@ struct StoredFlag {
     summary: String,
     part: Option<String>,
     regions: Vec<Region>,
+    in_pairs: bool,
     other_explanations: Vec<String>,
 }
 
 #[derive(Default, Deserialize, Serialize)]
 pub struct Examined {
-    pub capture: CaptureFacts,
+    capture: CaptureFacts,
+    named_date: Option<NamedDate>,
+    origin: Option<PictureOrigin>,
+    whereabouts: Whereabouts,
     flags: Vec<StoredFlag>,
     /// Something that is no picture has the digest of its bytes.
     pub sha256: Option<String>,
@@ -35,29 +41,63 @@ pub struct Examined {
     pub bills: Bills,
     /// This says what was not checked, and why.
     pub problem: Option<String>,
+    /// It is true if the call had no time for it.
+    pub is_left: bool,
     /// If it has credentials, this is a digest of the trust lists and the day that they were verified with.
     trust: Option<String>,
 }
 
+fn origin(Inspection { capture, findings, .. }: &Inspection) -> PictureOrigin {
+    let has = |check: &str| findings.iter().any(|finding| finding.check == check && finding.outcome == Outcome::Found);
+    let has_messengers_name = capture.named_date.as_ref().is_some_and(|named| named.by == Namer::Messenger);
+    if capture.is_screenshot {
+        PictureOrigin::Screenshot
+    } else if has("forwarded") || has_messengers_name && capture.camera.is_none() {
+        PictureOrigin::Forwarded
+    } else if capture.camera.is_none() {
+        PictureOrigin::NoCameraData
+    } else if ["editing_software", "camera_mismatch", "dimension_mismatch", "thumbnail_mismatch"].into_iter().any(has) {
+        PictureOrigin::SavedAgain
+    } else {
+        PictureOrigin::CameraOriginal
+    }
+}
+
 impl Examined {
-    pub fn take_flags(&mut self) -> Vec<Flag> {
-        let flag = |StoredFlag { check, title, weight, summary, part, regions, other_explanations }| Flag {
+    /// Gives its row, with nothing that ties it to others yet.
+    pub fn row(&self, path: PathBuf, part: &PartId) -> ReviewedFile {
+        let flag = |StoredFlag { check, title, weight, summary, part, regions, in_pairs, other_explanations }| Flag {
             check,
             weight,
             summary,
             title,
             part,
             regions,
+            in_pairs,
             other_explanations,
         };
-        self.flags.drain(..).map(flag).collect()
+        let mail = self.whereabouts.mail.as_ref();
+        ReviewedFile {
+            label: self.whereabouts.label(part),
+            name: self.whereabouts.names.last().cloned(),
+            sender: mail.and_then(|mail| mail.sender.clone()),
+            sent: mail.and_then(|mail| mail.sent.clone()),
+            origin: self.origin,
+            flags: self.flags.iter().cloned().map(flag).collect(),
+            capture: self.capture.clone(),
+            named_date: self.named_date.clone(),
+            document: self.document.clone(),
+            problem: self.problem.clone(),
+            is_left: self.is_left,
+            ..ReviewedFile::new(path, part)
+        }
     }
 
     fn of_findings(findings: Vec<Finding>, unchecked: &[String]) -> Self {
         let flags = findings.into_iter().filter_map(|finding| {
-            let Finding { check, title, weight, summary, part, regions, other_explanations, .. } = finding;
+            let Finding { check, title, weight, summary, part, regions, in_pairs, other_explanations, .. } = finding;
             let weight = weight.filter(|&weight| weight != Weight::Neutral)?;
-            Some(StoredFlag { check, title, weight, summary, part, regions, other_explanations })
+            Some(StoredFlag { check, title, weight, summary, part, regions, in_pairs, other_explanations })
         });
         Self {
             flags: flags.collect(),
@@ -68,6 +108,8 @@ impl Examined {
 
     fn of(inspection: Inspection, trust: &str) -> Self {
         Self {
+            origin: inspection.document.is_none().then(|| origin(&inspection)),
+            named_date: inspection.capture.named_date.clone(),
             capture: inspection.capture.into(),
             document: inspection.document,
             trust: inspection.credentials.map(|_| trust.into()),
@@ -96,7 +138,7 @@ impl Wanted {
 /// Inspects the pictures or the documents of one file.
 struct Inspector<'a> {
     examiner: &'a Examiner<'a>,
-    /// A key frame has no metadata but its video's, which is read once.
+    /// A motion photo's video has no row of its own, so its frames bring its date and place, which are read once.
     videos: HashMap<PartId, CaptureFacts>,
     wanted: &'a Wanted,
 }
@@ -141,11 +183,16 @@ impl Visitor for Inspector<'_> {
     fn visit(&mut self, item: &Item, input: &Input) -> Result<Visited<Examined>> {
         let inspection = self.examiner.engine.inspect_picture(input, self.examiner.depth)?;
         let (may_change, mut value) = (inspection.may_change, Examined::of(inspection, &self.examiner.trust));
-        if item.kind == PartKind::KeyFrame {
+        if item.kind == PartKind::KeyFrame && item.part.container() != item.part.clip() {
             value.capture = self.capture_of_video(item.part.container(), input.whole())?;
         }
+        value.whereabouts = input.whereabouts();
         // The scan has listed the parts already.
         Ok(Visited { value, has_parts: false, may_change })
+    }
+
+    fn deadline(&self) -> Option<&Deadline> {
+        Some(&self.examiner.deadline)
     }
 
     fn visit_bytes(&mut self, item: &Item, input: &Input) -> Result<Option<Visited<Examined>>> {
@@ -157,7 +204,7 @@ impl Visitor for Inspector<'_> {
         } else {
             Visited { value: Examined::default(), has_parts: false, may_change: false }
         };
-        visited.value.sha256 = Some(input.digest()?.into());
+        (visited.value.sha256, visited.value.whereabouts) = (Some(input.digest()?.into()), input.whereabouts());
         Ok(Some(visited))
     }
 }
@@ -167,17 +214,25 @@ pub struct Examiner<'a> {
     engine: Engine,
     depth: Depth,
     trust: String,
+    deadline: Deadline,
     /// This counts the files that had to be read.
     pub read: AtomicUsize,
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(engine: &Engine, scan: &'a Scan<'a>, depth: Depth) -> Self {
+    pub fn new(engine: &Engine, scan: &'a Scan<'a>, depth: Depth, deadline: Deadline) -> Self {
         let mut digest = Sha256::new_with_prefix(chrono::Utc::now().date_naive().to_string());
         for list in engine.trust_lists().unwrap_or_default() {
             digest.update(list.name + &list.text);
         }
-        Self { scan, engine: engine.in_bulk(), depth, trust: hex::encode(digest.finalize()), read: AtomicUsize::new(0) }
+        Self {
+            scan,
+            engine: engine.in_bulk(),
+            depth,
+            trust: hex::encode(digest.finalize()),
+            deadline,
+            read: AtomicUsize::new(0),
+        }
     }
 
     fn key(&self, file: &FolderFile, kind: &'static str) -> ResultKey {
@@ -199,11 +254,12 @@ impl<'a> Examiner<'a> {
         let mut values: HashMap<_, _> =
             walked.contents.items.into_iter().map(|(item, value)| (item.part, value)).collect();
         let gaps = walked.contents.remarks.into_iter().filter(Remark::is_gap);
-        let reasons: HashMap<_, _> = gaps.map(|gap| (gap.part, gap.text)).collect();
+        let reasons: HashMap<_, _> = gaps.map(|gap| (gap.part.clone(), gap)).collect();
         let unexamined = |part| {
-            let reason = reasons.get(part).or(reasons.get(&PartId::WHOLE));
+            let gap = reasons.get(part).or(reasons.get(&PartId::WHOLE));
             Examined {
-                problem: Some(reason.map_or("It is no longer a picture.", String::as_str).into()),
+                problem: Some(gap.map_or("It is no longer a picture.", |gap| &gap.text).into()),
+                is_left: gap.is_some_and(|gap| gap.kind == RemarkKind::Pending),
                 ..Examined::default()
             }
         };
@@ -228,18 +284,17 @@ impl<'a> Examiner<'a> {
         let kind = if wanted.is_archived { "archived documents" } else { "documents" };
         self.walk(file, &Vec::from_iter(wanted.parts().cloned().map(Item::of_bytes)), wanted, kind)
     }
+}
 
-    /// Gives None if the file cannot be read now.
-    pub fn sha256(&self, file: &FolderFile) -> Result<Option<String>> {
-        let key = ResultKey { kind: "sha256", depends_on: String::new() };
-        if let Some(known) = self.scan.recall(file, &PartId::WHOLE, &key)? {
-            return Ok(Some(known));
-        }
-        let Ok(digest) = self.scan.folder.bare_file(&file.path).and_then(|input| input.digest().map(String::from))
-        else {
-            return Ok(None);
-        };
-        self.scan.keep(file, &PartId::WHOLE, &key, &digest)?;
-        Ok(Some(digest))
+/// Gives None if the file cannot be read now.
+pub fn sha256(scan: &Scan, file: &FolderFile) -> Result<Option<String>> {
+    let key = ResultKey { kind: "sha256", depends_on: String::new() };
+    if let Some(known) = scan.recall(file, &PartId::WHOLE, &key)? {
+        return Ok(Some(known));
     }
+    let Ok(digest) = scan.folder.bare_file(&file.path).and_then(|input| input.digest().map(String::from)) else {
+        return Ok(None);
+    };
+    scan.keep(file, &PartId::WHOLE, &key, &digest)?;
+    Ok(Some(digest))
 }

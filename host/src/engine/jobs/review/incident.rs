@@ -2,8 +2,8 @@
 
 use crate::engine::base::text::{count, printable};
 use crate::engine::base::{Error, Result};
-use crate::engine::file::{Position, Weight};
-use crate::engine::jobs::Flag;
+use crate::engine::file::{NamedDate, Namer, Position, Weight};
+use crate::engine::jobs::{Flag, ReviewedFile};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use serde::Deserialize;
 use std::fmt;
@@ -130,6 +130,17 @@ fn in_words(gap: TimeDelta) -> String {
     }
 }
 
+fn sending_flag(taken: Option<&str>, sent: Option<&str>) -> Option<Flag> {
+    /// One of the two clocks may drift, or have missed the change to summer time.
+    const SLACK: TimeDelta = TimeDelta::hours(2);
+    let gap = Moment::recorded(taken?)?.after(&sent?.parse().ok()?).filter(|&gap| gap > SLACK)?;
+    let summary = format!(
+        "It is dated {} after the e-mail that carries it was sent. One of the two clocks may be wrong.",
+        in_words(gap)
+    );
+    Some(Flag::new("after_sending", "Newer than its e-mail", Weight::Weak, summary))
+}
+
 impl Incident {
     pub(super) fn check(&self) -> Result<()> {
         let is_place =
@@ -145,19 +156,40 @@ impl Incident {
         }
     }
 
-    pub(super) fn date_flag(&self, taken: Option<&str>) -> Option<Flag> {
-        let taken = Moment::recorded(taken?)?;
-        let early = self.not_before.as_ref().and_then(|bound| Some((taken.before(bound)?, "before", bound)));
-        let (gap, side, bound) =
-            early.or_else(|| self.not_after.as_ref().and_then(|limit| Some((taken.after(limit)?, "after", limit))))?;
-        let summary = format!(
-            "It is dated {} {side} {bound}. A clock can be wrong, and saving a copy can renew a date.",
-            in_words(gap)
-        );
+    pub(super) fn has_dates(&self) -> bool {
+        self.not_before.is_some() || self.not_after.is_some()
+    }
+
+    /// Says how far a recorded date is outside, as "at least 3 days before 2024-01-31" does. With `may_be_older` it is
+    /// only the latest date that the picture can have.
+    fn how_far_outside(&self, date: &str, may_be_older: bool) -> Option<String> {
+        let date = Moment::recorded(date)?;
+        let early = self.not_before.as_ref().and_then(|bound| Some((date.before(bound)?, "before", bound)));
+        let late = || self.not_after.as_ref().and_then(|bound| Some((date.after(bound)?, "after", bound)));
+        let (gap, side, bound) = early.or_else(|| late().filter(|_| !may_be_older))?;
+        Some(format!("{} {side} {bound}", in_words(gap)))
+    }
+
+    fn date_flag(&self, taken: Option<&str>) -> Option<Flag> {
+        let outside = self.how_far_outside(taken?, false)?;
+        let summary = format!("It is dated {outside}. A clock can be wrong, and saving a copy can renew a date.");
         Some(Flag::new("outside_dates", "Outside the dates", Weight::Strong, summary))
     }
 
-    pub(super) fn place_flag(&self, position: Option<Position>) -> Option<Flag> {
+    fn name_flag(&self, named: &NamedDate) -> Option<Flag> {
+        let outside = self.how_far_outside(&named.date, named.by != Namer::Camera)?;
+        let summary = format!("The date in its name is {outside}. Anyone can rename a file, and a clock can be wrong.");
+        Some(Flag::new("outside_dates", "Outside the dates", Weight::Weak, summary))
+    }
+
+    /// Gives the flags of a picture or a video against this incident, and against the e-mail that carries it.
+    pub(super) fn flags(&self, row: &ReviewedFile) -> impl Iterator<Item = Flag> + use<> {
+        let taken = row.capture.taken.as_deref();
+        let dated = self.date_flag(taken).or_else(|| self.name_flag(row.named_date.as_ref()?));
+        [dated, self.place_flag(row.capture.position), sending_flag(taken, row.sent.as_deref())].into_iter().flatten()
+    }
+
+    fn place_flag(&self, position: Option<Position>) -> Option<Flag> {
         let (near, position) = self.near.zip(position.filter(|recorded| recorded.is_place()))?;
         let away = Some(near.kilometres_to(position)).filter(|&away| away > near.radius_km)?;
         let decimals = if away < 10.0 { 2 } else { 0 };

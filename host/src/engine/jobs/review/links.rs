@@ -1,13 +1,12 @@
 //! What ties the claims of a folder to each other and to an archive: the same picture, scene or camera.
 
-use super::claims::claim;
+use super::layout::claim;
 use crate::engine::base::{Result, Size};
 use crate::engine::file::{Match, Verdict, Weight};
 use crate::engine::jobs::duplicates::found_file;
 use crate::engine::jobs::{CopyPlace, Flag, FoundFile, Group, ReviewedFile, SharedCamera};
 use crate::engine::store::{Pair, Scan};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-
 use std::path::{Path, PathBuf};
 
 /// Listed for one picture.
@@ -22,14 +21,9 @@ fn place(copy: &FoundFile, link: Option<(&FoundFile, bool)>, in_archive: bool) -
             let (a, b) = matched.region_a.zip(matched.region_b)?;
             Some(if is_reviewed { [b, a] } else { [a, b] })
         });
-    CopyPlace {
-        path: copy.path.clone(),
-        part: copy.part.clone(),
-        verdict: likeness.map(|(matched, _)| matched.verdict),
-        in_archive,
-        size: Size { width: copy.width, height: copy.height },
-        shared,
-    }
+    let verdict = likeness.map(|(matched, _)| matched.verdict);
+    let size = Size { width: copy.width, height: copy.height };
+    CopyPlace { size, shared, ..CopyPlace::new(copy.path.clone(), copy.part.clone(), verdict, in_archive) }
 }
 
 pub fn reused(summary: &str) -> Flag {
@@ -98,13 +92,26 @@ pub fn add_groups(rows: &mut [ReviewedFile], groups: &[Group], folder: &Path) {
                 let Some(row) = places.get(&(file.path.clone(), file.part.clone())).map(|&at| &mut rows[at]) else {
                     continue;
                 };
-                let copies = others.iter().map(|other| place_in_group(file, other, &group.files[0]));
+                let copies = others.iter().map(|&other| {
+                    let is_original = std::ptr::eq(other, &group.files[0]) && !file.may_be_first;
+                    let original_because = if is_original { group.best_because.clone() } else { Vec::new() };
+                    CopyPlace { original_because, ..place_in_group(file, other, &group.files[0]) }
+                });
                 row.add_copies(group.files.len() - files.len(), copies);
                 if let Some(flag) = group_flag(file, its_claim, &firsts).filter(|_| !row.is_reused()) {
                     row.flags.insert(0, flag);
                 }
             }
         }
+    }
+}
+
+/// Names in words each copy that has a row of its own.
+pub fn add_labels(rows: &mut [ReviewedFile]) {
+    let labels: HashMap<_, _> =
+        rows.iter().filter_map(|row| Some(((row.path.clone(), row.part.clone()), row.label.clone()?))).collect();
+    for place in rows.iter_mut().flat_map(|row| row.copies.iter_mut().chain(&mut row.same_scene)) {
+        place.label = labels.get(&(place.path.clone(), place.part.clone())).cloned();
     }
 }
 

@@ -1,27 +1,27 @@
 //! `review_folder`.
 
-use super::inspect::capture_record;
+mod printing;
+
 use super::paging::{Cursor, PAGE_BYTES, Paged, PagedRow, ScanLists};
 use super::{About, Address, Call, Effect, Reply, Row};
 use crate::app::meta::Meta;
-use crate::app::pages;
 use crate::app::source::output::{Destination, Kind};
-use crate::app::table::{self, Record};
-use crate::app::terminal::{Page, Printable, Tone};
-use crate::app::words::{copy_in_words, date_in_words, document_in_words, section};
-use crate::engine::base::text::{shown_path, shown_place};
-use crate::{Depth, Error, Incident, Result, Review, ReviewOptions, ReviewedFile, SharedCamera, Vicinity, Weight};
+use crate::app::{pages, table};
+use crate::engine::base::text::shown_path;
+use crate::{
+    Claim, Depth, Error, Incident, Incidents, Result, Review, ReviewOptions, ReviewedFile, SharedCamera, Vicinity,
+};
 use std::mem::take;
 
 pub const TOOL: PagedRow<Arguments, Case> = PagedRow(Row {
     about: About {
         name: "review_folder",
         title: "Review a folder of claims",
-        description: "Start here for a folder. Inspects every picture, document and video in it, also inside other files, \
-            and gives one row for each, the most flagged first: `flags`, `capture`, and `copies` in other claims \
-            (each top-level subfolder or loose file is one) or in `archive`. Flags besides those of inspect_image: reused (the source is \
-            the first of `copies`), same_scene, outside_dates, far_from_place, shared_camera. Flags are evidence, not a verdict. Unless `all_examined`, say what was not. \
-            Work is kept: if the call times out, call again and it goes on.",
+        description: "Start here for a folder, in which each top-level subfolder or loose file is a claim. Inspects every picture, \
+            document and video, also inside other files. Gives `claims`, and in `files` a row for each, the most flagged first: `flags`, \
+            `capture`, and `copies` in other claims or in `archive`, with the regions of any `changes`. Flags besides those of inspect_image: \
+            reused (the source is the first of `copies`), same_scene, outside_dates, far_from_place, after_sending, shared_camera. Flags are \
+            evidence, not a verdict. Unless `all_examined`, say what was not. While `left_count` is above 0, call again and it goes on.",
         effect: Effect::Writes,
         has_picture: false,
     },
@@ -36,10 +36,17 @@ pub struct Arguments {
     /// A folder of earlier claims, to search for each picture.
     #[arg(long, value_name = "DIR")]
     archive: Option<Address>,
-    /// "full" adds the pixel checks, and takes a second or two for each photo.
+    /// "quick" leaves out the pixel checks, which take a second or two for each photo.
     #[serde(default)]
-    #[arg(long, default_value = "quick")]
+    #[arg(long, default_value = "full")]
     depth: Depth,
+    /// A CSV in an allowed folder, with the column claim and any of not_before, not_after, latitude, longitude, radius_km.
+    #[arg(
+        long = "incidents",
+        value_name = "FILE.csv",
+        help = "Each claim's dates and place: the columns claim, not_before, not_after, latitude, longitude and radius_km"
+    )]
+    incidents_path: Option<Address>,
     /// Flag what was taken earlier: 2024-01-31, or a time such as 2024-01-31T14:30+01:00.
     #[arg(long, value_name = "DATE")]
     not_before: Option<String>,
@@ -79,12 +86,13 @@ pub struct Case {
 }
 
 impl Paged for Case {
-    type Lists = (Vec<ReviewedFile>, Vec<SharedCamera>, ScanLists);
+    type Lists = (Vec<Claim>, Vec<ReviewedFile>, Vec<SharedCamera>, ScanLists);
 
     fn take_lists(&mut self) -> Self::Lists {
         // Only the report shows the digests.
         self.review.digests = Vec::new();
         (
+            take(&mut self.review.claims),
             take(&mut self.review.files),
             take(&mut self.review.shared_cameras),
             ScanLists::take_from(&mut self.review.scan),
@@ -92,7 +100,8 @@ impl Paged for Case {
     }
 
     /// Its pages are shorter than others, so that a first look costs a model under 5,000 tokens.
-    fn fill(&mut self, (files, cameras, lists): &Self::Lists, cursor: &mut Cursor) {
+    fn fill(&mut self, (claims, files, cameras, lists): &Self::Lists, cursor: &mut Cursor) {
+        self.review.claims = cursor.take(4, claims, PAGE_BYTES / 15 * 4);
         self.review.files = cursor.take(0, files, PAGE_BYTES / 15 * 8);
         self.review.shared_cameras = cursor.take(1, cameras, PAGE_BYTES / 20);
         lists.fill(&mut self.review.scan, cursor, PAGE_BYTES / 15);
@@ -126,90 +135,30 @@ pub fn run(call: &Call, arguments: Arguments) -> Result<Reply<Case>> {
     let folder = call.open_folder("directory", &arguments.directory)?.excluding(&arguments.exclude)?;
     let archive =
         arguments.archive.as_ref().map(|address| call.open_folder("archive", address)?.excluding(&arguments.exclude));
-    let (archive, [page, table]) = (archive.transpose()?, arguments.destinations(call)?);
-    let options = ReviewOptions { depth: arguments.depth, archive: archive.as_ref(), incident: arguments.incident()? };
+    let (archive, [mut page, mut table]) = (archive.transpose()?, arguments.destinations(call)?);
+    let read = |address| Incidents::parse(&call.read_local("incidents_path", address)?);
+    let incidents = arguments.incidents_path.as_ref().map(read).transpose()?;
+    let options = ReviewOptions {
+        depth: arguments.depth,
+        archive: archive.as_ref(),
+        incident: arguments.incident()?,
+        incidents: incidents.as_ref(),
+        time_limit: call.time_limit(),
+    };
     let trust_warning = call.refresh_trust();
     let mut review = call.engine.review(&folder, &options)?;
     review.warnings.extend(trust_warning);
+    // A file that is handed on must not be of half a review.
+    if review.left_count > 0 && page.take().or(table.take()).is_some() {
+        review.warnings.push("No file is written until nothing is left.".into());
+    }
     let meta = Meta::new(shown_path(&folder.given), review.warnings.clone());
     if let Some(page) = &page {
         page.write(pages::case::page(&call.engine, &review, &folder, &options, &meta)?.as_bytes())?;
     }
     if let Some(table) = &table {
-        table.write(&table::csv_file(&records(&review)))?;
+        table.write(&table::csv_file(&printing::records(&review)))?;
     }
     let [report_path, csv_path] = [&page, &table].map(|written| written.as_ref().map(Destination::shown));
     Ok(Reply { data: Case { review, report_path, csv_path }, meta, picture: None })
-}
-
-fn record(row: &ReviewedFile) -> Record {
-    let checks = |weight| row.flags.iter().filter(move |flag| flag.weight == weight).map(|flag| &flag.check);
-    let start = Record::default().text("path", shown_path(&row.path)).known("part", row.part.as_ref());
-    let flagged = start.list("strong", checks(Weight::Strong)).list("weak", checks(Weight::Weak));
-    capture_record(flagged.list("findings", row.flags.iter().map(|flag| &flag.summary)), &row.capture)
-        .list("copies", row.copies.iter().map(|copy| shown_place(&copy.path, copy.part.as_deref())))
-        .known("sha256", row.sha256.as_ref())
-        .known("error", row.problem.as_ref())
-        .list("same_scene", row.same_scene.iter().map(|other| shown_place(&other.path, other.part.as_deref())))
-}
-
-/// What was skipped has rows too, so that a table does not pass for complete when it is not.
-fn records(review: &Review) -> Vec<Record> {
-    review.files.iter().map(record).chain(review.scan.skipped.iter().map(Record::of_skipped)).collect()
-}
-
-fn print_row(page: &mut Page, row: &ReviewedFile) {
-    let capture = [
-        row.document.as_ref().map(document_in_words),
-        row.capture.camera.clone(),
-        row.capture.taken.as_deref().map(date_in_words),
-    ];
-    let note = capture.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    page.entry(&shown_place(&row.path, row.part.as_deref()), &note).indented(|page| {
-        for flag in &row.flags {
-            page.lead(
-                if flag.weight == Weight::Strong { Tone::Alarm } else { Tone::Caution },
-                &flag.title,
-                &flag.summary,
-            );
-        }
-        for copy in &row.copies {
-            page.entry(&format!("also {}", shown_place(&copy.path, copy.part.as_deref())), &copy_in_words(copy));
-        }
-        for other in &row.same_scene {
-            page.entry(&format!("see {}", shown_place(&other.path, other.part.as_deref())), &copy_in_words(other));
-        }
-        if let Some(problem) = &row.problem {
-            page.aside(problem);
-        }
-    });
-}
-
-impl Printable for Case {
-    fn print(&self, page: &mut Page) {
-        let review = &self.review;
-        page.paragraph(&review.summary);
-        for rows in review.files.chunk_by(|a, b| section(a) == section(b)) {
-            page.heading(section(&rows[0]));
-            for row in rows.iter() {
-                print_row(page, row);
-            }
-        }
-        if !review.shared_cameras.is_empty() {
-            page.heading("One camera in several claims");
-        }
-        for camera in &review.shared_cameras {
-            let name = format!("{} {}", camera.camera.as_deref().unwrap_or("Serial number"), camera.serial_number);
-            page.entry(&name, &camera.folders.iter().map(|path| shown_path(path)).collect::<Vec<_>>().join(", "));
-        }
-        page.skipped(&review.scan).wrote(self.report_path.as_ref()).wrote(self.csv_path.as_ref());
-    }
-
-    fn records(&self, _: &str) -> Vec<Record> {
-        records(&self.review)
-    }
-
-    fn needs_attention(&self) -> bool {
-        self.review.flagged_count > 0 || !self.review.scan.all_examined
-    }
 }
