@@ -17,6 +17,7 @@ from harness import ROOT, megabytes, publish
 INPUT_BYTES = 250_000_000
 PHOTO = ROOT / "fixtures/photo.jpg"
 DEAR_CALLS = 40
+CHEAP_CALLS = {"image_facts": {}, "extract_exif": {}, "image_hashes": {}, "inspect_image": {"depth": "quick"}}
 
 
 class Files(http.server.SimpleHTTPRequestHandler):
@@ -40,9 +41,9 @@ def cheap_call(scratch: Path) -> list[str]:
         dear = functools.partial(server.call, "inspect_image", url=scratch / "12mp.jpg", depth="full")
         running, times = [pool.submit(dear) for _ in range(DEAR_CALLS)], []
         while not all(call.done() for call in running):
-            for tool in ("image_facts", "extract_exif", "image_hashes", "inspect_image"):
+            for tool, arguments in CHEAP_CALLS.items():
                 start = time.perf_counter()
-                assert server.call(tool, url=PHOTO)["ok"]
+                assert server.call(tool, url=PHOTO, **arguments)["ok"]
                 times.append(time.perf_counter() - start)
             time.sleep(0.2)
     what = f"Facts, EXIF, hashes or a quick inspection of a small JPEG, beside {DEAR_CALLS} full inspections of 12 MP"

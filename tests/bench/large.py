@@ -34,7 +34,7 @@ def main(scratch: Path) -> None:
         "`diff`, with a crop, PNG written": ["diff", a, crop, "-o", out],
         "`view --view ela`": ["view", a, "--view", "ela", "-o", out],
         "`view --view ghost`": ["view", a, "--view", "ghost", "-o", out],
-        "`inspect --depth full`, at 12 MP": ["inspect", small, "--depth", "full"],
+        "`inspect`, at 12 MP": ["inspect", small],
     }
     rows = [measure(name, arguments) for name, arguments in commands.items()]
     publish("performance.md", "large", [["Command", "Time", "Peak memory"], *rows])

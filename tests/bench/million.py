@@ -1,6 +1,6 @@
 """million.py FOLDER [EDITS...]: searches a million pictures, beside PDQ in FAISS. Writes docs/performance.md.
 
-100,000 pictures are generated and indexed, and fill.rs adds the rest. FOLDER keeps all that, 15 GB, for the next run.
+10,000 pictures are generated and indexed, and fill.rs adds the rest. FOLDER keeps all that, 15 GB, for the next run.
 Each of EDITS holds real files named PHOTO__EDIT.ext, with a PHOTO__original for each photo.
 """
 
@@ -24,7 +24,7 @@ from PIL import Image, ImageDraw, ImageOps
 from harness import BINARY, ROOT, Server, megabytes, output, publish
 from scale import make, picture
 
-GENERATED, TOTAL = 100_000, 1_000_000
+GENERATED, TOTAL = 10_000, 1_000_000
 # Meta's bound for a match. A flat scan takes as long whatever the hashes are, so few of them need be real.
 PDQ_BITS, PDQ_HASHED = 31, 5_000
 
@@ -59,7 +59,7 @@ def lay_out(base: Path, edits: list[Path]) -> dict[str, list[Query]]:
     with Pool() as pool:
         pool.map(make, [generated(archive, number) for number in range(GENERATED)])
     queries: dict[str, list[Query]] = {"generated": []}
-    for number in range(50_000, 90_000, 1000):
+    for number in range(5_000, 9_000, 100):
         shutil.copy(generated(archive, number), small)
         for name, edit in EDITS.items():
             edit(picture(number)).save(copies / f"{number}-{name}.jpg", quality=60)

@@ -1,7 +1,7 @@
 """speed.py [PHOTOS]: times us beside the peers, checks that the answers agree, and writes docs/performance.md.
 
-PHOTOS is a folder of camera files: JPEGs of 3 to 50 MP from a dozen makers, baseline and progressive, and HEICs.
-Without it, made-up photos are used. Needs ExifTool, Poppler, ffmpeg, Chromium, GNU time, and what .ci/setup installs.
+PHOTOS is laid out as `samples.py` says. Without it, made-up files are used.
+Needs ExifTool, Poppler, ffmpeg, Chromium, GNU time, and what .ci/setup installs.
 """
 
 import json
@@ -22,7 +22,7 @@ import pillow_heif
 from PIL import Image
 
 from harness import BINARY, ODIFF, ROOT, Server, Timing, output, publish, turns
-from scenes import landscape
+from samples import Samples
 
 NATIVE = ROOT / "target/release/examples/native"
 HEADING = ["Work", "Files", "Peer", "Times as fast: median (range)", "Ours", "The peer's", "Cores: ours, the peer's"]
@@ -65,20 +65,22 @@ def all_hashes(path: Path) -> list[str]:
     return [*hashes, str(imagehash.whash(image)), pdq]
 
 
-def hashing(server: Server, jpegs: list[Path], screenshot: Path, heics: list[Path]) -> Iterator[Row]:
+def hashing(server: Server, samples: Samples) -> Iterator[Row]:
     def ours(file: Path) -> list[str]:
         return [server.call("image_hashes", url=file)["phash"]]
 
     def theirs(file: Path) -> list[str]:
         return [str(imagehash.phash(Image.open(file)))]
 
-    yield versus(("Exact pHash, camera JPEGs", "ImageHash"), jpegs, ours, theirs, within(0))
-    yield versus(("pHash, 31 MP PNG", "ImageHash"), [screenshot], ours, theirs, within(0))
-    yield versus(("pHash, 12 MP HEIC", "pillow-heif + ImageHash"), heics, ours, theirs, within(4), 3)
+    yield versus(("Exact pHash, camera JPEGs", "ImageHash"), samples.jpegs, ours, theirs, within(0))
+    progressive = [path for path in samples.web if Image.open(path).info.get("progressive")][:20]
+    yield versus(("pHash, progressive JPEGs of web size", "ImageHash"), progressive, ours, theirs, within(0))
+    yield versus(("pHash, a full-page screenshot", "ImageHash"), samples.page[:1], ours, theirs, within(0))
+    yield versus(("pHash, phone HEICs", "pillow-heif + ImageHash"), samples.heics, ours, theirs, within(4), 3)
     names = ["phash", "dhash", "ahash", "whash", "pdq"]
     yield versus(
         ("All hashes with PDQ, JPEG", "ImageHash + pdqhash"),
-        jpegs[::8],
+        samples.jpegs[::8],
         lambda file: list(map(server.call("image_hashes", url=file, algorithms=names).get, names)),
         all_hashes,
         within(4),
@@ -95,12 +97,15 @@ def retouched(photo: Path, scratch: Path) -> tuple[Path, Path]:
     return a, b
 
 
-def diffing(server: Server, screens: tuple[Path, Path], photos: list[tuple[Path, Path]]) -> Iterator[Row]:
-    picture = screens[0].with_name("diff.png")
+def diffing(screens: tuple[Path, Path], photos: list[tuple[Path, Path]], scratch: Path) -> Iterator[Row]:
+    picture = scratch / "diff.png"
 
-    def ours(pair: tuple[Path, Path]) -> Any:
-        arguments = {"image1_path": pair[0], "image2_path": pair[1], "diff_output_path": picture.with_stem("ours")}
-        return server.call("compare_images", **arguments)["diffPixels"]
+    def ours(pair: tuple[Path, Path], *flags: str) -> Any:
+        printed = output([BINARY, "diff", "--json", *pair, "-o", picture.with_stem("ours"), *flags])
+        return json.loads(printed)["data"]["diff_pixels"]
+
+    def unaligned(pair: tuple[Path, Path]) -> Any:
+        return ours(pair, "--no-align")
 
     def odiff(pair: tuple[Path, Path]) -> int:
         return int(output([ODIFF, *pair, picture, "--antialiasing", "--parsable-stdout"]).split(";")[0])
@@ -112,10 +117,11 @@ def diffing(server: Server, screens: tuple[Path, Path], photos: list[tuple[Path,
         """odiff has an anti-aliasing test of its own."""
         return abs(count - other) <= count / 10
 
-    work = "Diff of two 31 MP screenshots, PNG written"
-    yield versus((work, "odiff --antialiasing"), [screens], ours, odiff, nearly)
-    yield versus(("The same of retouched photos as PNGs", "odiff --antialiasing"), photos, ours, odiff, nearly, 3)
+    work, peer = "`diff` command, a full-page screenshot, PNG written", "odiff --antialiasing"
+    yield versus((work, peer), [screens], ours, odiff, nearly)
+    yield versus(("The same with `--no-align`", peer), [screens], unaligned, odiff, nearly)
     yield versus((work, "pixelmatch"), [screens], ours, pixelmatch, int.__eq__, 1)
+    yield versus(("`diff` command, retouched photos as PNGs", peer), photos, ours, odiff, nearly, 3)
 
 
 def metadata(jpegs: list[Path]) -> Iterator[Row]:
@@ -168,32 +174,19 @@ def sandbox_cost(server: Server, kind: str, files: list[Path]) -> Row:
     return [f"pHash, {kind}", spread(ratios)]
 
 
-def made_up(folder: Path) -> Path:
-    photo, exif = landscape(7, 4032, 3024), Image.open(ROOT / "fixtures/photo.jpg").getexif()
-    photo.save(folder / "12mp.heic", quality=50, tile_size=512)
-    for number, width in enumerate((2048, 3264, 4032, 6000)):
-        scaled, subsampling = photo.resize((width, width * 3 // 4)), 1 + number % 2
-        scaled.save(folder / f"{width}.jpg", quality=92, exif=exif, subsampling=subsampling, progressive=number == 1)
-    return folder
-
-
 def main(scratch: Path) -> None:
     pillow_heif.register_heif_opener()
-    photos = Path(sys.argv[1]).resolve() if sys.argv[1:] else made_up(Path(tempfile.mkdtemp(dir=scratch)))
-    jpegs, heics = (
-        [path for path in sorted(photos.iterdir()) if path.suffix.lower() == end] for end in (".jpg", ".heic")
-    )
-    assert shutil.which("exiftool") and jpegs and heics
-    screens = scratch / "a.png", scratch / "b.png"
-    output(["node", ROOT / "tests/bench/screenshots.js", ROOT / "fixtures/photo.jpg", *screens])
+    samples = Samples.of(sys.argv[1:], scratch)
+    photos, jpegs = samples.folder, samples.jpegs
+    assert shutil.which("exiftool") and jpegs and samples.heics
     with Server(photos, scratch) as server:
-        rows = [*hashing(server, jpegs, screens[0], heics)]
-        rows += diffing(server, screens, [retouched(photo, scratch) for photo in jpegs[::8]])
+        rows = [*hashing(server, samples)]
+        rows += diffing(samples.page, [retouched(photo, scratch) for photo in jpegs[::8]], scratch)
         publish("performance.md", "speed", [HEADING, *rows, *metadata(jpegs), *unpacking(jpegs, scratch)])
     # So that no idle core helps the server.
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     with Server(photos, scratch) as server:
-        kinds = {"camera JPEGs": jpegs, "31 MP PNG": [screens[0]], "12 MP HEIC": heics[:2]}
+        kinds = {"camera JPEGs": jpegs, "a full-page screenshot": [samples.page[0]], "phone HEICs": samples.heics[:2]}
         costs = [sandbox_cost(server, kind, files) for kind, files in kinds.items()]
         publish("performance.md", "sandbox", [["Work", "Times the native core's: median (range)"], *costs])
 

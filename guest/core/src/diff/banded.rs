@@ -1,11 +1,11 @@
 //! Compares two pictures that are too large to hold, a band at a time. Rows and blocks that moved are not sought.
 
-use super::Mark;
 use super::align::Alignment;
 use super::marks::Marks;
 use super::paint;
 use super::pair::{Pair, Sides};
 use super::rows::{RowId, Rows};
+use super::{Counts, counts};
 use crate::api::diffing::DiffOptions;
 use crate::api::{PairFailure, Size};
 use crate::error::{Result, of_input};
@@ -20,7 +20,7 @@ pub struct InPlace {
     /// These leave out the faint ones that compression alone may have caused.
     pub marks: Marks,
     /// This counts those too.
-    pub faint_pixels: u64,
+    pub counts: Counts,
     /// The first image, faded, if a picture is wanted.
     pub rows: Rows,
     pub background: Vec<RowId>,
@@ -34,10 +34,11 @@ fn slide(window: &mut Raster, kept: usize, next: &Raster) {
     window.height = kept + next.height;
 }
 
-pub fn compare(mut sides: Sides, options: &DiffOptions, size: Size) -> Result<InPlace, PairFailure> {
+/// Unless the marks are to be shown, it only counts them.
+pub fn compare(mut sides: Sides, options: &DiffOptions, size: Size, is_shown: bool) -> Result<InPlace, PairFailure> {
     let (width, height) = (sides.rows().width, size.height as usize);
     let mut outcome =
-        InPlace { marks: Marks::new(size), faint_pixels: 0, rows: Rows::new(width, 1), background: Vec::new() };
+        InPlace { marks: Marks::new(size), counts: [0; 3], rows: Rows::new(width, 1), background: Vec::new() };
     let (mut windows, unmasked) = (
         sides.sources.each_ref().map(|source| Raster::filled(source.width, 0, source.channels, 0)),
         DiffOptions { ignore_regions: Vec::new(), ..*options },
@@ -50,10 +51,13 @@ pub fn compare(mut sides: Sides, options: &DiffOptions, size: Size) -> Result<In
             (0..window.height).for_each(|y| rows.push(window.row(y), window.channels, &mut ids[side]));
         }
         let (band_rows, sizes) = (top - first..(top + BAND).min(height) - first, windows.each_ref().map(Raster::size));
-        let pair = Pair { rows, ids, sizes, options: &unmasked, is_lossy: sides.is_lossy };
+        let pair = Pair { rows, ids, sizes, options: &unmasked, is_lossy: sides.is_lossy, judged: Default::default() };
         let mut marks = pair.plain(Size { height: sizes[0].height.max(sizes[1].height), ..size });
         marks.keep(band_rows.clone(), first, &options.ignore_regions);
-        outcome.faint_pixels += marks.count(Mark::Faint);
+        outcome.counts.iter_mut().zip(counts(&marks)).for_each(|(total, more)| *total += more);
+        if !is_shown {
+            continue;
+        }
         if pair.is_lossy {
             pair.drop_noise(&mut marks, &Alignment::by_offset(None, pair.ids[0].len(), pair.ids[1].len()), &[]);
         }

@@ -7,6 +7,7 @@ use super::steps::{self, Step};
 use crate::api::{Region, Size};
 use std::cell::OnceCell;
 use std::ops::Range;
+use wide::u8x16;
 
 /// Cells that only a step explains, and cells on each side. Less is a word that a longer one pushed along, and a
 /// reader takes that for part of the change.
@@ -79,7 +80,12 @@ fn changes_by_cell(marks: &Marks) -> Vec<usize> {
     let columns = (marks.size.width as usize).div_ceil(CELL);
     let mut counts = vec![0; columns * marks.rows.len().div_ceil(CELL)];
     for (y, row) in marks.rows.iter().enumerate() {
-        memchr::memchr_iter(Mark::Changed as u8, row).for_each(|x| counts[y / CELL * columns + x / CELL] += 1);
+        let ((cells, rest), counts) = (row.as_chunks::<CELL>(), &mut counts[y / CELL * columns..][..columns]);
+        for (count, cell) in counts.iter_mut().zip(cells) {
+            *count +=
+                u8x16::from_array(*cell).simd_eq(u8x16::splat(Mark::Changed as u8)).to_bitmask().count_ones() as usize;
+        }
+        counts[columns - 1] += rest.iter().filter(|&&mark| mark == Mark::Changed as u8).count();
     }
     counts
 }
@@ -121,10 +127,12 @@ impl<'a> Grid<'a> {
         let [left, top, right, bottom] = self.area(at).edges();
         stepped.pixel(left.midpoint(right), top.midpoint(bottom))?;
         let mut changed = 0;
-        for y in (top..bottom).filter(|&y| !stepped.is_same(left..right, y)) {
-            changed += (left..right).filter(|&x| stepped.pixel(x, y) == Some(Mark::Changed as u8)).count();
-            if changed > self.slack {
-                return Some(false);
+        for y in (top..bottom).filter(|&y| !stepped.is_near(left..right, y)) {
+            for _ in (left..right).filter(|&x| stepped.pixel(x, y) == Some(Mark::Changed as u8)) {
+                changed += 1;
+                if changed > self.slack {
+                    return Some(false);
+                }
             }
         }
         Some(true)

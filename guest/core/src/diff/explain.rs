@@ -98,7 +98,8 @@ impl Pair<'_> {
     }
 
     fn by_blocks(&self, alignment: Alignment, canvas: Size) -> Option<Layout> {
-        let (Moves { blocks, is_anchored }, judged) = moves::allow_for(&self.judge(&alignment), self.is_lossy)?;
+        let (Moves { blocks, is_anchored }, judged) =
+            moves::allow_for(&self.judge(&alignment), &self.judged(&alignment), self.is_lossy)?;
         let moves = blocks.into_iter().map(|moved| reported(moved, &alignment.pairs)).collect();
         Some(Layout { marks: self.placed(judged, &alignment, canvas), alignment, moves, is_rearranged: is_anchored })
     }
@@ -179,12 +180,11 @@ impl Pair<'_> {
     }
 }
 
-/// Does as `explanation` does, for two pictures that are too large for anything else than being laid over each other.
-pub fn overlay_of(images: [&Image; 2], plain: &Marks) -> Result<Option<Placed>, PairFailure> {
-    let [a, b] = images.map(Image::upright_size);
-    let common = Size { width: a.width.min(b.width), height: a.height.min(b.height) };
-    let share = plain.count_within(Mark::Changed, common) as f64 / common.pixels() as f64;
-    let is_in_place = |placed: &Placed| a == b && placed.mere_move(common) == Some([0.0; 2]) && share < MANY;
-    let placed = if a == b && share < FEW { None } else { Placed::find(images[0], images[1])? };
+/// Does as `explanation` does, for two pictures of one size that are too large for anything else than being laid over
+/// each other.
+pub fn overlay_of([a, b]: [&Image; 2], plain: &Marks) -> Result<Option<Placed>, PairFailure> {
+    let share = plain.count(Mark::Changed) as f64 / plain.size.pixels() as f64;
+    let is_in_place = |placed: &Placed| placed.mere_move(plain.size) == Some([0.0; 2]) && share < MANY;
+    let placed = if share < FEW { None } else { Placed::find(a, b)? };
     Ok(placed.filter(|placement| !is_in_place(placement)))
 }

@@ -5,7 +5,9 @@ use super::Mark;
 use super::marks::Marks;
 use super::steps::Step;
 use crate::api::{Region, Size};
+use crate::pixels::lanes::{bytes, covering, eight};
 use std::ops::Range;
+use wide::u8x16;
 
 pub type Pixel = [u8; 4];
 
@@ -53,70 +55,153 @@ impl Plane<'_> {
         })
     }
 
-    /// Column by column, which decides ties; and 1 if the pixel is on the edge.
-    #[inline]
-    fn neighbours(&self, x: usize, y: usize) -> (impl Iterator<Item = (usize, usize)>, u32) {
-        const STEPS: [(isize, isize); 8] = [(-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1)];
-        let (width, height) = (self.width, self.rows.len());
-        let around = STEPS.iter().map(move |&(dx, dy)| (x.wrapping_add_signed(dx), y.wrapping_add_signed(dy)));
-        (
-            around.filter(move |&(x, y)| x < width && y < height),
-            u32::from(x == 0 || y == 0 || x + 1 == width || y + 1 == height),
-        )
+    #[inline(always)]
+    fn word(&self, x: usize, y: usize) -> u32 {
+        u32::from_le_bytes(self.at(x, y))
+    }
+
+    /// Gives a pixel between the two beside it.
+    #[inline(always)]
+    fn three(&self, x: usize, y: usize) -> [u32; 3] {
+        const OPAQUE: u32 = 0xff00_0000;
+        let word = |run: &[u8], at: usize| u32::from_le_bytes(*run[at..].first_chunk().expect("it is within the run"));
+        if self.channels == 4 {
+            let run = &self.rows[y][4 * x - 4..][..12];
+            return [word(run, 0), word(run, 4), word(run, 8)];
+        }
+        let run = &self.rows[y][3 * x - 3..][..9];
+        [word(run, 0) | OPAQUE, word(run, 3) | OPAQUE, word(run, 5) >> 8 | OPAQUE]
+    }
+
+    #[inline(always)]
+    fn around(&self, x: usize, y: usize) -> Around {
+        if x == 0 || y == 0 || x + 1 == self.width || y + 1 == self.rows.len() {
+            return self.around_edge(x, y);
+        }
+        let ([a, b, c], [d, centre, e], [f, g, h]) = (self.three(x, y - 1), self.three(x, y), self.three(x, y + 1));
+        Around { centre, pixels: [a, d, f, b, g, c, e, h], stand_ins: 0 }
+    }
+
+    /// Gives the place of each neighbour that there is.
+    fn neighbours(&self, x: usize, y: usize) -> [Option<(usize, usize)>; 8] {
+        let places = AROUND.map(|(right, down)| (x.wrapping_add_signed(right), y.wrapping_add_signed(down)));
+        places.map(|(x, y)| (x < self.width && y < self.rows.len()).then_some((x, y)))
+    }
+
+    #[cold]
+    fn around_edge(&self, x: usize, y: usize) -> Around {
+        let (centre, places) = (self.word(x, y), self.neighbours(x, y));
+        let pixels = places.map(|place| place.map_or(centre, |(x, y)| self.word(x, y)));
+        // The edge itself counts as one equal neighbour.
+        Around { centre, pixels, stand_ins: places.iter().filter(|place| place.is_none()).count() as u32 - 1 }
     }
 
     /// Of a pixel and its neighbours.
     fn mean(&self, x: usize, y: usize) -> Pixel {
         let (mut sums, mut count) = ([0; 4], 0);
-        for (x, y) in self.neighbours(x, y).0.chain([(x, y)]) {
+        for (x, y) in self.neighbours(x, y).into_iter().flatten().chain([(x, y)]) {
             sums.iter_mut().zip(self.at(x, y)).for_each(|(sum, level)| *sum += u32::from(level));
             count += 1;
         }
         sums.map(|sum| (sum / count) as u8)
     }
 
-    fn has_many_siblings(&self, (x, y): (usize, usize)) -> bool {
-        let (centre, (around, edge)) = (self.at(x, y), self.neighbours(x, y));
-        around.filter(|&(x, y)| self.at(x, y) == centre).nth(2 - edge as usize).is_some()
+    #[inline(never)]
+    fn has_many_siblings(&self, x: usize, y: usize) -> bool {
+        self.around(x, y).has_many_siblings()
     }
 
     /// Whether the pixel is on a slope between a darker and a brighter one, one of which lies in
     /// an even area of both images.
+    #[inline(never)]
     fn is_anti_aliased(&self, other: &Self, x: usize, y: usize) -> bool {
-        let (centre, (around, mut equal)) = (self.at(x, y), self.neighbours(x, y));
-        let own_brightness = brightness(on_white(centre));
-        let (mut darkest, mut brightest) = ((0.0, None), (0.0, None));
-        for (x, y) in around {
-            let pixel = self.at(x, y);
-            let delta = if pixel == centre { 0.0 } else { own_brightness - brightness(on_white(pixel)) };
-            if delta == 0.0 {
-                equal += 1;
-                if equal > 2 {
-                    return false;
-                }
-            } else if delta < brightest.0 {
-                brightest = (delta, Some((x, y)));
-            } else if delta > darkest.0 {
-                darkest = (delta, Some((x, y)));
-            }
-        }
-        let is_even = |at| self.has_many_siblings(at) && other.has_many_siblings(at);
-        darkest.1.zip(brightest.1).is_some_and(|(dark, bright)| is_even(dark) || is_even(bright))
+        let is_even = |at: usize| {
+            let (x, y) = (x.wrapping_add_signed(AROUND[at].0), y.wrapping_add_signed(AROUND[at].1));
+            self.has_many_siblings(x, y) && other.has_many_siblings(x, y)
+        };
+        self.around(x, y).ends_of_slope().is_some_and(|[dark, bright]| is_even(dark) || is_even(bright))
     }
+}
+
+/// These are the steps to a pixel's neighbours, column by column, which decides ties.
+const AROUND: [Step; 8] = [(-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1)];
+
+/// A pixel and its neighbours, each as one word. The pixel stands in for those beyond the edge.
+struct Around {
+    centre: u32,
+    pixels: [u32; 8],
+    /// So many of those must not count as equal to it.
+    stand_ins: u32,
+}
+
+#[inline(always)]
+fn folded<T>([a, b, c, d, e, f, g, h]: [T; 8], join: impl Fn(T, T) -> T) -> T {
+    join(join(join(a, b), join(c, d)), join(join(e, f), join(g, h)))
+}
+
+impl Around {
+    #[inline(always)]
+    fn are_many(&self, is_equal: impl Fn(usize) -> bool) -> bool {
+        folded(eight(|at| u32::from(is_equal(at))), |a, b| a + b) > 2 + self.stand_ins
+    }
+
+    #[inline(always)]
+    fn has_many_siblings(&self) -> bool {
+        self.are_many(|at| self.pixels[at] == self.centre)
+    }
+
+    /// Gives the darkest neighbour and the brightest, if the pixel lies between them and few are as bright as it is.
+    #[inline(always)]
+    fn ends_of_slope(&self) -> Option<[usize; 2]> {
+        (!self.has_many_siblings()).then_some(())?;
+        let is_opaque = (self.centre & folded(self.pixels, |a, b| a & b)) >> 24 == 255;
+        let (centre, ranks) = match is_opaque {
+            true => (opaque_rank(self.centre), eight(|at| opaque_rank(self.pixels[at]))),
+            false => (rank(self.centre), eight(|at| rank(self.pixels[at]))),
+        };
+        // The lowest bits hold the neighbour's number, so that the first one wins a tie.
+        let darkest = folded(eight(|at| ranks[at] << 3 | at as u64), u64::min);
+        let brightest = folded(eight(|at| ranks[at] << 3 | (7 - at) as u64), u64::max);
+        let is_slope = darkest >> 3 < centre && brightest >> 3 > centre && !self.are_many(|at| ranks[at] == centre);
+        is_slope.then_some([darkest as usize % 8, 7 - brightest as usize % 8])
+    }
+}
+
+/// Orders pixels as `brightness` does. Whole numbers are compared without a branch.
+#[inline(never)]
+fn rank(pixel: u32) -> u64 {
+    (brightness(on_white(pixel.to_le_bytes())) * (1u64 << 52) as f64) as u64
+}
+
+/// Does the same for opaque pixels, no two of which have the same rank.
+#[inline(always)]
+fn opaque_rank(pixel: u32) -> u64 {
+    let [red, green, blue, _] = pixel.to_le_bytes();
+    29_889_531 * u64::from(red) + 58_662_247 * u64::from(green) + 11_448_223 * u64::from(blue)
 }
 
 /// Of two runs of one length. The sandbox's own `memcmp` goes byte by byte.
 #[inline]
 fn are_equal(a: &[u8], b: &[u8]) -> bool {
-    let same = |(&a, &b): (&[u8; 16], &[u8; 16])| wide::u8x16::from_array(a) == wide::u8x16::from_array(b);
+    let same = |(&a, &b): (&[u8; 16], &[u8; 16])| u8x16::from_array(a) == u8x16::from_array(b);
     let Some(ends) = a.last_chunk().zip(b.last_chunk()) else { return a == b };
     a.as_chunks().0.iter().zip(b.as_chunks().0).all(same) && same(ends)
 }
 
+/// Says whether no two bytes of these runs differ by more than `slack`.
 #[inline]
+fn are_near(a: &[u8], b: &[u8], slack: u8x16) -> bool {
+    let is_near = |at: usize| {
+        let (a, b) = (bytes(&a[at..]), bytes(&b[at..]));
+        (a.max(b) - a.min(b)).saturating_sub(slack) == u8x16::ZERO
+    };
+    a.len() >= 16 && covering(a.len(), 16).all(is_near)
+}
+
+#[inline(always)]
 fn on_white([r, g, b, a]: Pixel) -> [f64; 3] {
-    let rgb = [f64::from(r), f64::from(g), f64::from(b)];
-    if a == 255 { rgb } else { rgb.map(|v| 255.0 + (v - 255.0) * (f64::from(a) / 255.0)) }
+    let blended = |level: u8| 255.0 + (f64::from(level) - 255.0) * (f64::from(a) / 255.0);
+    if a == 255 { [r.into(), g.into(), b.into()] } else { [blended(r), blended(g), blended(b)] }
 }
 
 #[inline]
@@ -151,11 +236,21 @@ impl Judge<'_> {
     /// The largest distance that two colours can have.
     const FARTHEST: f64 = 35215.0;
 
+    /// Equally opaque colours that are this near in every channel cannot be further apart than the threshold.
+    #[inline(always)]
+    fn faint_levels(&self) -> f64 {
+        255.0 * self.threshold - 1.0
+    }
+
     /// Judges two colours, wherever they are.
-    #[inline]
+    #[inline(always)]
     pub fn colours(&self, p: Pixel, q: Pixel) -> Option<Mark> {
         if p == q {
             return None;
+        }
+        let widest = p[0].abs_diff(q[0]).max(p[1].abs_diff(q[1])).max(p[2].abs_diff(q[2]));
+        if p[3] & q[3] == 255 && f64::from(widest) <= self.faint_levels() {
+            return Some(Mark::Faint);
         }
         match distance(p, q) {
             apart if apart > Self::FARTHEST * self.threshold * self.threshold => Some(Mark::Changed),
@@ -164,7 +259,7 @@ impl Judge<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pixel(&self, x: usize, y: usize) -> Option<Mark> {
         let is_smoothing = || self.a.is_anti_aliased(&self.b, x, y) || self.b.is_anti_aliased(&self.a, x, y);
         match self.colours(self.a.at(x, y), self.b.at(x, y)) {
@@ -175,6 +270,7 @@ impl Judge<'_> {
     }
 
     /// Ringing is lighter and darker in turn, so unlike a stroke it averages out over the pixels around.
+    #[inline(never)]
     fn is_ringing(&self, x: usize, y: usize) -> bool {
         /// Multiples of the threshold: for the pixel itself, which quality 60 stays under, and for that average.
         const PEAK: f64 = 4.0;
@@ -185,17 +281,24 @@ impl Judge<'_> {
 
     /// Says whether the pixels around this one all grew lighter or all darker, which compression does not cause.
     pub fn is_toned(&self, x: usize, y: usize) -> bool {
-        /// Half a JPEG block, and levels.
+        /// This is half a JPEG block.
         const REACH: isize = 4;
-        const LEAST: f64 = 4.0;
-        let change = |(right, down): Step| {
+        /// This is four levels, as `opaque_rank` counts.
+        const LEAST: i64 = 400_000_000;
+        let lightness = |pixel: u32| match pixel >> 24 {
+            255 => opaque_rank(pixel) as i64,
+            _ => (brightness(on_white(pixel.to_le_bytes())) * 1e8) as i64,
+        };
+        let change = |x: usize, y: usize| lightness(self.b.word(x, y)) - lightness(self.a.word(x, y));
+        let here = change(x, y);
+        if here.abs() < LEAST {
+            return false;
+        }
+        AROUND.iter().all(|&(right, down)| {
             let x = x.saturating_add_signed(right * REACH).min(self.a.width - 1);
             let y = y.saturating_add_signed(down * REACH).min(self.a.rows.len() - 1);
-            brightness(on_white(self.b.at(x, y))) - brightness(on_white(self.a.at(x, y)))
-        };
-        let here = change((0, 0));
-        let around = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
-        here.abs() >= LEAST && around.into_iter().all(|step| change(step) * here.signum() >= LEAST)
+            change(x, y) * here.signum() >= LEAST
+        })
     }
 
     pub fn marks(&self) -> Marks {
@@ -207,7 +310,10 @@ impl Judge<'_> {
     /// `step` is shorter than the sides.
     pub fn stepped(&self, step: Step) -> Stepped<'_> {
         let judge = Judge { a: self.a.overlap(step, true), b: self.b.overlap(step, false), ..*self };
-        Stepped { judge, corner: [step.0, step.1].map(|by| by.max(0) as usize) }
+        let levels = self.faint_levels() as u8;
+        let slack =
+            u8x16::from_array(std::array::from_fn(|at| if self.a.channels == 4 && at % 4 == 3 { 0 } else { levels }));
+        Stepped { judge, slack, corner: [step.0, step.1].map(|by| by.max(0) as usize) }
     }
 
     /// Calls `mark` for each pixel of the row that differs, skipping equal runs.
@@ -233,16 +339,18 @@ impl Judge<'_> {
 pub struct Stepped<'a> {
     judge: Judge<'a>,
     corner: [usize; 2],
+    /// These are the faint levels for each byte of a run of pixels, and none for opacity.
+    slack: u8x16,
 }
 
 impl Stepped<'_> {
-    /// Says whether these pixels of a row lie within both images, and are equal there.
-    pub fn is_same(&self, columns: Range<usize>, y: usize) -> bool {
+    /// Says at a glance that these pixels of a row lie within both images, and that none has changed by the threshold.
+    pub fn is_near(&self, columns: Range<usize>, y: usize) -> bool {
         let (Judge { a, b, .. }, [left, top]) = (&self.judge, self.corner);
         let is_within = columns.start >= left && columns.end - left <= b.width && y.wrapping_sub(top) < b.rows.len();
         is_within && {
             let span = columns.start - left..columns.end - left;
-            are_equal(a.run(span.clone(), y - top), b.run(span, y - top))
+            are_near(a.run(span.clone(), y - top), b.run(span, y - top), self.slack)
         }
     }
 

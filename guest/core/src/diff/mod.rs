@@ -87,6 +87,10 @@ fn faded(image: &Image, options: &DiffOptions) -> Result<(Rows, Vec<RowId>)> {
 /// The changed, the only differently opaque and the faint pixels, compared in place.
 type Counts = [u64; 3];
 
+fn counts(marks: &Marks) -> Counts {
+    [Mark::Changed, Mark::Alpha, Mark::Faint].map(|mark| marks.count(mark))
+}
+
 impl Remainder {
     /// With a warning if what moved was not looked for.
     fn in_bands(
@@ -94,11 +98,14 @@ impl Remainder {
         (sizes, size): ([Size; 2], Size),
         options: &DiffOptions,
     ) -> Result<(Counts, Self, Option<&'static str>), PairFailure> {
-        let banded::InPlace { marks, faint_pixels, rows, background } =
-            banded::compare(Sides::open(images, sizes)?, options, size)?;
-        let counts = [marks.count(Mark::Changed), marks.count(Mark::Alpha), faint_pixels];
-        let may_move = options.align && !options.stretch && counts[0] > 0;
-        if let Some(placed) = may_move.then(|| explain::overlay_of(images, &marks)).transpose()?.flatten() {
+        let (may_align, [a, b]) = (options.align && !options.stretch, images);
+        // A crop is recognised before the pass in place, whose marks then need not be kept.
+        let crop = (may_align && sizes[0] != sizes[1]).then(|| overlay::Placed::find(a, b)).transpose()?.flatten();
+        let banded::InPlace { marks, counts, rows, background } =
+            banded::compare(Sides::open(images, sizes)?, options, size, crop.is_none())?;
+        let may_move = may_align && counts[0] > 0;
+        let placed = if may_move && sizes[0] == sizes[1] { explain::overlay_of(images, &marks)? } else { crop };
+        if let Some(placed) = placed {
             drop((marks, rows));
             return Ok((counts, Self::laid_over(images, &placed, options)?, None));
         }
@@ -143,8 +150,7 @@ fn diff_within(a: &Image, b: &Image, options: &DiffOptions, max_bytes: usize) ->
         match Pair::read(Sides::open([a, b], sizes)?, options, max_bytes)? {
             Some(pair) => {
                 let plain = pair.plain(size);
-                let counts = [Mark::Changed, Mark::Alpha, Mark::Faint].map(|mark| plain.count(mark));
-                (counts, Remainder::of(pair, [a, b], plain)?, None)
+                (counts(&plain), Remainder::of(pair, [a, b], plain)?, None)
             }
             None => Remainder::in_bands([a, b], (sizes, size), options)?,
         };

@@ -108,10 +108,9 @@ impl Mover<'_> {
     }
 }
 
-/// The blocks that moved, and the marks that are left. None if none did.
-pub fn allow_for(judge: &Judge, is_lossy: bool) -> Option<(Moves, Marks)> {
-    let before = judge.marks();
-    let (mut grid, size) = (Grid::new(judge, &before, is_lossy), before.size);
+/// The blocks that moved, and the marks that are left. None if none did. `before` are the marks of `judge`.
+pub fn allow_for(judge: &Judge, before: &Marks, is_lossy: bool) -> Option<(Moves, Marks)> {
+    let (mut grid, size) = (Grid::new(judge, before, is_lossy), before.size);
     let blocks = grid.blocks();
     let is_anchored = grid.is_anchored(blocks.first()?.step);
     let departed: Vec<_> = blocks.iter().map(|block| source_of(core(block.area), block.step, size)).collect();
@@ -126,8 +125,8 @@ pub fn allow_for(judge: &Judge, is_lossy: bool) -> Option<(Moves, Marks)> {
         mover.clear_around(&mut marks, source(mover.block));
     }
     for mover in movers.iter() {
-        mover.compare_within(&mut marks, &before, &grid);
+        mover.compare_within(&mut marks, before, &grid);
     }
-    let arrival = |mover: &Mover| (mover.arrival(&before).unwrap_or(mover.block.area), mover.block.step);
+    let arrival = |mover: &Mover| (mover.arrival(before).unwrap_or(mover.block.area), mover.block.step);
     Some((Moves { blocks: movers.iter().map(arrival).collect(), is_anchored }, marks))
 }

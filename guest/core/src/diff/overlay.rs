@@ -88,17 +88,21 @@ fn working_picture(image: &Image) -> Result<Raster> {
     Ok(image.as_asked(at_most(reduced, MAX_PIXELS).oriented(image.orientation())))
 }
 
-/// The means of a band's pieces of this width, as one row.
+/// The means of a band's pieces of this width, as one row. The band has under 258 rows.
 fn squares(band: &Raster, width: usize) -> Raster {
-    let (mut columns, channels) = (vec![0u32; band.stride()], band.channels);
+    let (mut columns, channels) = (vec![0u16; band.stride()], band.channels);
     (0..band.height)
-        .for_each(|y| columns.iter_mut().zip(band.row(y)).for_each(|(sum, &level)| *sum += u32::from(level)));
-    let means = columns.chunks(width * channels).flat_map(|piece| {
-        let count = (piece.len() / channels * band.height) as u32;
-        (0..channels)
-            .map(move |channel| ((piece[channel..].iter().step_by(channels).sum::<u32>() + count / 2) / count) as u8)
-    });
-    Raster { width: band.width.div_ceil(width), height: 1, channels, data: means.collect() }
+        .for_each(|y| columns.iter_mut().zip(band.row(y)).for_each(|(sum, &level)| *sum += u16::from(level)));
+    let mut means = Raster::filled(band.width.div_ceil(width), 1, channels, 0);
+    for (piece, pixel) in columns.chunks(width * channels).zip(means.data.chunks_exact_mut(channels)) {
+        let (mut sums, mut count) = ([0; 3], 0);
+        for column in piece.chunks_exact(channels) {
+            let level = |channel: usize| u32::from(column.get(channel).copied().unwrap_or(0));
+            (sums, count) = ([sums[0] + level(0), sums[1] + level(1), sums[2] + level(2)], count + band.height as u32);
+        }
+        pixel.iter_mut().zip(sums).for_each(|(to, sum)| *to = ((sum + count / 2) / count) as u8);
+    }
+    means
 }
 
 /// Marks in an image of this size what was changed, and what the first picture does not reach.
@@ -108,15 +112,22 @@ fn marks_of(changed: &Raster, reach: &Raster, size: Size) -> Marks {
     let columns: Vec<_> = (0..size.width as usize).map(|x| scaled(x, 0, changed.width)).collect();
     // A speck of a pixel or two is noise.
     let is_solid = |at| around(at, changed.width, changed.height).filter(|&near| changed.data[near] == 1).count() >= 4;
-    for y in 0..size.height as usize {
+    let mark = |at: usize| match changed.data[at] == 1 && is_solid(at) {
+        true => Mark::Changed as u8,
+        false => Mark::Inserted as u8 * u8::from(reach.data[at] < 128),
+    };
+    // Several rows of the image share one of the smaller picture.
+    let (mut line, mut drawn) = (Vec::new(), None);
+    for (y, row) in marks.rows.iter_mut().enumerate() {
         let start = scaled(y, 1, changed.height) * changed.width;
-        for (x, column) in columns.iter().enumerate() {
-            if changed.data[start + column] == 1 && is_solid(start + column) {
-                marks.set(x..x + 1, y, Mark::Changed);
-            } else if reach.data[start + column] < 128 {
-                marks.set(x..x + 1, y, Mark::Inserted);
+        if drawn.replace(start) != Some(start) {
+            let small: Vec<u8> = (start..start + changed.width).map(mark).collect();
+            line.clear();
+            if small.iter().any(|&mark| mark != 0) {
+                line.extend(columns.iter().map(|&column| small[column]));
             }
         }
+        row.clone_from(&line);
     }
     marks
 }

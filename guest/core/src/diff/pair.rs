@@ -11,6 +11,9 @@ use crate::error::{Result, of_input};
 use crate::file::{self, Image};
 use crate::pixels::resize::{Filter, resize};
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 const MAX_IGNORED: usize = 1000;
 
 pub struct Pair<'a> {
@@ -20,6 +23,8 @@ pub struct Pair<'a> {
     pub options: &'a DiffOptions,
     /// This says whether compression has changed most pixels of one of them a little.
     pub is_lossy: bool,
+    /// The search for what moved asks again for the marks of each alignment that it tries.
+    pub judged: RefCell<Vec<(Alignment, Rc<Marks>)>>,
 }
 
 /// The sizes at which two images are compared, and the area that is.
@@ -82,7 +87,7 @@ impl<'a> Pair<'a> {
             };
             ids[side] = row_ids;
         }
-        Ok(Some(Self { rows, ids, sizes, options, is_lossy: sides.is_lossy }))
+        Ok(Some(Self { rows, ids, sizes, options, is_lossy: sides.is_lossy, judged: RefCell::default() }))
     }
 
     /// The given rows of one image, from column `left` and `width` wide.
@@ -108,6 +113,19 @@ impl<'a> Pair<'a> {
         }
     }
 
+    /// Gives the marks of that judge.
+    pub fn judged(&self, alignment: &Alignment) -> Rc<Marks> {
+        let is_same = |other: &Alignment| {
+            other.pairs == alignment.pairs && other.offset.map(|by| by.x) == alignment.offset.map(|by| by.x)
+        };
+        if let Some((_, known)) = self.judged.borrow().iter().find(|(other, _)| is_same(other)) {
+            return known.clone();
+        }
+        let marks = Rc::new(self.judge(alignment).marks());
+        self.judged.borrow_mut().extend(self.options.align.then(|| (alignment.clone(), marks.clone())));
+        marks
+    }
+
     /// Moves the marks of that judge to their places in the second image.
     pub fn placed(&self, judged: Marks, alignment: &Alignment, canvas: Size) -> Marks {
         let (left, mut marks) = (alignment.left(), Marks::new(canvas));
@@ -128,7 +146,7 @@ impl<'a> Pair<'a> {
 
     /// Marks what differs between paired rows, at its place in the second image.
     pub fn compare(&self, alignment: &Alignment, canvas: Size) -> Marks {
-        self.placed(self.judge(alignment).marks(), alignment, canvas)
+        self.placed(Rc::unwrap_or_clone(self.judged(alignment)), alignment, canvas)
     }
 
     /// Takes away the faint marks that compression alone may have caused.
@@ -147,8 +165,10 @@ impl<'a> Pair<'a> {
     /// Row against row, with the area that only one image has counted as changed.
     pub fn plain(&self, canvas: Size) -> Marks {
         let alignment = Alignment::by_offset(None, self.ids[0].len(), self.ids[1].len());
-        let judged = Judge { allows_ringing: false, ..self.judge(&alignment) }.marks();
-        let mut marks = self.placed(judged, &alignment, canvas);
+        let mut marks = match self.is_lossy {
+            true => self.placed(Judge { allows_ringing: false, ..self.judge(&alignment) }.marks(), &alignment, canvas),
+            false => self.compare(&alignment, canvas),
+        };
         let taller = self.sizes[usize::from(self.sizes[1].height > self.sizes[0].height)];
         (alignment.pairs.len()..canvas.height as usize)
             .for_each(|y| marks.set(0..taller.width as usize, y, Mark::Changed));

@@ -38,7 +38,9 @@ impl Rows {
             convert_channels(row, channels, &mut converted, self.channels);
             return self.push(&converted, self.channels, ids);
         }
-        let repeated = ids.last().copied().filter(|&last| equal(self.get(last), row));
+        // Most rows repeat the one above, or follow it as they did in the other image. That spares their hash.
+        let mut likely = ids.last().into_iter().flat_map(|&last| [last, last + 1]);
+        let repeated = likely.find(|&id| self.rows.get(id as usize).is_some_and(|known| equal(known, row)));
         ids.push(repeated.unwrap_or_else(|| self.intern(row)));
     }
 

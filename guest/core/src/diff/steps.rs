@@ -27,7 +27,11 @@ fn edges(plane: &Plane, y: usize, gray: &mut [u8]) -> Vec<u64> {
     luma::convert(plane.rows[y], plane.channels, gray);
     let word = |(lefts, rights): (&[u8], &[u8])| {
         let steps = lefts.iter().zip(rights).enumerate();
-        if lefts == rights { 0 } else { steps.fold(0, |all, (x, (a, b))| all | u64::from(a.abs_diff(*b) > EDGE) << x) }
+        if crate::bytes::equal(lefts, rights) {
+            0
+        } else {
+            steps.fold(0, |all, (x, (a, b))| all | u64::from(a.abs_diff(*b) > EDGE) << x)
+        }
     };
     gray[..gray.len() - 1].chunks(64).zip(gray[1..].chunks(64)).map(word).chain([0]).collect()
 }

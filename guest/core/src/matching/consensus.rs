@@ -4,6 +4,13 @@ use super::features::{Feature, LEVEL_STEP};
 use crate::pixels::geometry::Point;
 use std::f32::consts::PI;
 
+/// Gives `LEVEL_STEP` to this power. Three steps make a factor of two.
+#[inline]
+fn coarseness(level: i32) -> f32 {
+    let octaves = f32::from_bits(((127 + level.div_euclid(3)) as u32) << 23);
+    octaves * [1.0, LEVEL_STEP, LEVEL_STEP * LEVEL_STEP][level.rem_euclid(3) as usize]
+}
+
 /// Two features that look alike.
 #[derive(Clone, Copy)]
 pub struct Pairing {
@@ -16,7 +23,7 @@ impl Pairing {
     /// The turn and scale that the two features' own directions and levels suggest, as a complex number.
     pub fn turn(&self) -> Point {
         let angle = self.b.angle - if self.mirrored { PI - self.a.angle } else { self.a.angle };
-        let scale = LEVEL_STEP.powi(i32::from(self.b.level) - i32::from(self.a.level));
+        let scale = coarseness(i32::from(self.b.level) - i32::from(self.a.level));
         [scale * angle.cos(), scale * angle.sin()]
     }
 }
@@ -35,12 +42,12 @@ pub fn consensus(pairings: &mut Vec<Pairing>, seeds: usize, least: usize) -> Opt
     use crate::pixels::geometry::{Affine, distance_squared};
     let turns: Vec<Point> = pairings.iter().map(Pairing::turn).collect();
     let size = |turn: Point| distance_squared(turn, [0.0; 2]);
-    let fits = |map: Affine, p: &Pairing, slack: f32| {
-        distance_squared(map.apply(p.a.at), p.b.at) < (slack * LEVEL_STEP.powi(p.b.level.into()).sqrt()).powi(2)
-    };
+    // A feature of a coarser level is placed less exactly.
+    let fits =
+        |map: Affine, p: &Pairing| distance_squared(map.apply(p.a.at), p.b.at) < 4.0 * coarseness(p.b.level.into());
     let mut best: (usize, Option<(Affine, usize)>) = (least - 1, None);
     for (i, seed) in pairings.iter().enumerate().take(seeds) {
-        if best.1.is_some_and(|(map, _)| fits(map, seed, 2.0)) {
+        if best.1.is_some_and(|(map, _)| fits(map, seed)) {
             continue;
         }
         let rough = Affine::similarity(seed.a.at, seed.b.at, turns[i], seed.mirrored);
@@ -59,7 +66,7 @@ pub fn consensus(pairings: &mut Vec<Pairing>, seeds: usize, least: usize) -> Opt
             else {
                 continue;
             };
-            let votes = near.iter().filter(|p| fits(map, p, 2.0)).count();
+            let votes = near.iter().filter(|p| fits(map, p)).count();
             if votes > best.0 {
                 best = (votes, Some((map, i)));
             }
@@ -68,7 +75,7 @@ pub fn consensus(pairings: &mut Vec<Pairing>, seeds: usize, least: usize) -> Opt
     let (mut map, seed) = best.1?;
     let (mirrored, turn) = (pairings[seed].mirrored, turns[seed]);
     let agrees = |map: Affine, p: &Pairing| {
-        p.mirrored == mirrored && fits(map, p, 2.0) && distance_squared(p.turn(), turn) < 0.6 * size(turn)
+        p.mirrored == mirrored && fits(map, p) && distance_squared(p.turn(), turn) < 0.6 * size(turn)
     };
     for _ in 0..2 {
         let points: Vec<_> = pairings.iter().filter(|p| agrees(map, p)).map(|p| (p.a.at, p.b.at)).collect();

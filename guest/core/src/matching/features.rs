@@ -6,13 +6,14 @@
 //! mirror image only flips the bits of odd vertical frequency.
 
 use crate::pixels::geometry::Point;
-use crate::pixels::lanes::round;
+use crate::pixels::lanes::{STEPS, eight, four, round, shorts};
 use crate::pixels::resize::{scaled_size, shrink};
 use crate::pixels::smooth::{smooth, widened};
 use crate::pixels::{Orientation, Raster};
+use bytemuck::cast;
 use std::f32::consts::PI;
 use std::sync::LazyLock;
-use wide::f32x4;
+use wide::{f32x4, i16x8, i32x4};
 
 /// The ratio of one pyramid level to the next.
 pub const LEVEL_STEP: f32 = 1.259_921;
@@ -69,14 +70,18 @@ fn describe(patch: &[[f32; PATCH]; PATCH]) -> (u64, u8) {
             *sums = [sums[0] + across[0] * weight, sums[1] + across[1] * weight];
         }
     }
-    let spectrum: [[f32; 8]; 8] = bytemuck::cast(spectrum);
-    let values = FREQUENCIES.iter().map(|&(u, v)| spectrum[v][u]).enumerate();
-    let weakest = values
-        .clone()
-        .take(STEADY_BITS.into())
-        .min_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))
-        .map_or(0, |(bit, _)| bit as u8);
-    (values.fold(0, |bits, (bit, value)| bits | u64::from(value > 0.0) << bit), weakest)
+    let (spectrum, frequencies): ([[f32; 8]; 8], &[_]) = (cast(spectrum), &FREQUENCIES);
+    let value = |bit: usize| frequencies.get(bit).map_or(0.0, |&(u, v)| spectrum[v % 8][u % 8]);
+    let (mut bits, mut weakest) = (0, u64::MAX);
+    for first in (0..64).step_by(8) {
+        let values = eight(|bit| value(first + bit));
+        eight(|bit| bits |= u64::from(values[bit] > 0.0) << (first + bit));
+        if first < usize::from(STEADY_BITS) {
+            // Sizes order as their bits do, and the bit's number decides a tie.
+            eight(|bit| weakest = weakest.min(u64::from(values[bit].abs().to_bits()) << 8 | (first + bit) as u64));
+        }
+    }
+    (bits, weakest as u8)
 }
 
 fn describe_square(square: &Raster) -> (u64, u8) {
@@ -104,36 +109,46 @@ struct Blob {
     strength: f32,
 }
 
-fn blobs(response: &[i16], width: usize, height: usize) -> Vec<Blob> {
+/// Gives a bit for each of the eight places from `at` that is higher or lower than all around it.
+#[inline(always)]
+fn peaks(response: &[i16], width: usize, at: usize) -> u32 {
     /// A quarter of a gray level: smooth pictures have nothing stronger.
-    const FLOOR: i16 = 4;
-    let mut blobs = Vec::new();
-    let mut peaks = vec![0i16; width - 2 * MARGIN];
+    const FLOOR: i16x8 = i16x8::splat(4);
+    let three = |start: usize| {
+        let run = &response[start - 1..][..10];
+        [shorts(run), shorts(&run[1..]), shorts(&run[2..])]
+    };
+    let ([a, b, c], [d, centre, e], [f, g, h]) = (three(at - width), three(at), three(at + width));
+    // Of two equal neighbours only the earlier one counts.
+    let is_high = centre.simd_gt(a.max(b).max(c).max(d).max(FLOOR)) & !e.max(f).max(g).max(h).simd_gt(centre);
+    let is_low = centre.simd_lt(a.min(b).min(c).min(d).min(-FLOOR)) & !e.min(f).min(g).min(h).simd_lt(centre);
+    (is_high | is_low).to_bitmask()
+}
+
+/// Places a peak to a fraction of a pixel. Gives None for a ridge, which has no position along its length.
+#[inline(always)]
+fn blob(response: &[i16], width: usize, x: usize, y: usize) -> Option<Blob> {
+    let three = |y: usize| {
+        let run = &response[y * width + x - 1..][..3];
+        [f32::from(run[0]), f32::from(run[1]), f32::from(run[2])]
+    };
+    let ([a, b, c], [d, centre, e], [f, g, h]) = (three(y - 1), three(y), three(y + 1));
+    let (xx, yy, xy) = (d + e - 2.0 * centre, b + g - 2.0 * centre, (a + h - c - f) / 4.0);
+    let (det, dx, dy) = (xx * yy - xy * xy, (e - d) / 2.0, (g - b) / 2.0);
+    let placed = |pixel: usize, shift: f32| pixel as f32 + ((shift / det).clamp(-0.7, 0.7) + 0.5);
+    (det * 12.0 > (xx + yy).powi(2))
+        .then(|| Blob { at: [placed(x, xy * dy - yy * dx), placed(y, xy * dx - xx * dy)], strength: centre.abs() })
+}
+
+fn blobs(response: &[i16], width: usize, height: usize) -> Vec<Blob> {
+    let (mut blobs, end) = (Vec::new(), width - MARGIN);
     for y in MARGIN..height - MARGIN {
-        let n = peaks.len();
-        let line = |dx: usize, dy: usize| &response[(y + dy - 1) * width + MARGIN + dx - 1..][..n];
-        let [a, b, c, d, centre, e, f, g, h] =
-            [(0, 0), (1, 0), (2, 0), (0, 1), (1, 1), (2, 1), (0, 2), (1, 2), (2, 2)].map(|(dx, dy)| line(dx, dy));
-        for (i, peak) in peaks.iter_mut().enumerate() {
-            let is_high = (centre[i] > a[i].max(b[i]).max(c[i]).max(d[i]).max(FLOOR))
-                & (centre[i] >= e[i].max(f[i]).max(g[i]).max(h[i]));
-            let is_low = (centre[i] < a[i].min(b[i]).min(c[i]).min(d[i]).min(-FLOOR))
-                & (centre[i] <= e[i].min(f[i]).min(g[i]).min(h[i]));
-            *peak = i16::from(is_high | is_low);
-        }
-        for i in (0..n).filter(|&i| peaks[i] != 0) {
-            let v = |line: &[i16]| f32::from(line[i]);
-            let (xx, yy, xy) =
-                (v(d) + v(e) - 2.0 * v(centre), v(b) + v(g) - 2.0 * v(centre), (v(a) + v(h) - v(c) - v(f)) / 4.0);
-            let det = xx * yy - xy * xy;
-            // A ridge has no position along its length.
-            if det * 12.0 > (xx + yy).powi(2) {
-                let (dx, dy) = ((v(e) - v(d)) / 2.0, (v(g) - v(b)) / 2.0);
-                let shift = [(xy * dy - yy * dx) / det, (xy * dx - xx * dy) / det].map(|s| s.clamp(-0.7, 0.7) + 0.5);
-                blobs.push(Blob {
-                    at: [(MARGIN + i) as f32 + shift[0], y as f32 + shift[1]],
-                    strength: v(centre).abs(),
-                });
+        for left in (MARGIN..end).step_by(32) {
+            let run = |number: usize| peaks(response, width, y * width + left + 8 * number) << (8 * number);
+            let mut rest = (run(0) | run(1) | run(2) | run(3)) & u32::MAX >> (32 - (end - left).min(32));
+            while rest != 0 {
+                blobs.extend(blob(response, width, left + rest.trailing_zeros() as usize, y));
+                rest &= rest - 1;
             }
         }
     }
@@ -157,47 +172,82 @@ fn spread(mut blobs: Vec<Blob>, count: usize, width: usize, height: usize) -> Ve
     blobs
 }
 
+/// Gives the weights of pixels at these offsets from a feature, and those times the offsets.
+#[inline(always)]
+fn weights(offsets: f32x4) -> [f32x4; 2] {
+    let fall = (f32x4::ONE - (offsets / 10.5) * (offsets / 10.5)).fast_max(f32x4::ZERO);
+    [fall * fall * fall, fall * fall * fall * offsets]
+}
+
 /// The direction of the brighter side of the surroundings.
 fn facing(level: &[i16], width: usize, [x, y]: Point) -> f32 {
     const RADIUS: usize = 10;
     let (left, top) = (x as usize - RADIUS, y as usize - RADIUS);
-    let weights = |origin: usize, centre: f32| -> [(f32, f32); 2 * RADIUS + 1] {
-        std::array::from_fn(|i| {
-            let offset = (origin + i) as f32 + 0.5 - centre;
-            let weight = (1.0 - (offset / 10.5).powi(2)).max(0.0).powi(3);
-            (weight, weight * offset)
-        })
-    };
-    let (across, mut moment, base) = (weights(left, x), [0.0; 2], f32::from(level[y as usize * width + x as usize]));
-    for (dy, (weight, lever)) in weights(top, y).into_iter().enumerate() {
-        let row = level[(top + dy) * width + left..].iter().zip(across);
-        let (sum, turning) = row.fold((0.0, 0.0), |(sum, turning), (&v, (w, l))| {
-            (sum + (f32::from(v) - base) * w, turning + (f32::from(v) - base) * l)
-        });
+    // Three runs of eight cover a row, each as its even pixels and its odd ones.
+    let across = [0, 1, 8, 9, 16, 17].map(|first| weights(STEPS * 2.0 + ((left + first) as f32 + 0.5 - x)));
+    let (mut moment, base) = ([f32x4::ZERO; 2], i16x8::splat(level[y as usize * width + x as usize]));
+    for row in top..=top + 2 * RADIUS {
+        let (pixels, mut sum, mut turning) = (&level[row * width + left..][..24], f32x4::ZERO, f32x4::ZERO);
+        for run in 0..3 {
+            let pairs: i32x4 = cast(shorts(&pixels[8 * run..]) - base);
+            let (even, odd) = (f32x4::from_i32x4(pairs << 16u32 >> 16u32), f32x4::from_i32x4(pairs >> 16u32));
+            sum += even * across[2 * run][0] + odd * across[2 * run + 1][0];
+            turning += even * across[2 * run][1] + odd * across[2 * run + 1][1];
+        }
+        let [weight, lever] = weights(f32x4::splat(row as f32 + 0.5 - y));
         moment = [moment[0] + turning * weight, moment[1] + sum * lever];
     }
-    moment[1].atan2(moment[0])
+    moment[1].reduce_add().atan2(moment[0].reduce_add())
+}
+
+/// Samples four places, which are given in sixteenths of a pixel.
+#[inline(always)]
+fn sampled(level: &[i16], width: usize, xs: i32x4, ys: i32x4) -> f32x4 {
+    let starts = ((ys >> 4u32) * i32x4::splat(width as i32) + (xs >> 4u32)).to_array();
+    let near = four(|lane| &level[starts[lane] as usize..][..width + 2]);
+    let (across, down) = (xs & i32x4::splat(15), ys & i32x4::splat(15));
+    let shares: i16x8 = cast((i32x4::splat(16) - across) | across << 16u32);
+    let row = |at: usize| {
+        let pairs = four(|lane| cast::<[i16; 2], i32>(*near[lane][at..].first_chunk().expect("two are left")));
+        cast::<_, i16x8>(i32x4::from_array(pairs)).dot(shares)
+    };
+    let (upper, lower) = (row(0), row(width));
+    f32x4::from_i32x4((upper << 4u32) + (lower - upper) * down)
 }
 
 fn patch(level: &[i16], width: usize, height: usize, [x, y]: Point, angle: f32) -> [[f32; PATCH]; PATCH] {
     let (sin, cos) = angle.sin_cos();
     let offset = |i: usize| (i as f32 - (PATCH - 1) as f32 / 2.0) * SPACING;
+    let fixed = |p: f32x4, side: usize| round(p.fast_max(f32x4::ZERO).fast_min(f32x4::splat(side as f32 - 1.1)) * 16.0);
     let mut patch = [[0.0; PATCH]; PATCH];
-    for (row, v) in patch.iter_mut().zip((0..).map(offset)) {
-        for (i, four) in row.as_chunks_mut::<4>().0.iter_mut().enumerate() {
-            let u = f32x4::from_array([0, 1, 2, 3].map(|lane| offset(4 * i + lane)));
-            let fixed = |p: f32x4, side: usize| {
-                round(p.fast_max(f32x4::ZERO).fast_min(f32x4::splat(side as f32 - 1.1)) * 16.0).to_array()
-            };
-            let (xs, ys) = (fixed(u * cos + (x - 0.5 - v * sin), width), fixed(u * sin + (y - 0.5 + v * cos), height));
-            for (to, (x, y)) in four.iter_mut().zip(xs.into_iter().zip(ys)) {
-                let near = &level[(y >> 4) as usize * width + (x >> 4) as usize..][..width + 2];
-                let row = |at: usize| i32::from(near[at]) * (16 - (x & 15)) + i32::from(near[at + 1]) * (x & 15);
-                *to = (row(0) * (16 - (y & 15)) + row(width) * (y & 15)) as f32;
-            }
-        }
+    for (number, row) in patch.iter_mut().enumerate() {
+        let (left, top) = (x - 0.5 - offset(number) * sin, y - 0.5 + offset(number) * cos);
+        *row = cast(four(|run| {
+            let u = STEPS * SPACING + offset(4 * run);
+            sampled(level, width, fixed(u * cos + left, width), fixed(u * sin + top, height))
+        }));
     }
     patch
+}
+
+/// Calls `visit` for each descriptor that is within `limit` bits of `wanted` or of its mirror image, with its place
+/// and those two distances.
+#[inline(always)]
+pub fn for_each_near(descriptors: &[u64], wanted: u64, limit: u32, mut visit: impl FnMut(usize, [u32; 2])) {
+    let mirrored = wanted ^ *MIRROR;
+    let distances = |bits: u64| [(bits ^ wanted).count_ones(), (bits ^ mirrored).count_ones()];
+    // The sign of this says whether it is near, so eight can be asked at once.
+    let excess = |bits: u64| distances(bits)[0].wrapping_sub(limit + 1) | distances(bits)[1].wrapping_sub(limit + 1);
+    for (number, run) in descriptors.chunks(8).enumerate() {
+        let is_any_near = run.first_chunk::<8>().is_none_or(|run| {
+            let [a, b, c, d, e, f, g, h] = eight(|at| excess(run[at]));
+            ((a | b | c | d | e | f | g | h) as i32) < 0
+        });
+        if is_any_near {
+            let near = run.iter().enumerate().filter(|&(_, &bits)| (excess(bits) as i32) < 0);
+            near.for_each(|(at, &bits)| visit(8 * number + at, distances(bits)));
+        }
+    }
 }
 
 /// Finds about `count` features over `levels` levels, each level's best first.

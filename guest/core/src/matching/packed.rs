@@ -59,7 +59,7 @@ fn key_note(feature: &Feature, pairs: &mut BTreeSet<[u64; 2]>) -> u8 {
 fn rows(print: &Fingerprint, pairs: &mut BTreeSet<[u64; 2]>) -> Vec<(Row, u64)> {
     let numbered = |feature: &Feature| (feature.level, Grid::of(print.working, feature.level).number(feature.at));
     let (mut features, mut before) = (print.features.clone(), (0, 0));
-    features.sort_by_key(numbered);
+    features.sort_by_cached_key(numbered);
     let row = |feature: &Feature| {
         let (level, number) = numbered(feature);
         let [low, middle, high, _] = (number - if level == before.0 { before.1 } else { 0 }).to_le_bytes();

@@ -4,8 +4,10 @@ use super::features;
 use crate::api::{Region, Size};
 use crate::pixels::Raster;
 use crate::pixels::geometry::{Affine, Point, around};
+use crate::pixels::lanes::{bytes, covering, for_each_unrolled};
 use crate::pixels::resize::{scaled_size, shrink};
 use std::io::{Read, Write};
+use wide::u8x16;
 
 /// An A4 sheet at 80 dots an inch, where small print is 8 pixels high.
 pub const PIXELS: u64 = 620_000;
@@ -43,19 +45,49 @@ pub struct Ground {
     margin: usize,
 }
 
+/// Gives the darkest level of a region and the lightest.
+fn extremes(luma: &Raster, region: Region) -> [u8; 2] {
+    let [left, top, right, bottom] = region.edges();
+    let rows = (top..bottom).map(|y| &luma.row(y)[left..right]);
+    let widened = |[low, high]: [u8; 2], level: u8| [low.min(level), high.max(level)];
+    if right - left < 16 || top == bottom {
+        let [low, high] = rows.flatten().copied().fold([u8::MAX, 0], widened);
+        return [low.min(high), high];
+    }
+    let (mut low, mut high) = (u8x16::splat(u8::MAX), u8x16::ZERO);
+    for row in rows {
+        for run in covering(row.len(), 16).map(|x| bytes(&row[x..])) {
+            (low, high) = (low.min(run), high.max(run));
+        }
+    }
+    [low.reduce_min(), high.reduce_max()]
+}
+
+/// Counts the pixels of each level.
+fn histogram(luma: &Raster, region: Region) -> [u16; 256] {
+    let ([left, top, right, bottom], mut counts) = (region.edges(), [0; 256]);
+    for y in top..bottom {
+        for_each_unrolled(&luma.row(y)[left..right], |level| counts[usize::from(level)] += 1);
+    }
+    counts
+}
+
 /// Shades within `band` levels count as one.
 pub fn ground(luma: &Raster, region: Region, band: usize) -> Ground {
-    let [left, top, right, bottom] = region.edges();
-    let rows = || (top..bottom).map(|y| &luma.row(y)[left..right]);
-    let low = rows().filter_map(|row| row.iter().copied().min()).min().unwrap_or(0);
-    let high = rows().filter_map(|row| row.iter().copied().max()).max().unwrap_or(0);
-    let (range, mut counts) = (high - low, [0u16; 256]);
+    let [low, high] = extremes(luma, region);
+    let range = high - low;
     if usize::from(range) < band {
         return Ground { shade: low.midpoint(high), share: 1.0, range, margin: 0 };
     }
-    rows().flatten().for_each(|&level| counts[usize::from(level - low)] += 1);
-    let bands = counts[..=usize::from(range)].windows(band).map(|near| near.iter().sum::<u16>());
-    let (count, start) = bands.zip(0..).max().unwrap_or_default();
+    let counts = histogram(luma, region);
+    let counts = &counts[usize::from(low)..=usize::from(high)];
+    // The fullest band is kept as its count above its start, so that the last one wins a tie.
+    let (mut within, mut fullest) = (counts[..band - 1].iter().sum::<u16>(), 0);
+    for (start, (leaving, entering)) in counts.iter().zip(&counts[band - 1..]).enumerate() {
+        fullest = fullest.max(usize::from(within + entering) << 8 | start);
+        within = within + entering - leaving;
+    }
+    let (count, start) = ((fullest >> 8) as u16, fullest & 255);
     Ground {
         shade: low + (start + band / 2) as u8,
         share: f32::from(count) / region.area() as f32,

@@ -1,7 +1,7 @@
 //! Finds where one picture lies in another.
 
 use super::consensus::{self, Pairing};
-use super::features::{self, Feature, MIRROR};
+use super::features::{self, Feature};
 use super::fingerprint::Fingerprint;
 use super::overlap::Overlap;
 use super::perspective;
@@ -36,14 +36,15 @@ fn pairings(a: &[Feature], b: &[Feature]) -> Vec<Pairing> {
     b.sort_by_key(|feature| feature.level);
     let bits: Vec<u64> = b.iter().map(|feature| feature.bits).collect();
     let mut pairings: Vec<(u32, Pairing)> = Vec::new();
-    for (&a, mirrored) in a.iter().flat_map(|a| [(a, false), (a, true)]) {
-        let wanted = if mirrored { a.bits ^ *MIRROR } else { a.bits };
+    for &a in a {
         // The levels under 0 serve only to find a picture that is much reduced in the other.
         let first = b.partition_point(|b| a.level.min(b.level) < 0 && a.level.max(b.level) < 2);
-        let nearest =
-            (first as u32..).zip(&bits[first..]).map(|(i, bits)| (bits ^ wanted).count_ones() << 16 | i).min();
-        let close = nearest.filter(|n| n >> 16 <= FEATURE_BITS);
-        pairings.extend(close.map(|n| (n >> 16, Pairing { a, b: b[n as usize & 0xffff], mirrored })));
+        let mut nearest = [(u32::MAX, 0); 2];
+        features::for_each_near(&bits[first..], a.bits, FEATURE_BITS, |at, [plain, mirrored]| {
+            nearest = [nearest[0].min((plain, first + at)), nearest[1].min((mirrored, first + at))];
+        });
+        let close = nearest.into_iter().zip([false, true]).filter(|((distance, _), _)| *distance <= FEATURE_BITS);
+        pairings.extend(close.map(|((distance, at), mirrored)| (distance, Pairing { a, b: b[at], mirrored })));
     }
     pairings.sort_by_key(|(distance, _)| *distance);
     pairings.into_iter().map(|(_, pairing)| pairing).collect()

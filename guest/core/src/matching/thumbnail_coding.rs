@@ -10,16 +10,17 @@ const MAX_STEP: i32 = 16;
 pub const FIDELITY: f32 = 0.97;
 
 /// The expected level and the step, from the pixels that are already known. Those beyond the rim repeat their neighbours.
+#[inline(always)]
 fn prediction(known: &[u8], width: usize, (x, y): (usize, usize)) -> (i32, i32) {
     let back =
         |exists: bool, by: usize, otherwise: i32| if exists { known[known.len() - by].into() } else { otherwise };
     let up = back(y > 0, width, back(x > 0, 1, 128));
     let (left, corner) = (back(x > 0, 1, up), back(x > 0 && y > 0, width + 1, up));
     let ahead = back(y > 0 && x + 1 < width, width - 1, up);
-    let slopes = [left - corner, up - corner, up - ahead, left - back(x > 1, 2, left), up - back(y > 1, 2 * width, up)];
+    let (a, b, c) = ((left - corner).abs(), (up - corner).abs(), (up - ahead).abs());
+    let (d, e) = ((left - back(x > 1, 2, left)).abs(), (up - back(y > 1, 2 * width, up)).abs());
     // One steep slope is an edge, and the ground beside it may be even.
-    let detail = slopes.iter().map(|slope| slope.abs()).sum::<i32>()
-        - slopes.iter().fold(0, |most, slope| slope.abs().max(most));
+    let detail = a + b + c + d + e - a.max(b).max(c).max(d.max(e));
     (((6 * left + 5 * up + ahead - 4 * corner + 4) >> 3).clamp(0, 255), (1 + detail * 7 / 16).min(MAX_STEP))
 }
 

@@ -1,5 +1,37 @@
 //! Least squares in a few unknowns.
 
+use wide::f32x4;
+
+/// Sums the normal equations four observations at a time. Only the upper half of the matrix is kept.
+pub struct LaneSums<const N: usize> {
+    matrix: [[f32x4; N]; N],
+    right: [f32x4; N],
+}
+
+impl<const N: usize> Default for LaneSums<N> {
+    fn default() -> Self {
+        Self { matrix: [[f32x4::ZERO; N]; N], right: [f32x4::ZERO; N] }
+    }
+}
+
+impl<const N: usize> LaneSums<N> {
+    /// Does as `LeastSquares::add` does.
+    #[inline(always)]
+    pub fn add(&mut self, factors: [f32x4; N], target: f32x4, weight: f32x4) {
+        for row in 0..N {
+            let weighted = factors[row] * weight;
+            (row..N).for_each(|column| self.matrix[row][column] += weighted * factors[column]);
+            self.right[row] += weighted * target;
+        }
+    }
+
+    pub fn total(&self) -> LeastSquares<N> {
+        let entry = |row: usize, column: usize| self.matrix[row.min(column)][row.max(column)].reduce_add();
+        let matrix = std::array::from_fn(|row| std::array::from_fn(|column| entry(row, column)));
+        LeastSquares { matrix, right: self.right.map(f32x4::reduce_add) }
+    }
+}
+
 /// The normal equations, summed one observation at a time.
 pub struct LeastSquares<const N: usize> {
     matrix: [[f32; N]; N],

@@ -15,8 +15,10 @@ mod orientation;
 pub mod profile;
 pub mod raster;
 pub mod resize;
+mod sampling;
 pub mod smooth;
 pub mod tiles;
+mod transpose;
 
 pub use correlation::Correlation;
 pub use orientation::Orientation;

@@ -132,7 +132,9 @@ impl Raster {
         /// Columns exchanged at a time, so that both images stay in the cache.
         const STRIP: usize = 32;
         let (swap, reverse_x, reverse_y) = orientation.steps();
-        if swap {
+        if let Some(swapped) = swap.then(|| super::transpose::transposed(&self)).flatten() {
+            self = swapped;
+        } else if swap {
             let mut out = Self::filled(self.height, self.width, N, 0);
             let from = self.data.as_chunks::<N>().0;
             for (strip, rows) in from.chunks(STRIP * self.width).enumerate() {
@@ -226,6 +228,7 @@ mod tests {
     #[test]
     fn orientations_compose() {
         let raster = noise(37, 70, 3, &mut fastrand::Rng::with_seed(1));
+        assert!(Orientation::all().all(|turn| raster.luma().oriented(turn) == raster.clone().oriented(turn).luma()));
         for (a, b) in Orientation::all().flat_map(|a| Orientation::all().map(move |b| (a, b))) {
             assert_eq!(raster.clone().oriented(a).oriented(b), raster.clone().oriented(a.then(b)));
         }

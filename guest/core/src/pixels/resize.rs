@@ -2,8 +2,9 @@
 //! rounding to bytes between the two passes.
 
 use crate::api::Size;
-use crate::pixels::Raster;
-use crate::pixels::lanes::{eight, narrow, pair};
+use crate::pixels::lanes::{Widening, bytes, covering, eight, four, narrow, pair};
+use crate::pixels::transpose::transposed;
+use crate::pixels::{Orientation, Raster};
 use bytemuck::cast;
 use std::f64::consts::PI;
 use wide::{i16x8, i32x4, u8x16};
@@ -29,29 +30,39 @@ impl Filter {
         let sinc = |x: f64| if x == 0.0 { 1.0 } else { (x * PI).sin() / (x * PI) };
         match self {
             Self::Lanczos if (-3.0..3.0).contains(&x) => sinc(x) * sinc(x / 3.0),
-            Self::Lanczos => 0.0,
-            Self::Triangle => (1.0 - x.abs()).max(0.0),
+
+            Self::Triangle if x.abs() < 1.0 => 1.0 - x.abs(),
+            _ => 0.0,
         }
     }
 
-    /// For each output sample, its first input sample and the weights from there.
-    fn kernels(self, from: usize, to: usize) -> impl Iterator<Item = (usize, Vec<i32>)> {
+    /// Gives `take` each output sample's number, its first input sample and the weights from there.
+    fn for_each_kernel(self, from: usize, to: usize, mut take: impl FnMut(usize, usize, &[i32])) {
         let scale = from as f64 / to as f64;
         let (support, step) = (self.support() * scale.max(1.0), 1.0 / scale.max(1.0));
-        (0..to).map(move |i| {
+        let (mut weights, mut fixed) = (Vec::new(), Vec::new());
+        for i in 0..to {
             let centre = (i as f64 + 0.5) * scale;
             let (first, end) = ((centre - support + 0.5) as usize, ((centre + support + 0.5) as usize).min(from));
-            let weights: Vec<f64> = (first..end).map(|x| self.weight((x as f64 - centre + 0.5) * step)).collect();
+            weights.clear();
+            weights.extend((first..end).map(|x| self.weight((x as f64 - centre + 0.5) * step)));
             let sum: f64 = weights.iter().sum();
-            let fixed = |w: f64| (w * f64::from(1 << PRECISION) + 0.5f64.copysign(w)) as i32;
-            (first, weights.iter().map(|w| fixed(w / sum)).collect())
-        })
+            fixed.clear();
+            fixed.extend(weights.iter().map(|w| (w / sum * f64::from(1 << PRECISION) + 0.5f64.copysign(*w)) as i32));
+            take(i, first, &fixed);
+        }
     }
+}
+
+/// Splits a weight into `high << 16` and `low`.
+#[inline]
+fn halves(weight: i32) -> [i16; 2] {
+    [((weight + 0x8000) >> 16) as i16, weight as i16]
 }
 
 /// The weights of one output sample, two inputs to a 16-bit multiply-add.
 ///
-/// A weight is `high << 16` plus `low`. In a strong reduction nearly all high halves are zero, so
+/// In a strong reduction nearly all high halves are zero, so
 /// each half keeps only its own span: the first pair of inputs, and the weights from there.
 struct Kernel {
     high: (usize, Vec<i16x8>),
@@ -67,7 +78,7 @@ impl Kernel {
                 pairs.iter().position(counts).unwrap_or(0)..pairs.iter().rposition(counts).map_or(0, |last| last + 1);
             (first / 2 + span.start, pairs[span].iter().map(|&[a, b]| pair(of(a), of(b))).collect())
         };
-        Self { high: half(|weight| ((weight + 0x8000) >> 16) as i16), low: half(|weight| weight as i16) }
+        Self { high: half(|weight| halves(weight)[0]), low: half(|weight| halves(weight)[1]) }
     }
 }
 
@@ -131,7 +142,8 @@ impl Narrowing {
     pub const ROWS: usize = 8;
 
     pub fn new(from: usize, to: usize, filter: Filter) -> Self {
-        let kernels = filter.kernels(from, to).map(|(first, weights)| Kernel::new(first, &weights)).collect();
+        let mut kernels = Vec::with_capacity(to);
+        filter.for_each_kernel(from, to, |_, first, weights| kernels.push(Kernel::new(first, weights)));
         let padded = from.next_multiple_of(16);
         Self { kernels, lines: vec![0; padded * Self::ROWS], columns: vec![[i16x8::ZERO; 2]; padded / 2] }
     }
@@ -143,10 +155,11 @@ impl Narrowing {
 
     /// Writes one channel of as many rows as `band` has.
     pub fn finish_band(&mut self, band: &mut [u8], channel: usize, channels: usize) {
-        let (blocks, per_line) = (self.lines.as_chunks::<16>().0, self.columns.len() / 8);
+        let (blocks, per_line, widening) =
+            (self.lines.as_chunks::<16>().0, self.columns.len() / 8, Widening::default());
         for (i, to) in self.columns.as_chunks_mut::<8>().0.iter_mut().enumerate() {
             let pairs = i16x8::transpose(eight(|y| cast(blocks[y * per_line + i])));
-            *to = eight(|at| [i16x8::from_u8x16_low(cast(pairs[at])), i16x8::from_u8x16_high(cast(pairs[at]))]);
+            *to = eight(|at| widening.of(cast(pairs[at])));
         }
         for (x, kernel) in self.kernels.iter().enumerate() {
             let high = across(&self.columns, &kernel.high, [i32x4::ZERO; 2]);
@@ -159,6 +172,11 @@ impl Narrowing {
 }
 
 fn horizontal(image: &Raster, width: usize, filter: Filter) -> Raster {
+    /// Up to this reduction, exchanging rows and columns twice is quicker than a `Narrowing`.
+    const MILD: usize = 16;
+    if let Some(swapped) = (image.width <= MILD * width && image.height >= 16).then(|| transposed(image)).flatten() {
+        return vertical(&swapped, width, filter).oriented(Orientation::from_tag(5));
+    }
     let (mut narrowing, channels) = (Narrowing::new(image.width, width, filter), image.channels);
     let mut out = Raster::filled(width, image.height, channels, 0);
     let bands = image.data.chunks(Narrowing::ROWS * image.stride());
@@ -191,50 +209,67 @@ fn across(columns: &[[i16x8; 2]], (first, weights): &(usize, Vec<i16x8>), mut su
     sums
 }
 
-/// Adds `N` weighted pairs of rows, from pair `first`, to the sums of each 16 samples.
-#[inline(always)]
-fn down<const N: usize>(image: &Raster, first: usize, weights: &[i16x8; N], sums: &mut [[i32x4; 4]]) {
-    let row = |y: usize| &image.row(y.min(image.height - 1)).as_chunks::<16>().0[..sums.len()];
-    let rows: [_; N] = std::array::from_fn(|i| [row(2 * (first + i)), row(2 * (first + i) + 1)]);
-    for (x, sums) in sums.iter_mut().enumerate() {
-        let mut totals = *sums;
-        for ([a, b], &weights) in rows.iter().zip(weights) {
-            let (a, b) = (u8x16::from_array(a[x]), u8x16::from_array(b[x]));
-            let (low, high) = (a.interleave_low(b), a.interleave_high(b));
-            totals[0] += i16x8::from_u8x16_low(low).dot(weights);
-            totals[1] += i16x8::from_u8x16_high(low).dot(weights);
-            totals[2] += i16x8::from_u8x16_low(high).dot(weights);
-            totals[3] += i16x8::from_u8x16_high(high).dot(weights);
+/// Two rows, and the halves of their weights.
+#[derive(Clone, Copy)]
+struct Tap<'a> {
+    rows: [&'a [u8]; 2],
+    high: i16x8,
+    low: i16x8,
+}
+
+impl<'a> Tap<'a> {
+    /// `weights` has one for the row `y`, and may have one for the next.
+    fn new(image: &'a Raster, y: usize, weights: &[i32]) -> Self {
+        let (upper, lower) = (halves(weights[0]), halves(weights.get(1).copied().unwrap_or(0)));
+        let rows = [image.row(y), image.row(y + weights.len() - 1)];
+        Self { rows, high: pair(upper[0], lower[0]), low: pair(upper[1], lower[1]) }
+    }
+}
+
+/// Adds the weighted rows to the `sums` of each 16 samples, of which there may be none. With `to`, writes the result.
+fn down<const N: usize>(taps: [Tap; N], sums: &mut [[i32x4; 4]], mut to: Option<&mut [u8]>) {
+    let widening = Widening::default();
+    for (number, x) in covering(taps[0].rows[0].len(), 16).enumerate() {
+        let (mut high, mut low) = ([i32x4::ZERO; 4], sums.get(number).copied().unwrap_or([i32x4::ZERO; 4]));
+        four(|at| {
+            let Some(tap) = taps.get(at) else { return };
+            let (upper, lower) = (bytes(&tap.rows[0][x..]), bytes(&tap.rows[1][x..]));
+            let pixels = [widening.of(upper.interleave_low(lower)), widening.of(upper.interleave_high(lower))];
+            high = four(|i| high[i] + pixels[i / 2][i % 2].dot(tap.high));
+            low = four(|i| low[i] + pixels[i / 2][i % 2].dot(tap.low));
+        });
+        let totals = four(|i| (high[i] << 16) + low[i]);
+        if let Some(to) = &mut to {
+            let [a, b, c, d] = four(|i| rounded(totals[i]));
+            to[x..x + 16].copy_from_slice(&u8x16::narrow_i16x8(narrow(a, b), narrow(c, d)).to_array());
+        } else {
+            sums[number] = totals;
         }
-        *sums = totals;
     }
 }
 
 fn vertical(image: &Raster, height: usize, filter: Filter) -> Raster {
-    let mut out = Raster::filled(image.width, height, image.channels, 0);
-    let stride = image.stride();
-    let mut sums = vec![[i32x4::ZERO; 4]; stride / 16];
-    for ((first, weights), to) in filter.kernels(image.height, height).zip(out.data.chunks_exact_mut(stride)) {
-        let Kernel { high, low } = Kernel::new(first, &weights);
-        sums.fill([i32x4::ZERO; 4]);
-        for (first, weights) in [high, low] {
-            for sums in sums.iter_mut() {
-                *sums = sums.map(|sum| sum << 16);
-            }
-            let (threes, rest) = weights.as_chunks::<3>();
-            threes.iter().enumerate().for_each(|(i, weights)| down(image, first + 3 * i, weights, &mut sums));
-            rest.iter()
-                .enumerate()
-                .for_each(|(i, &weights)| down(image, first + 3 * threes.len() + i, &[weights], &mut sums));
+    let (mut out, stride, mut sums) =
+        (Raster::filled(image.width, height, image.channels, 0), image.stride(), Vec::new());
+    filter.for_each_kernel(image.height, height, |y, first, weights| {
+        let to = out.row_mut(y);
+        if stride < 16 {
+            let column = |x: usize| convolve(weights, |i| image.data[(first + i) * stride + x]);
+            return to.iter_mut().enumerate().for_each(|(x, to)| *to = column(x));
         }
-        let (blocks, rest) = to.as_chunks_mut::<16>();
-        for (to, &[a, b, c, d]) in blocks.iter_mut().zip(&sums) {
-            *to = u8x16::narrow_i16x8(narrow(rounded(a), rounded(b)), narrow(rounded(c), rounded(d))).to_array();
+        let tap = |at: usize| Tap::new(image, first + 2 * at, &weights[2 * at..weights.len().min(2 * at + 2)]);
+        // All but the last few taps go through `sums`, four at a time.
+        let (count, last) = (weights.len().div_ceil(2), (weights.len() - 1) / 8 * 4);
+        sums.clear();
+        sums.resize(if last > 0 { stride.div_ceil(16) } else { 0 }, [i32x4::ZERO; 4]);
+        (0..last).step_by(4).for_each(|at| down(four(|i| tap(at + i)), &mut sums, None));
+        match count - last {
+            1 => down([tap(last)], &mut sums, Some(to)),
+            2 => down([tap(last), tap(last + 1)], &mut sums, Some(to)),
+            3 => down([tap(last), tap(last + 1), tap(last + 2)], &mut sums, Some(to)),
+            _ => down(four(|i| tap(last + i)), &mut sums, Some(to)),
         }
-        for (x, to) in (stride / 16 * 16..).zip(rest) {
-            *to = convolve(&weights, |i| image.data[(first + i) * stride + x]);
-        }
-    }
+    });
     out
 }
 
@@ -246,7 +281,7 @@ fn convolve(weights: &[i32], sample: impl Fn(usize) -> u8) -> u8 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pixels::{Orientation, raster::noise};
+    use crate::pixels::raster::noise;
 
     #[test]
     fn vector_passes_equal_plain_convolution() {
@@ -254,12 +289,10 @@ mod tests {
         for _ in 0..60 {
             let image = noise(rng.usize(1..90), rng.usize(1..700), rng.usize(1..=4), &mut rng);
             let height = if rng.bool() { rng.usize(1..70) } else { rng.usize(1..8) };
-            let plain: Vec<u8> = Filter::Lanczos
-                .kernels(image.height, height)
-                .flat_map(|(first, w)| {
-                    (0..image.stride()).map(|x| convolve(&w, |i| image.row(first + i)[x])).collect::<Vec<_>>()
-                })
-                .collect();
+            let mut plain = Vec::new();
+            Filter::Lanczos.for_each_kernel(image.height, height, |_, first, weights| {
+                plain.extend((0..image.stride()).map(|x| convolve(weights, |i| image.row(first + i)[x])));
+            });
             assert_eq!(vertical(&image, height, Filter::Lanczos).data, plain);
             let swap = Orientation::from_tag(5);
             assert_eq!(horizontal(&image.oriented(swap), height, Filter::Lanczos).oriented(swap).data, plain);

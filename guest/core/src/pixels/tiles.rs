@@ -2,10 +2,12 @@
 
 use super::geometry::{Affine, Point, distance_squared};
 use super::homography::Homography;
-use super::linear::LeastSquares;
+use super::lanes::floats;
+use super::linear::LaneSums;
 use super::resize::at_most;
 use super::smooth::softened;
 use super::{Correlation, Raster};
+use wide::f32x4;
 
 pub const SIDE: usize = 24;
 pub type Square = [[f32; SIDE]; SIDE];
@@ -22,16 +24,23 @@ fn inner() -> impl Iterator<Item = (usize, usize)> {
     (1..SIDE - 1).flat_map(|y| (1..SIDE - 1).map(move |x| (x, y)))
 }
 
+/// These runs of four cover a row without its ends. Each has its start, and a weight of 0 for what the one before has.
+const INNER_RUNS: [(usize, f32x4); 6] = {
+    let (all, half) = (f32x4::ONE, f32x4::from_array([0.0, 0.0, 1.0, 1.0]));
+    [(1, all), (5, all), (9, all), (13, all), (17, all), (19, half)]
+};
+
 /// One step of Lucas and Kanade's method: how far `own` lies from where `other` was taken.
 fn displacement(first: &Square, other: &Square) -> Option<Point> {
     /// Keeps a square with one straight edge from sliding along it.
     const STIFFNESS: f32 = 400.0;
-    let mut equations = LeastSquares::<4>::default();
-    let middle = first[SIDE / 2][SIDE / 2];
-    for (x, y) in inner() {
-        let slopes = [other[y][x + 1] - other[y][x - 1], other[y + 1][x] - other[y - 1][x]].map(|slope| slope / 2.0);
-        equations.add([slopes[0], slopes[1], 1.0, first[y][x] - middle], first[y][x] - other[y][x], 1.0);
+    let (mut sums, middle) = (LaneSums::<4>::default(), first[SIDE / 2][SIDE / 2]);
+    for (y, (x, counts)) in (1..SIDE - 1).flat_map(|y| INNER_RUNS.iter().map(move |run| (y, *run))) {
+        let (level, at) = (floats(&first[y][x..]), |x: usize, y: usize| floats(&other[y][x..]));
+        let slopes = [(at(x + 1, y) - at(x - 1, y)) * 0.5, (at(x, y + 1) - at(x, y - 1)) * 0.5];
+        sums.add([slopes[0], slopes[1], f32x4::ONE, level - middle], level - at(x, y), counts);
     }
+    let mut equations = sums.total();
     equations.add([1.0, 0.0, 0.0, 0.0], 0.0, STIFFNESS);
     equations.add([0.0, 1.0, 0.0, 0.0], 0.0, STIFFNESS);
     equations.solve().map(|[across, down, ..]| [across, down].map(|step| step.clamp(-1.0, 1.0)))
@@ -47,11 +56,9 @@ impl Tile {
         let is_inside = left + SIDE <= first.width && top + SIDE <= first.height;
         let mut local = map.near(square.centre());
         (is_inside && square.corners().iter().all(|&corner| second.contains(local.apply(corner)))).then_some(())?;
-        let levels: Square = std::array::from_fn(|y| std::array::from_fn(|x| first.row(top + y)[left + x].into()));
-        let taken = |local: Affine| -> Square {
-            let place = |x: usize, y: usize| [(left + x) as f32 + 0.5, (top + y) as f32 + 0.5];
-            std::array::from_fn(|y| std::array::from_fn(|x| second.sample(local.apply(place(x, y)))))
-        };
+        let corner = [left as f32 + 0.5, top as f32 + 0.5];
+        let levels: Square = first.sample_square(Affine::shift([0.0; 2]), corner);
+        let taken = |local: Affine| -> Square { second.sample_square(local, corner) };
         let mut other = taken(local);
         for _ in 0..STEPS {
             let Some(step) = displacement(&levels, &other).filter(|&step| step[0].hypot(step[1]) > SETTLED) else {

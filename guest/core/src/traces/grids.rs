@@ -10,6 +10,7 @@ use crate::file::Image;
 use crate::pixels::Raster;
 use crate::pixels::area::Area;
 use crate::pixels::geometry::around;
+use crate::pixels::lanes::eight;
 
 /// The image is cut into this many tiles a side to see whether a grid is everywhere.
 const TILES: usize = 4;
@@ -80,13 +81,29 @@ impl Grids {
     }
 }
 
+/// Gives `take` the votes of a row, each with its cell and how often it stands there in a run. Most cells are of one mind.
+#[inline(always)]
+fn for_each_run(row: &[u8], mut take: impl FnMut(usize, u8, u64)) {
+    let (cells, rest) = row.as_chunks::<CELL>();
+    for (number, cell) in cells.iter().enumerate() {
+        let word = u64::from_le_bytes(*cell);
+        if word == word.rotate_left(8) {
+            take(number, cell[0], CELL as u64);
+        } else {
+            eight(|x| take(number, cell[x], 1));
+        }
+    }
+    rest.iter().for_each(|&vote| take(cells.len(), vote, 1));
+}
+
 /// How many pixels of the whole picture vote for each grid.
 struct Census([u64; 256]);
 
 impl Census {
     fn of(votes: &Raster) -> Self {
         let mut counts = [0; 256];
-        votes.data.iter().filter(|&&vote| vote != ABSTAIN).for_each(|&vote| counts[usize::from(vote)] += 1);
+        for_each_run(&votes.data, |_, vote, length| counts[usize::from(vote)] += length);
+        counts[usize::from(ABSTAIN)] = 0;
         Self(counts)
     }
 
@@ -121,9 +138,7 @@ fn overall(votes: &Raster) -> Vec<Grid> {
     for y in 0..votes.height {
         for (column, span) in votes.row(y).chunks(votes.width.div_ceil(TILES)).enumerate() {
             let counts = &mut tiles[y * TILES / votes.height * TILES + column];
-            for &vote in span.iter() {
-                counts[usize::from(vote)] += 1;
-            }
+            for_each_run(span, |_, vote, length| counts[usize::from(vote)] += length);
         }
     }
     let grid = |origin: u8| {
@@ -145,9 +160,8 @@ fn grids_by_cell(votes: &Raster) -> Vec<u64> {
     let columns = votes.width.div_ceil(CELL);
     let mut cells = vec![0u64; columns * votes.height.div_ceil(CELL)];
     for y in 0..votes.height {
-        for (cell, span) in cells[y / CELL * columns..].iter_mut().zip(votes.row(y).chunks(CELL)) {
-            *cell |= span.iter().fold(0, |seen, &vote| seen | u64::from(vote != ABSTAIN) << (vote & 63));
-        }
+        let row = &mut cells[y / CELL * columns..];
+        for_each_run(votes.row(y), |cell, vote, _| row[cell] |= u64::from(vote != ABSTAIN) << (vote & 63));
     }
     cells
 }

@@ -4,8 +4,10 @@
 //! columns, and of the rows, rises and falls once for every old pixel.
 
 use crate::api::Region;
+use crate::pixels::lanes::STEPS;
 use crate::pixels::{Orientation, Raster};
 use std::f32::consts::TAU;
+use wide::f32x4;
 
 /// Pixels a side that are read, from the middle. They bound the time.
 const SIDE: usize = 1024;
@@ -46,13 +48,17 @@ fn roughness(luma: &Raster) -> Vec<f32> {
 
 /// The height of each wave in a line of values.
 fn heights(line: &[f32]) -> Vec<f32> {
-    let circle: Vec<_> = (0..2 * WAVES).map(|at| (TAU * at as f32 / (2 * WAVES) as f32).sin_cos()).collect();
-    let height = |wave: usize| {
-        let terms = line.iter().enumerate().map(|(at, value)| (value, circle[wave * at % (2 * WAVES)]));
-        let (sine, cosine) = terms.fold((0.0, 0.0), |(a, b), (value, (sin, cos))| (a + value * sin, b + value * cos));
-        2.0 * f32::hypot(sine, cosine) / line.len() as f32
+    // Each lane follows one wave, whose phase is turned on from value to value.
+    let four_heights = |first: usize| {
+        let (sin, cos) = ((STEPS + first as f32) * (TAU / (2 * WAVES) as f32)).sin_cos();
+        let (mut phase, mut sums) = ([f32x4::ONE, f32x4::ZERO], [f32x4::ZERO; 2]);
+        for &value in line {
+            sums = [sums[0] + phase[0] * value, sums[1] + phase[1] * value];
+            phase = [phase[0] * cos - phase[1] * sin, phase[0] * sin + phase[1] * cos];
+        }
+        ((sums[0] * sums[0] + sums[1] * sums[1]).sqrt() * (2.0 / line.len() as f32)).to_array()
     };
-    (0..=WAVES).map(height).collect()
+    (0..=WAVES).step_by(4).flat_map(four_heights).take(WAVES + 1).collect()
 }
 
 /// The height of each wave that the columns and the rows share.

@@ -75,6 +75,10 @@ fn share_of_votes(luma: &Raster, outline: &[Probe], middle: Point, radius: f32) 
             votes += usize::from(OPACITIES.contains(&(step / (255.0 - outside))) && runs_along());
             voters += 1;
         }
+        // So many have voted against it that the rest cannot make up for them.
+        if ((outline.len() - (voters - votes)) as f32) < MIN_SHARE * outline.len() as f32 {
+            return 0.0;
+        }
     }
     votes as f32 / voters.max(MIN_VOTERS) as f32
 }

@@ -4,11 +4,129 @@
 //! of whichever of the 64 blocks that hold it has the most zeros.
 
 use crate::pixels::Raster;
-use crate::pixels::dct::{gains, scaled as dct};
-use wide::{f32x4, i32x4};
+use crate::pixels::dct::{GAINS, Lanes, scaled as dct};
+use crate::pixels::lanes::{eight, shorts};
+use wide::{i16x8, u8x16};
 
 /// No vote: a tie, the image's border, or a block that is constant along an axis.
 pub const ABSTAIN: u8 = 0xff;
+
+/// The transforms have 16 bits, and count in sixteenths of a level. That keeps their rounding far under the pixels'
+/// own. Only a block of black beside white can overflow, and clipping has erased the zeros of such a block anyway.
+const UNIT: i16 = 16;
+
+/// These are eight rows of a picture, eight pixels to a vector. Two spare vectors let a window slide over the end.
+type Band = [Vec<i16x8>; 8];
+
+fn band(width: usize) -> Band {
+    eight(|_| vec![i16x8::ZERO; width / 8 + 2])
+}
+
+/// Gives the eight vectors that start at each lane of the vector `at`.
+#[inline(always)]
+fn sliding(line: &[i16x8], at: usize) -> [i16x8; 8] {
+    let lanes: &[i16] = bytemuck::cast_slice(&line[at..][..2]);
+    eight(|x| shorts(&lanes[x..]))
+}
+
+#[inline(always)]
+fn highest([a, b, c, d, e, f, g, h]: [i16x8; 8]) -> i16x8 {
+    a.max(b).max(c.max(d)).max(e.max(f).max(g.max(h)))
+}
+
+/// Transforms each column of the rows from `top`, into a line for each frequency. Row `y` of the picture is `y % 8` of `rows`.
+#[inline(never)]
+fn transform_down(rows: &Band, top: usize, lines: &mut Band) {
+    let length = lines[0].len();
+    let (rows, mut lines) =
+        (eight(|y| &rows[(top + y) % 8][..length]), lines.each_mut().map(|line| &mut line[..length]));
+    for at in 0..length {
+        let down = dct(eight(|y| rows[y][at]));
+        eight(|v| lines[v][at] = down[v].times(1.0 / GAINS[v]));
+    }
+}
+
+/// This is what is known of eight blocks side by side, from the frequencies down that have been looked at.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    zeros: i16x8,
+    /// These are 0 for a block that is constant along that axis.
+    across: i16x8,
+    down: i16x8,
+}
+
+impl Tally {
+    /// Gives each block's zeros times 128, plus 1 if it is constant along an axis.
+    #[inline(always)]
+    fn keys(self) -> i16x8 {
+        (self.zeros << 7u32) - (self.across.simd_eq(i16x8::ZERO) | self.down.simd_eq(i16x8::ZERO))
+    }
+}
+
+/// Transforms one frequency's line across, at every pixel. One line at a time is as much as the registers hold.
+#[inline(never)]
+fn transform_across<const IS_FIRST: bool>(line: &[i16x8], tallies: &mut [Tally]) {
+    for (pair, tally) in line.array_windows::<2>().zip(tallies) {
+        let coefficients @ [mean, a, b, c, d, e, f, g] = dct(sliding(pair, 0));
+        let is_zero =
+            |u: usize| coefficients[u].abs().simd_lt(i16x8::splat((0.5 * f32::from(UNIT) * GAINS[u]) as i16 + 1));
+        let zeros = is_zero(1) + is_zero(2) + is_zero(3) + is_zero(4) + is_zero(5) + is_zero(6) + is_zero(7);
+        let across = a | b | c | d | e | f | g;
+        *tally = match IS_FIRST {
+            true => Tally { zeros: -zeros, across, down: i16x8::ZERO },
+            false => Tally {
+                zeros: tally.zeros - zeros - is_zero(0),
+                across: tally.across | across,
+                down: tally.down | across | mean,
+            },
+        };
+    }
+}
+
+/// Keeps the best block of each window. Its key also holds its grid, and the maximum is taken with the grids in both
+/// orders: if the two disagree, there was a tie.
+struct Contest {
+    tallies: Vec<Tally>,
+    /// These are the keys of one row of blocks, in each order.
+    keys: [Vec<i16x8>; 2],
+    /// These are the best of each eight blocks side by side, for the last eight rows.
+    across: [Band; 2],
+}
+
+impl Contest {
+    #[inline(never)]
+    fn enter(&mut self, lines: &Band, top: usize) {
+        let grids = (i16x8::from_array([0, 1, 2, 3, 4, 5, 6, 7]) + i16x8::splat(top as i16 & 7) * 8) << 1u32;
+        let runs = self.tallies.len();
+        transform_across::<true>(&lines[0], &mut self.tallies);
+        lines[1..].iter().for_each(|line| transform_across::<false>(line, &mut self.tallies));
+        for (at, key) in self.tallies.iter().map(|tally| tally.keys()).enumerate() {
+            (self.keys[0][at], self.keys[1][at]) = (key | grids, key | (grids ^ i16x8::splat(0x7e)));
+        }
+        for (keys, across) in self.keys.iter().zip(&mut self.across) {
+            across[top % 8][..runs].iter_mut().enumerate().for_each(|(at, to)| *to = highest(sliding(keys, at)));
+        }
+    }
+
+    /// Writes the votes of the pixels that the last eight rows of blocks all hold, from the eighth on.
+    #[inline(never)]
+    fn decide(&self, votes: &mut [u8]) {
+        let length = votes.len().div_ceil(8);
+        let across = [0, 1].map(|order| eight(|y| &self.across[order][y][..length]));
+        for (at, to) in votes.chunks_mut(8).enumerate() {
+            let (first, second) = (highest(eight(|y| across[0][y][at])), highest(eight(|y| across[1][y][at])));
+            let marks = (first ^ second) & i16x8::splat(0x7e) | first & i16x8::ONE;
+            let vote = marks
+                .simd_eq(i16x8::splat(0x7e))
+                .select(first >> 1u32 & i16x8::splat(63), i16x8::splat(ABSTAIN.into()));
+            let bytes = u8x16::narrow_i16x8(vote, vote).to_array();
+            match to.first_chunk_mut::<8>() {
+                Some(whole) => whole.copy_from_slice(&bytes[..8]),
+                None => to.copy_from_slice(&bytes[..to.len()]),
+            }
+        }
+    }
+}
 
 /// Each pixel's vote: `x + 8 y` of the grid's origin, or `ABSTAIN`.
 pub fn votes(luma: &Raster) -> Raster {
@@ -17,68 +135,40 @@ pub fn votes(luma: &Raster) -> Raster {
     if width < 16 || height < 16 {
         return votes;
     }
-    let (blocks, gains) = (width - 7, gains());
-    let limits: [[f32x4; 8]; 8] = gains.map(|across| gains.map(|down| f32x4::splat(0.5 * across * down)));
-    let mut line = vec![0f32; blocks.next_multiple_of(4) + 8];
-    // The last eight rows' horizontal transforms, four blocks to a vector: [frequency][row].
-    let mut spectra = vec![[[f32x4::ZERO; 8]; 8]; blocks.div_ceil(4)];
-    let mut zeros = vec![0i32; blocks.next_multiple_of(4)];
-    // For how many rows a block's eight columns have been level, and the same as the row above.
-    let mut runs = vec![[0u8; 2]; blocks];
-    // A block's key is its zeros, its grid, then whether it is constant. The maximum over a window
-    // is taken with the grids in both orders: if the two disagree, there was a tie.
-    let mut keys = [vec![0i16; blocks], vec![0i16; blocks]];
-    let mut windows: [[Vec<i16>; 8]; 2] = std::array::from_fn(|_| std::array::from_fn(|_| vec![0; blocks - 7]));
-    let mut best = [vec![0i16; blocks - 7], vec![0i16; blocks - 7]];
+    let (mut rows, mut lines) = (band(width), band(width));
+    let tallies = vec![Tally::default(); lines[0].len() - 1];
+    let mut contest = Contest { tallies, keys: [rows[0].clone(), rows[0].clone()], across: [band(width), band(width)] };
     for y in 0..height {
-        let (row, above) = (luma.row(y), luma.row(y.saturating_sub(1)));
-        line.iter_mut().zip(row).for_each(|(to, &v)| *to = v.into());
-        for (i, (spectra, zeros)) in spectra.iter_mut().zip(zeros.as_chunks_mut::<4>().0).enumerate() {
-            let near: &[f32; 11] = line[4 * i..].first_chunk().expect("the line is padded");
-            let across =
-                dct(std::array::from_fn(|x| f32x4::from_array([near[x], near[x + 1], near[x + 2], near[x + 3]])));
-            let mut count = i32x4::ZERO;
-            for (u, (rows, newest)) in spectra.iter_mut().zip(across).enumerate() {
-                *rows = [rows[1], rows[2], rows[3], rows[4], rows[5], rows[6], rows[7], newest];
-                for (v, coefficient) in dct(*rows).into_iter().enumerate() {
-                    if u + v > 0 {
-                        count -= bytemuck::cast::<_, i32x4>(coefficient.abs().simd_lt(limits[u][v]));
-                    }
-                }
-            }
-            *zeros = count.to_array();
-        }
-        let top = y.wrapping_sub(7);
-        for (x, (run, (current, above))) in
-            runs.iter_mut().zip(row.array_windows::<8>().zip(above.array_windows::<8>())).enumerate()
-        {
-            let (current, above) = (u64::from_le_bytes(*current), u64::from_le_bytes(*above));
-            let extend = |run: u8, holds: bool| if holds { run.saturating_add(1) } else { 0 };
-            *run = [extend(run[0], current == current.rotate_left(8)), extend(run[1], current == above)];
-            let (key, grid) =
-                ((zeros[x] as i16) << 7 | i16::from(run[0] >= 8 || run[1] >= 7), (x % 8 + top % 8 * 8) as i16);
-            (keys[0][x], keys[1][x]) = (key | grid << 1, key | (63 - grid) << 1);
-        }
-        if y < 7 {
-            continue;
-        }
-        for ((keys, windows), best) in keys.iter().zip(&mut windows).zip(&mut best) {
-            highest(&mut windows[top % 8], std::array::from_fn(|x| &keys[x..]));
-            highest(best, windows.each_ref().map(Vec::as_slice));
-        }
+        let levels: &mut [i16] = bytemuck::cast_slice_mut(&mut rows[y % 8]);
+        levels.iter_mut().zip(luma.row(y)).for_each(|(to, &level)| *to = (i16::from(level) - 128) * UNIT);
+        let Some(top) = y.checked_sub(7) else { continue };
+        transform_down(&rows, top, &mut lines);
+        contest.enter(&lines, top);
         if top >= 7 {
-            for (vote, (&first, &second)) in votes.row_mut(top)[7..].iter_mut().zip(best[0].iter().zip(&best[1])) {
-                let is_sound = (first ^ second) & 0x7f == 0x7e && first & 1 == 0;
-                *vote = if is_sound { (first >> 1 & 63) as u8 } else { ABSTAIN };
-            }
+            contest.decide(&mut votes.row_mut(top)[7..width - 7]);
         }
     }
     votes
 }
 
-fn highest(out: &mut [i16], lines: [&[i16]; 8]) {
-    let [a, b, c, d, e, f, g, h] = lines.map(|line| &line[..out.len()]);
-    for (i, to) in out.iter_mut().enumerate() {
-        *to = a[i].max(b[i]).max(c[i].max(d[i])).max(e[i].max(f[i]).max(g[i].max(h[i])));
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::Region;
+    use crate::codecs::{Want, jpeg};
+    use crate::pixels::resize::{Filter, resize};
+
+    #[test]
+    fn a_cropped_jpeg_votes_for_its_grid_and_stripes_abstain() {
+        let coarse = crate::pixels::raster::noise(60, 50, 1, &mut fastrand::Rng::with_seed(6));
+        let file = jpeg::encode(&resize(&coarse, 120, 100, Filter::Triangle), 85, libjpeg_turbo_rs::Subsampling::S444)
+            .unwrap();
+        let cropped =
+            jpeg::samples(&file, Want::Luma, &mut Vec::new()).unwrap().cropped(Region::between(3, 2, 120, 100));
+        let inner = votes(&cropped).cropped(Region::between(7, 7, 110, 91));
+        assert!(inner.data.iter().all(|&vote| vote == 5 + 8 * 6));
+        let stripes = Raster { data: cropped.row(0).repeat(cropped.height), ..cropped };
+        let turned = stripes.clone().oriented(crate::pixels::Orientation::from_tag(5));
+        assert!([stripes, turned].iter().all(|plain| votes(plain).data.iter().all(|&vote| vote == ABSTAIN)));
     }
 }

@@ -6,8 +6,10 @@
 //! the known payloads instead of being read.
 
 use crate::api::Size;
+use crate::pixels::lanes::{four, pair};
 use crate::pixels::resize::{Filter, resize};
-use crate::pixels::{Correlation, Raster};
+use crate::pixels::{Correlation, Raster, luma};
+use wide::{i16x8, i32x4};
 
 const PAYLOADS: [(&str, &[u8]); 4] = [
     ("Stable Diffusion 1", b"StableDiffusionV1"),
@@ -48,22 +50,30 @@ pub struct Mark {
 
 /// Programs hand the embedder red and blue in either order.
 fn blue_difference(pixels: &Raster, is_swapped: bool) -> Raster {
-    let difference = |pixel: &[u8]| {
-        let [red, green, blue] = if is_swapped { [2, 1, 0] } else { [0, 1, 2] }.map(|at| f32::from(pixel[at]));
-        let luma = (0.299 * red + 0.587 * green + 0.114 * blue).round();
-        (0.492 * (blue - luma) + 128.5) as u8
-    };
-    let data = pixels.data.chunks_exact(pixels.channels).map(difference).collect();
-    Raster { width: pixels.width, height: pixels.height, channels: 1, data }
+    // These are 0.299, 0.114, 0.587 and 0.492 in 14 bits, as the embedder's OpenCV has them.
+    let (outer, blue) = if is_swapped { (pair(1868, 4899), pair(1, 0)) } else { (pair(4899, 1868), pair(0, 1)) };
+    let (mut plane, half) = (Raster::filled(pixels.width, pixels.height, 1, 0), i32x4::splat(1 << 13));
+    luma::reduce(&pixels.data, pixels.channels, &mut plane.data, |colours| {
+        let (red_blue, green) = luma::split(colours);
+        let luma = (red_blue.dot(outer) + green.dot(pair(9617, 0)) + half) >> 14u32;
+        (((red_blue.dot(blue) - luma) * i32x4::splat(8061) + half) >> 14u32) + i32x4::splat(128)
+    });
+    plane
 }
 
 fn votes(plane: &Raster) -> Vec<bool> {
     /// Doubled, as the sums are not halved here.
-    const STEP: u32 = 72;
-    let pair = |x: usize, y: usize| u32::from(plane.row(y)[x]) + u32::from(plane.row(y)[x + 1]);
+    const STEP: i16 = 72;
+    const EVEN: u64 = 0x00ff_00ff_00ff_00ff;
+    let pairs = |x: usize, y: usize| {
+        let word = u64::from_le_bytes(*plane.row(y)[x..].first_chunk().expect("blocks are whole"));
+        (word & EVEN) + (word >> 8 & EVEN)
+    };
     let vote = |left: usize, top: usize| {
-        let corners = (1..16).map(|at| (left + at % 4 * 2, top + at / 4 * 2));
-        corners.map(|(x, y)| pair(x, y) + pair(x, y + 1)).max().is_some_and(|largest| largest % STEP > STEP / 2)
+        // Each word holds the sums of the four squares in two rows. The very first does not count.
+        let [a, b, c, d] = four(|row| pairs(left, top + 2 * row) + pairs(left, top + 2 * row + 1));
+        let [upper, lower]: [i16x8; 2] = bytemuck::cast([a & !0xffff, b, c, d]);
+        upper.max(lower).reduce_max() % STEP > STEP / 2
     };
     (0..plane.height / 8).flat_map(|row| (0..plane.width / 8).map(move |column| vote(8 * column, 8 * row))).collect()
 }

@@ -5,9 +5,10 @@ use crate::codecs::{Want, jpeg};
 use crate::containers::jpeg::tables::standard_luma_table;
 use crate::error::Result;
 use crate::pixels::Raster;
-use crate::pixels::dct::{BLOCK, Transform};
+use crate::pixels::dct::{BLOCK, four_blocks};
 use crate::pixels::resize::{Filter, resize};
 use libjpeg_turbo_rs::Subsampling;
+use wide::f32x4;
 
 pub const GHOST_QUALITIES: [u8; 9] = [55, 60, 65, 70, 75, 80, 85, 90, 95];
 pub const MAX_GAIN: u8 = 100;
@@ -56,18 +57,27 @@ pub fn amplified(mut map: Raster, gain: u8) -> Raster {
 pub fn ghosts(luma: &Raster, max_side: usize) -> [Raster; GHOST_QUALITIES.len()] {
     /// A root of a sum of squares. Keeps flat areas, which hardly change at any quality, from showing mere rounding.
     const FLOOR: f32 = 4.0;
-    let (tables, transform) = (GHOST_QUALITIES.map(standard_luma_table), Transform::default());
+    let (tables, mut gathered) = (GHOST_QUALITIES.map(standard_luma_table), Raster::filled(4 * BLOCK, BLOCK, 1, 0));
     let step = BLOCK * (luma.width.max(luma.height) / BLOCK / max_side).max(1);
     let [columns, rows] = [luma.width, luma.height].map(|side| side / step);
     let mut panels = GHOST_QUALITIES.map(|_| Raster::filled(columns.max(1), rows.max(1), 1, 0));
-    for at in 0..columns * rows {
-        let block = transform.block(luma, at % columns * step, at / columns * step);
-        let rounding = |(value, &step): (&f32, &u16)| {
-            (value - (value / f32::from(step)).round_ties_even() * f32::from(step)).powi(2)
+    for first in (0..columns * rows).step_by(4) {
+        let lanes = (first..columns * rows).take(4).enumerate();
+        for (lane, at) in lanes.clone() {
+            let (left, top) = (at % columns * step, at / columns * step);
+            gathered.paste(&luma.cropped(Region::between(left, top, left + BLOCK, top + BLOCK)), lane * BLOCK, 0);
+        }
+        let spectrum = four_blocks(&gathered, 0, 0);
+        let rounding = |(place, &step): (usize, &u16)| {
+            let (value, step) = (spectrum[place % BLOCK][place / BLOCK], f32::from(step));
+            let error = value - (value / step).round_ties_even() * step;
+            error * error
         };
-        let changes = tables.each_ref().map(|table| block.iter().zip(table).map(rounding).sum::<f32>().sqrt());
-        let largest = changes.iter().fold(FLOOR, |largest, &change| largest.max(change));
-        panels.iter_mut().zip(changes).for_each(|(panel, change)| panel.data[at] = (255.0 * change / largest) as u8);
+        let changes = tables.each_ref().map(|table| table.iter().enumerate().map(rounding).sum::<f32x4>().sqrt());
+        let largest = changes.iter().fold(f32x4::splat(FLOOR), |largest, &change| largest.fast_max(change));
+        for (panel, change) in panels.iter_mut().zip(changes) {
+            lanes.clone().for_each(|(lane, at)| panel.data[at] = (change * 255.0 / largest).to_array()[lane] as u8);
+        }
     }
     // Single blocks are too uneven to read.
     panels.map(|panel| resize(&panel, panel.width.div_ceil(2), panel.height.div_ceil(2), Filter::Triangle))

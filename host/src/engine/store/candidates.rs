@@ -106,37 +106,76 @@ fn close_to(key: Key, list: &[Posting]) -> impl Iterator<Item = (ImageId, u32)> 
     pairs.take_while(|pair| pair.iter().any(Option::is_some)).flatten().flatten()
 }
 
+/// One key that a query asks for.
+#[derive(Clone, Copy)]
+struct Probe {
+    query: usize,
+    voter: u16,
+    itself: Option<ImageId>,
+}
+
+/// This is what some of the probes have met.
+#[derive(Default)]
+struct Met {
+    /// Each stands with the number of its query.
+    hits: Vec<(usize, Hit)>,
+    places: HashMap<ImageId, Option<i64>>,
+}
+
+/// Gives an image's place among those that count, and None for any other, which then has no bearing on the answer.
+pub type Placer<'a> = dyn Fn(&Database, ImageId) -> rusqlite::Result<Option<i64>> + Sync + 'a;
+
 impl Database {
-    /// Gives for each query the images that may be its copies. `place` gives an image's place among those that count,
-    /// and None for any other, which then has no bearing on the answer.
-    pub fn candidates(
-        &self,
-        queries: &[Query],
-        mut place: impl FnMut(ImageId) -> rusqlite::Result<Option<i64>>,
-    ) -> rusqlite::Result<Vec<Vec<ImageId>>> {
-        let asked =
-            queries.iter().enumerate().flat_map(|(at, query)| query.keys.probes().map(move |probe| (at, probe)));
-        let asked: Vec<_> = asked.collect();
-        let probes = asked.iter().enumerate().map(|(at, (_, (key, _)))| (Key::new(*key), at)).collect();
-        let (mut hits, mut counts) = (vec![Vec::<Hit>::new(); queries.len()], vec![0; asked.len()]);
-        let mut places = HashMap::new();
-        self.look_up(probes, |(key, at), list| {
-            let (query, (_, voter)) = asked[at];
-            for (image, distance) in close_to(key, list).filter(|&(image, _)| Some(image) != queries[query].itself) {
+    fn meet(&self, probes: &[Posting<Probe>], place: &Placer) -> rusqlite::Result<Met> {
+        let (mut met, mut counts) = (Met::default(), vec![0; probes.len()]);
+        self.look_up(probes.iter().enumerate().map(|(at, &(key, _))| (key, at)).collect(), |(key, at), list| {
+            let Probe { query, voter, itself } = probes[at].1;
+            for (image, distance) in close_to(key, list).filter(|&(image, _)| Some(image) != itself) {
                 if counts[at] == MAX_VOTES {
                     break;
                 }
-                let known = match places.get(&image) {
+                let known = match met.places.get(&image) {
                     Some(&known) => known,
-                    None => *places.entry(image).or_insert(place(image)?),
+                    None => *met.places.entry(image).or_insert(place(self, image)?),
                 };
                 if known.is_some() {
                     counts[at] += 1;
-                    hits[query].push(Hit { voter, image, distance });
+                    met.hits.push((query, Hit { voter, image, distance }));
                 }
             }
             Ok(())
         })?;
-        Ok(hits.into_iter().map(|hits| ranked(hits, |image| places[&image].unwrap_or_default())).collect())
+        Ok(met)
+    }
+
+    /// Shares sorted probes out among the cores, each of which reads its buckets through a connection of its own.
+    fn meet_on_all_cores(&self, probes: &[Posting<Probe>], place: &Placer) -> rusqlite::Result<Vec<Met>> {
+        /// Fewer are not worth a connection.
+        const MIN_SHARE: usize = 500;
+        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(probes.len() / MIN_SHARE);
+        let readers: Vec<_> = (1..cores).map_while(|_| self.reader()).collect();
+        let mut shares = probes.chunks(probes.len() / (readers.len() + 1) + 1);
+        let first = shares.next().unwrap_or_default();
+        std::thread::scope(|scope| {
+            let spawn = |(reader, share): (Self, _)| scope.spawn(move || reader.meet(share, place));
+            let helpers: Vec<_> = readers.into_iter().zip(shares).map(spawn).collect();
+            let helped = helpers.into_iter().map(|helper| helper.join().expect("a helper does not panic"));
+            [self.meet(first, place)].into_iter().chain(helped).collect()
+        })
+    }
+
+    /// Gives for each query the images that may be its copies.
+    pub fn candidates(&self, queries: &[Query], place: &Placer) -> rusqlite::Result<Vec<Vec<ImageId>>> {
+        let mut probes = Vec::new();
+        for (query, &Query { keys, itself }) in queries.iter().enumerate() {
+            probes.extend(keys.probes().map(|(key, voter)| (Key::new(key), Probe { query, voter, itself })));
+        }
+        probes.sort_unstable_by_key(|probe| probe.0);
+        let (mut hits, mut places) = (vec![Vec::new(); queries.len()], HashMap::new());
+        for met in self.meet_on_all_cores(&probes, place)? {
+            met.hits.into_iter().for_each(|(query, hit)| hits[query].push(hit));
+            places.extend(met.places.into_iter().filter_map(|(image, place)| Some((image, place?))));
+        }
+        Ok(hits.into_iter().map(|hits| ranked(hits, |image| places[&image])).collect())
     }
 }

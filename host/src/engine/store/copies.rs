@@ -88,7 +88,7 @@ impl Scan<'_> {
     /// Gives for each the folder's images that may be its copies, the likeliest first.
     pub fn candidates(&self, wanted: &[Wanted]) -> Result<Vec<Vec<ImageId>>> {
         let queries: Vec<_> = wanted.iter().map(|wanted| Query { keys: &wanted.keys, itself: None }).collect();
-        self.index.with(|database| database.candidates(&queries, |image| self.place_of(database, image)))
+        self.index.with(|database| database.candidates(&queries, &|reader, image| self.place_of(reader, image)))
     }
 
     fn matches(&self, wanted: &Wanted, images: &[ImageId]) -> Result<Vec<Match>> {

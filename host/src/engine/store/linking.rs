@@ -164,12 +164,12 @@ impl Index<'_> {
         let keys = self.keys(&images)?;
         let queries: Vec<_> =
             keys.iter().zip(images).map(|(keys, image)| Query { keys, itself: Some(image) }).collect();
-        let place = |image| Ok(linking.places.get(&image).map(|&at| at as i64));
+        let place = |_: &_, image| Ok(linking.places.get(&image).map(|&at| at as i64));
         let queue = |(&at, candidates): (&usize, Vec<ImageId>)| {
             let candidates = candidates.iter().take(MAX_CANDIDATES).map(|image| linking.places[image]).collect();
             Queue { image: at, candidates, patience: PATIENCE }
         };
-        Ok(places.iter().zip(self.with(|database| database.candidates(&queries, place))?).map(queue).collect())
+        Ok(places.iter().zip(self.with(|database| database.candidates(&queries, &place))?).map(queue).collect())
     }
 }
 

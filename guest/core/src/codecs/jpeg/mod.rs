@@ -80,7 +80,11 @@ fn reduction(frame: &Frame, pixels: u64) -> u32 {
 /// None for all that is left to the libraries.
 fn own_samples(bytes: &[u8], want: Want) -> Option<Raster> {
     let Want::Reduced { pixels } = want else { return rows(bytes, want)?.into_raster() };
-    baseline::eighth(bytes, &plain_frame(bytes).filter(|frame| reduction(frame, pixels) == 8)?)
+    let frame = plain_frame(bytes)?;
+    match reduction(&frame, pixels) {
+        8 => baseline::eighth(bytes, &frame),
+        by => baseline::reduced(bytes, &frame, by as usize),
+    }
 }
 
 /// Gray, RGB, or the four stored components.
@@ -108,6 +112,10 @@ fn has_stray_bytes_in_head(bytes: &[u8]) -> bool {
 /// the library, or if no encoder could have written it.
 pub fn agrees_with_library(bytes: &[u8], want: Want) -> Option<bool> {
     if has_stray_bytes_in_head(bytes) || !baseline::is_within_range(bytes, &plain_frame(bytes)?)? {
+        return None;
+    }
+    // The library halves and quarters within its transform, and so rounds otherwise.
+    if matches!(want, Want::Reduced { pixels } if matches!(reduction(&plain_frame(bytes)?, pixels), 2 | 4)) {
         return None;
     }
     let ours = own_samples(bytes, want)?;
@@ -200,6 +208,22 @@ pub fn encode(image: &Raster, quality: u8, subsampling: libjpeg_turbo_rs::Subsam
 mod tests {
     use super::*;
     use libjpeg_turbo_rs::Subsampling::{S420, S422, S444};
+
+    #[test]
+    fn a_reduction_is_within_two_levels_of_the_librarys() {
+        let mut rng = fastrand::Rng::with_seed(7);
+        for (subsampling, by) in [(S420, 1), (S420, 2), (S420, 4), (S422, 4), (S444, 2), (S444, 4)].repeat(5) {
+            let mut image = crate::pixels::raster::noise(rng.usize(8..200), rng.usize(8..60), 3, &mut rng);
+            // Clamping comes before our mean and after the library's, so it is kept out.
+            image.data.iter_mut().for_each(|level| *level = 64 + *level / 2);
+            let (file, want) =
+                (encode(&image, 90, subsampling).unwrap(), Want::Reduced { pixels: image.size().pixels() / (by * by) });
+            let (ours, theirs) =
+                (own_samples(&file, want).unwrap(), library_samples(&file, want, &mut Vec::new()).unwrap());
+            assert_eq!(ours.size(), theirs.size());
+            assert!(ours.data.iter().zip(theirs.data).all(|(ours, theirs)| ours.abs_diff(theirs) <= 2));
+        }
+    }
 
     #[test]
     fn every_way_to_the_luma_gives_the_same() {

@@ -6,6 +6,7 @@
 use super::Proposal;
 use crate::pixels::Raster;
 use crate::pixels::geometry::Affine;
+use crate::pixels::lanes::{eight, for_each_unrolled};
 use crate::pixels::smooth::{smooth, widened};
 
 /// Places on a side of a key's window, and the pixels between them. Closer places would repeat each other.
@@ -22,25 +23,57 @@ pub const MIN_SHIFT: usize = 12;
 const NEIGHBOURHOOD: usize = 64;
 const MIN_VOTES: usize = 2;
 
-/// Pixels as indices, each with its key. Straight edges and blank areas, which match anywhere, have none.
-fn keys(luma: &Raster) -> Vec<(u32, u32)> {
+/// A pixel with its key. From the highest bits down: the smallest of the key's four flips, which stands for it; the
+/// row and the column, in 16 bits each; and which flip that is.
+type Entry = u64;
+const KEY_SHIFT: u32 = 34;
+
+/// Gives the entries in the order of the pixels. Straight edges and blank areas, which match anywhere, have none.
+#[inline(never)]
+fn entries(luma: &Raster) -> Vec<Entry> {
     let (width, fine) = (luma.width, smooth(&widened(luma), luma.width, 1));
     let coarse = smooth(&smooth(&fine, width, 1), width, 1);
     let is_bright: Vec<u8> = fine.iter().zip(coarse).map(|(&fine, coarse)| u8::from(fine > coarse)).collect();
-    let mut columns = vec![0u32; SPACING * width];
-    let mut keys = Vec::with_capacity(luma.data.len() / 2);
+    let length = width - 2 * REACH;
+    let (mut columns, mut smallest) = (vec![0u32; SPACING * length], vec![0u32; length]);
+    let (mut entries, mut count) = (vec![0; luma.data.len()], 0);
     for (y, row) in is_bright.chunks_exact(width).enumerate() {
+        let keys = &mut columns[y % SPACING * length..][..length];
+        let [a, b, c, d, e] = [0, 1, 2, 3, 4].map(|place| &row[place * SPACING..][..length]);
+        for (x, (key, smallest)) in keys.iter_mut().zip(&mut smallest).enumerate() {
+            *key = (*key << PLACES | u32::from(a[x] << 4 | b[x] << 3 | c[x] << 2 | d[x] << 1 | e[x])) & KEY_MASK;
+            *smallest = smallest_flip(*key);
+        }
+        let Some(top) = y.checked_sub(2 * REACH) else { continue };
         let mut previous = 0;
-        for (x, (key, near)) in columns[y % SPACING * width..].iter_mut().zip(row.windows(2 * REACH + 1)).enumerate() {
-            let newest = (0..PLACES).fold(0, |bits, place| bits << 1 | u32::from(near[place * SPACING]));
-            *key = (*key << PLACES | newest) & KEY_MASK;
-            if y >= 2 * REACH && *key != previous && is_varied(*key) {
-                keys.push((*key, ((y - REACH) * width + x + REACH) as u32));
-            }
-            previous = *key;
+        for (x, (&key, &smallest)) in keys.iter().zip(&smallest).enumerate() {
+            // Every entry is written, and one that is not wanted is overwritten, which spares a branch.
+            let at = ((top + REACH) << 16 | (x + REACH)) as u64;
+            entries[count] = u64::from(smallest >> 2) << KEY_SHIFT | at << 2 | u64::from(smallest & 3);
+            count += usize::from((key != previous) & is_varied(key));
+            previous = key;
         }
     }
-    keys
+    entries.truncate(count);
+    entries
+}
+
+/// Brings equal keys together, and keeps their order. Counting is several times as quick as comparing here.
+#[inline(never)]
+fn sorted_by_key(mut entries: Vec<Entry>) -> Vec<Entry> {
+    const DIGIT_BITS: u32 = 9;
+    let mut sorted = vec![0; entries.len()];
+    for shift in (KEY_SHIFT..KEY_SHIFT + KEY_MASK.count_ones()).step_by(DIGIT_BITS as usize) {
+        let (digit, mut starts) = (|entry: Entry| (entry >> shift) as usize % (1 << DIGIT_BITS), [0; 1 << DIGIT_BITS]);
+        for_each_unrolled(&entries, |entry| starts[digit(entry)] += 1);
+        starts.iter_mut().fold(0, |before, start| before + std::mem::replace(start, before));
+        for_each_unrolled(&entries, |entry| {
+            let start = &mut starts[digit(entry)];
+            (sorted[*start], *start) = (entry, *start + 1);
+        });
+        std::mem::swap(&mut entries, &mut sorted);
+    }
+    entries
 }
 
 /// A bit in each row.
@@ -52,11 +85,18 @@ fn is_varied(key: u32) -> bool {
     across.count_ones().min(down.count_ones()) >= 4
 }
 
-/// As it is, flipped left to right, flipped upside down, and both.
-fn flips(key: u32) -> [u32; 4] {
-    let across = (0..PLACES).fold(0, |flipped, place| flipped | (key >> place & COLUMN) << (PLACES - 1 - place));
-    let both = |key: u32| key.reverse_bits() >> (32 - PLACES * PLACES);
-    [key, across, both(across), both(key)]
+/// Reverses the order of the five columns or rows. `first` has the bits of one, and the next lies `step` bits higher.
+#[inline(always)]
+fn reversed(key: u32, first: u32, step: usize) -> u32 {
+    let moved = |from: usize| (key >> (from * step) & first) << ((PLACES - 1 - from) * step);
+    moved(0) | moved(1) | moved(2) | moved(3) | moved(4)
+}
+
+/// Gives the smallest of the key as it is, flipped left to right, flipped upside down, and both, above its number.
+#[inline(always)]
+fn smallest_flip(key: u32) -> u32 {
+    let (across, down) = (reversed(key, COLUMN, 1), |key: u32| reversed(key, ROW_MASK, PLACES));
+    (key << 2).min(across << 2 | 1).min(down(key) << 2 | 2).min(down(across) << 2 | 3)
 }
 
 /// For each axis, the map is `shift - x` if it is flipped and `shift + x` if not.
@@ -82,24 +122,21 @@ fn are_alike(luma: &Raster, a: usize, b: usize, flip: u8) -> bool {
     let value = |at: usize, x: isize, y: isize| luma.data[at.wrapping_add_signed(y * luma.width as isize + x)];
     let corners = [[-4, -4], [4, -4], [-4, 4], [4, 4], [0, 0], [0, 2], [2, 0], [-2, -2]];
     let difference = |[x, y]: [isize; 2]| u32::from(value(a, x, y).abs_diff(value(b, step(x, 0), step(y, 1))));
-    corners.into_iter().map(difference).sum::<u32>() <= TOLERANCE * corners.len() as u32
+    let [a, b, c, d, e, f, g, h] = eight(
+        #[inline(always)]
+        |at| difference(corners[at]),
+    );
+    a + b + c + d + e + f + g + h <= TOLERANCE * corners.len() as u32
 }
 
 fn votes(luma: &Raster) -> Vec<Vote> {
-    // The smallest of its four flips stands for a key. Sorting brings equal keys together, in the order of the pixels.
-    let entry = |(key, at): (u32, u32)| {
-        let (smallest, flip) = flips(key).into_iter().zip(0..).min().unwrap_or_default();
-        u64::from(smallest) << 34 | u64::from(at) << 2 | flip
-    };
-    let mut entries: Vec<u64> = keys(luma).into_iter().map(entry).collect();
-    entries.sort_unstable();
     let mut votes = Vec::new();
-    for same in entries.chunk_by(|a, b| a >> 34 == b >> 34) {
+    for same in sorted_by_key(entries(luma)).chunk_by(|a, b| a >> KEY_SHIFT == b >> KEY_SHIFT) {
         for (place, &later) in same.iter().enumerate() {
             for &earlier in same[..place].iter().rev().take(PARTNERS) {
-                let ([a, b], flip) =
-                    ([earlier, later].map(|entry| (entry >> 2) as u32 as usize), (earlier ^ later) as u8 & 3);
-                let [from, to] = [a, b].map(|at| [at % luma.width, at / luma.width]);
+                let pixel = |entry: Entry| [usize::from((entry >> 2) as u16), usize::from((entry >> 18) as u16)];
+                let (from, to, flip) = (pixel(earlier), pixel(later), (earlier ^ later) as u8 & 3);
+                let (a, b) = (from[1] * luma.width + from[0], to[1] * luma.width + to[0]);
                 if from[0].abs_diff(to[0]).max(from[1].abs_diff(to[1])) >= MIN_SHIFT && are_alike(luma, a, b, flip) {
                     votes.push(vote(from, to, flip));
                 }

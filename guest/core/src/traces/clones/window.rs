@@ -3,6 +3,7 @@
 use crate::pixels::Raster;
 use crate::pixels::align::Tone;
 use crate::pixels::geometry::{Affine, distance_squared};
+use crate::pixels::lanes::{eight, floats};
 use wide::f32x4;
 
 /// Pixels on a side. Windows stand half of that apart.
@@ -39,16 +40,13 @@ pub struct Window {
 }
 
 fn warped(luma: &Raster, map: Affine, [left, top]: [usize; 2]) -> Pixels {
-    let at = |x: usize, y: usize, within: [f32; 2]| {
-        luma.sample(map.apply([(left + x) as f32 + within[0], (top + y) as f32 + within[1]]))
-    };
+    let at = |[x, y]: [f32; 2]| luma.sample_square::<SIDE>(map, [left as f32 + x, top as f32 + y]);
     // An image that is much larger has detail between the samples, which the smaller one holds as an average.
     if map.scale() > 1.3 {
-        let quarters = [[0.3, 0.3], [0.7, 0.3], [0.3, 0.7], [0.7, 0.7]];
-        let mean = |x, y| quarters.iter().map(|&within| at(x, y, within)).sum::<f32>() / 4.0;
-        return std::array::from_fn(|y| std::array::from_fn(|x| mean(x, y)));
+        let [a, b, c, d] = [[0.3, 0.3], [0.7, 0.3], [0.3, 0.7], [0.7, 0.7]].map(at);
+        return eight(|y| eight(|x| (a[y][x] + b[y][x] + c[y][x] + d[y][x]) / 4.0));
     }
-    std::array::from_fn(|y| std::array::from_fn(|x| at(x, y, [0.5; 2])))
+    at([0.5; 2])
 }
 
 /// The roots of the eigenvalues of the structure tensor that the two have in common, the larger first.
@@ -57,7 +55,7 @@ fn shared_slopes(a: &Pixels, b: &Pixels) -> [f32; 2] {
     // Two runs of four cover the seven places in a row, and count the middle one twice.
     for (x, y) in (0..SIDE - 1).flat_map(|y| [(0, y), (3, y)]) {
         let slope = |pixels: &Pixels| {
-            let four = |x: usize, y: usize| f32x4::from_array(std::array::from_fn(|i| pixels[y][x + i]));
+            let four = |x: usize, y: usize| floats(&pixels[y][x..]);
             let (falling, rising) = (four(x + 1, y + 1) - four(x, y), four(x + 1, y) - four(x, y + 1));
             [(falling + rising) * 0.5, (falling - rising) * 0.5]
         };
@@ -87,7 +85,10 @@ impl Window {
         let is_inside = left + SIDE <= luma.width && top + SIDE <= luma.height && luma.contains(map.apply(centre));
         (is_inside && is_apart).then_some(())?;
         let row = |y: usize| *luma.data[(top + y) * luma.width + left..].first_chunk::<SIDE>().expect("it is inside");
-        let toned: Pixels = std::array::from_fn(|y| row(y).map(|level| tone.apply(level.into())));
+        let toned: Pixels = eight(|y| {
+            let levels = row(y);
+            eight(|x| tone.apply(levels[x].into()))
+        });
         let other = warped(luma, map, corner);
         let (shades, [a, b]) = (quarter_means(&toned), [toned, other].map(bytemuck::cast::<_, [f32x4; 2 * SIDE]>));
         let differences = shades - quarter_means(&other);

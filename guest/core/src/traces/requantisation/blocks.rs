@@ -1,9 +1,12 @@
 //! The low frequencies of every block on one grid.
 
 use super::model::{BINS, CLASSES, Evidence, Fit, Histogram, Rounding};
+use crate::api::Region;
 use crate::containers::jpeg::tables::ZIGZAG;
 use crate::pixels::Raster;
-use crate::pixels::dct::{BLOCK, Transform};
+use crate::pixels::dct::{BLOCK, four_blocks};
+use crate::pixels::lanes::{bytes, covering, eight, four, round};
+use wide::{f32x4, i32x4, u8x16};
 
 /// They are in zigzag order. The higher ones are nearly always zero.
 pub const FREQUENCIES: usize = 28;
@@ -12,76 +15,141 @@ const MAX_CLIPPED: usize = 8;
 /// Levels that the last save may have moved a clipped sample away from its limit.
 const CLIPPING_MARGIN: u8 = 3;
 
-/// A coefficient's size in the file's own steps, and the class of the detail around it.
-#[derive(Clone, Copy, Default)]
-struct Reading {
-    bin: u8,
-    class: u8,
-}
+/// A coefficient's size in the file's own steps, plus `BINS` times the class of the detail around it. 0 says nothing.
+type Reading = u16;
 
 pub struct Blocks {
     pub columns: usize,
-    /// Row by row. A clipped block is all zeros, which say nothing.
+    /// Row by row. A clipped block is all zeros.
     readings: Vec<[Reading; FREQUENCIES]>,
+    /// There is one for each frequency.
+    pub histograms: Vec<Histogram>,
 }
 
-fn is_clipped(pixels: &Raster, left: usize, top: usize) -> bool {
-    let samples = |y: usize| &pixels.row(y)[left * pixels.channels..][..BLOCK * pixels.channels];
-    let at_limit = |y: usize| samples(y).iter().filter(|&&sample| sample.min(255 - sample) <= CLIPPING_MARGIN).count();
-    let opaque = if pixels.has_alpha() { BLOCK * BLOCK } else { 0 };
-    (top..top + BLOCK).map(at_limit).sum::<usize>() > MAX_CLIPPED + opaque
-}
-
-/// The frequencies within two places of this one, without the mean. Their sizes foretell its own.
-fn neighbours(frequency: usize) -> Vec<usize> {
-    let distance = |a: usize, b: usize| (a % BLOCK).abs_diff(b % BLOCK) + (a / BLOCK).abs_diff(b / BLOCK);
-    ZIGZAG[1..].iter().copied().filter(|&place| (1..=2).contains(&distance(place, ZIGZAG[frequency]))).collect()
+/// Says of each block in the row that starts at this corner whether it is clipped.
+fn clipped(pixels: &Raster, left: usize, top: usize) -> Vec<bool> {
+    let rows = eight(|y| &pixels.row(top + y)[left * pixels.channels..]);
+    let is_at_limit = |sample: u8| u8::from(sample.min(255 - sample) <= CLIPPING_MARGIN);
+    let mut counts = vec![0; rows[0].len()];
+    if counts.len() < 16 {
+        counts.iter_mut().enumerate().for_each(|(x, count)| *count = rows.iter().map(|row| is_at_limit(row[x])).sum());
+    } else {
+        for x in covering(counts.len(), 16) {
+            let mut sums = u8x16::ZERO;
+            eight(|y| {
+                let samples = bytes(&rows[y][x..]);
+                sums -= samples.min(!samples).saturating_sub(u8x16::splat(CLIPPING_MARGIN)).simd_eq(u8x16::ZERO);
+            });
+            counts[x..x + 16].copy_from_slice(&sums.to_array());
+        }
+    }
+    // The product gathers the sum of the eight bytes in its highest one.
+    let sum = |counts: &[u8; BLOCK]| (u64::from_le_bytes(*counts).wrapping_mul(0x0101_0101_0101_0101) >> 56) as usize;
+    let allowed = MAX_CLIPPED + if pixels.has_alpha() { BLOCK * BLOCK } else { 0 };
+    counts
+        .as_chunks()
+        .0
+        .chunks_exact(pixels.channels)
+        .map(|block| block.iter().map(sum).sum::<usize>() > allowed)
+        .collect()
 }
 
 /// Each class has about 1.6 times the detail of the one before.
-fn class_of(detail: f32) -> u8 {
+#[inline(always)]
+fn class_of(detail: f32x4) -> i32x4 {
     const FLOORS: [f32; CLASSES - 1] = [0.6, 1.5, 3.0, 5.3, 9.0, 15.0, 24.0, 39.0, 63.0];
-    FLOORS.iter().filter(|&&floor| detail >= floor).count() as u8
+    let reaches = |class: usize| -bytemuck::cast::<_, i32x4>(detail.simd_ge(f32x4::splat(FLOORS[class])));
+    let [a, b, c, d, e, f, g, h] = eight(reaches);
+    a + b + c + d + e + f + g + h + reaches(8)
+}
+
+/// This says how one frequency is read.
+struct Gauge {
+    /// Its place in a spectrum, as `four_blocks` orders them.
+    place: usize,
+    /// These are the frequencies within two places of it, without the mean. Their sizes foretell its own. The rest
+    /// is filled up with the mean's place, which holds zero.
+    neighbours: [[u8; 4]; 3],
+    per_neighbour: f32,
+    per_step: f32,
+    first_bin: i32,
+}
+
+impl Gauge {
+    fn new(frequency: usize, rounding: Rounding) -> Self {
+        let place = ZIGZAG[frequency] % BLOCK * BLOCK + ZIGZAG[frequency] / BLOCK;
+        let distance = |other: usize| (other % BLOCK).abs_diff(place % BLOCK) + (other / BLOCK).abs_diff(place / BLOCK);
+        let near: Vec<usize> = (1..BLOCK * BLOCK).filter(|&other| (1..=2).contains(&distance(other))).collect();
+        let neighbours = [0, 4, 8].map(|first| four(|at| near.get(first + at).map_or(0, |&place| place as u8)));
+        let (per_neighbour, per_step) = (1.0 / near.len() as f32, 1.0 / rounding.step);
+        Self { place, neighbours, per_neighbour, per_step, first_bin: rounding.first_bin() as i32 }
+    }
+
+    /// Gives the readings of four blocks, unless none says anything.
+    #[inline(always)]
+    fn read(&self, sizes: &[f32x4; BLOCK * BLOCK]) -> Option<[i32; 4]> {
+        let bin = round(sizes[self.place] * self.per_step);
+        let counts = bin.simd_lt(i32x4::splat(BINS as i32)) & !bin.simd_lt(i32x4::splat(self.first_bin));
+        counts.any().then_some(())?;
+        let sum = |run: usize| {
+            let [a, b, c, d] = four(|at| sizes[usize::from(self.neighbours[run][at]) % sizes.len()]);
+            (a + b) + (c + d)
+        };
+        let detail = (sum(0) + sum(1) + sum(2)) * self.per_neighbour;
+        Some(((class_of(detail) * i32x4::splat(BINS as i32) + bin) & counts).to_array())
+    }
 }
 
 impl Blocks {
     pub fn measure(pixels: &Raster, luma: &Raster, [x, y]: [usize; 2], roundings: &[Rounding; FREQUENCIES]) -> Self {
         let (columns, rows) = ((luma.width - x) / BLOCK, (luma.height - y) / BLOCK);
-        let (transform, neighbours) = (Transform::default(), std::array::from_fn::<_, FREQUENCIES, _>(neighbours));
-        let first_bins = roundings.map(Rounding::first_bin);
-        let read = |at: usize| {
-            let (left, top) = (x + at % columns * BLOCK, y + at / columns * BLOCK);
-            if is_clipped(pixels, left, top) {
-                return [Reading::default(); FREQUENCIES];
+        let gauges: [Gauge; FREQUENCIES] = std::array::from_fn(|frequency| Gauge::new(frequency, roundings[frequency]));
+        let histograms = vec![[[0; BINS]; CLASSES]; FREQUENCIES];
+        let mut blocks = Self { columns, readings: vec![[0; FREQUENCIES]; columns * rows], histograms };
+        // It is as wide as whole runs of four blocks.
+        let mut band = Raster::filled(columns.next_multiple_of(4) * BLOCK, BLOCK, 1, 0);
+        for (row, top) in (0..rows).zip((y..).step_by(BLOCK)) {
+            band.paste(&luma.cropped(Region::between(x, top, luma.width, top + BLOCK)), 0, 0);
+            for (run, are_clipped) in clipped(pixels, x, top).chunks(4).enumerate() {
+                let spectrum = four_blocks(&band, 4 * BLOCK * run, 0);
+                blocks.record(row * columns + 4 * run, are_clipped, spectrum, &gauges);
             }
-            let sizes = transform.block(luma, left, top).map(f32::abs);
-            std::array::from_fn(|frequency| {
-                let bin = (sizes[ZIGZAG[frequency]] / roundings[frequency].step + 0.5) as usize;
-                if !(first_bins[frequency]..BINS).contains(&bin) {
-                    return Reading::default();
-                }
-                let near = &neighbours[frequency];
-                let detail = near.iter().map(|&place| sizes[place]).sum::<f32>() / near.len() as f32;
-                Reading { bin: bin as u8, class: class_of(detail) }
-            })
-        };
-        Self { columns, readings: (0..columns * rows).map(read).collect() }
+        }
+        blocks.histograms.iter_mut().for_each(|histogram| histogram[0][0] = 0);
+        blocks
     }
 
-    pub fn histogram(&self, frequency: usize) -> Histogram {
-        let mut counts = [[0; BINS]; CLASSES];
-        for Reading { bin, class } in self.readings.iter().map(|block| block[frequency]) {
-            counts[usize::from(class)][usize::from(bin)] += u32::from(bin > 0);
+    /// Reads up to four blocks, from number `first` on.
+    fn record(
+        &mut self,
+        first: usize,
+        are_clipped: &[bool],
+        mut spectrum: [[f32x4; BLOCK]; BLOCK],
+        gauges: &[Gauge; FREQUENCIES],
+    ) {
+        // A block of zeros has no reading, so the lanes of clipped and missing blocks are emptied.
+        let kept = f32x4::from_array(four(|lane| if are_clipped.get(lane) == Some(&false) { 1.0 } else { 0.0 }));
+        for column in &mut spectrum {
+            *column = eight(|v| column[v].abs() * kept);
         }
-        counts
+        spectrum[0][0] = f32x4::ZERO;
+        let (sizes, readings) = (bytemuck::cast_ref(&spectrum), &mut self.readings[first..][..are_clipped.len()]);
+        for (frequency, (gauge, histogram)) in gauges.iter().zip(&mut self.histograms).enumerate() {
+            let (Some(lanes), counts) = (gauge.read(sizes), histogram.as_flattened_mut()) else { continue };
+            four(|lane| {
+                counts[lanes[lane] as usize] += 1;
+                if let Some(block) = readings.get_mut(lane) {
+                    block[frequency] = lanes[lane] as Reading;
+                }
+            });
+        }
     }
 
     /// Gives the evidence of each block.
     pub fn evidence(&self, fits: &[(usize, Fit)]) -> Vec<Evidence> {
         let of = |block: &[Reading; FREQUENCIES]| {
             fits.iter().fold(Evidence::default(), |sum, (frequency, fit)| {
-                let Reading { bin, class } = block[*frequency];
-                let binned = fit.evidence[usize::from(class)][usize::from(bin)];
+                let binned = fit.evidence.as_flattened()[usize::from(block[*frequency])];
                 Evidence { observed: sum.observed + binned.observed, expected: sum.expected + binned.expected }
             })
         };

@@ -58,7 +58,7 @@ impl Earlier {
     fn find(pixels: &Raster, luma: &Raster, table: Option<Table>, origin: [usize; 2]) -> Option<Self> {
         let roundings = std::array::from_fn(|frequency| last_rounding(table, origin, ZIGZAG[frequency]));
         let blocks = Blocks::measure(pixels, luma, origin, &roundings);
-        let fit = |frequency: usize| Some((frequency, Fit::best(&blocks.histogram(frequency), roundings[frequency])?));
+        let fit = |frequency: usize| Some((frequency, Fit::best(&blocks.histograms[frequency], roundings[frequency])?));
         // The mean of a block is left out: it is the same all over a plain area, and so is its error.
         let fits: Vec<(usize, Fit)> = (1..FREQUENCIES).filter_map(fit).collect();
         (fits.len() >= MIN_FREQUENCIES).then(|| Self {
@@ -76,11 +76,15 @@ impl Earlier {
         self.steps.iter().filter(|(_, step)| *step >= MIN_STEP).count() >= FREQUENCIES
     }
 
-    /// The libjpeg setting whose steps are nearest.
+    /// The libjpeg setting whose steps are nearest. A later compression on another grid weakens the higher frequencies,
+    /// whose steps then seem too small, so those only decide a tie.
     pub fn quality(&self) -> u8 {
+        /// These fill the first four diagonals of a block.
+        const LOWEST: usize = 9;
         let error = |quality: &u8| {
             let table = standard_luma_table(*quality);
-            self.steps.iter().map(|&(place, step)| u32::from(table[place].abs_diff(step))).sum::<u32>()
+            let misses = self.steps.iter().map(|&(place, step)| u32::from(table[place].abs_diff(step)));
+            (misses.clone().take(LOWEST).sum::<u32>(), misses.sum::<u32>())
         };
         (1..=100).min_by_key(error).unwrap_or(100)
     }

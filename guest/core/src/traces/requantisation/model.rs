@@ -4,12 +4,15 @@
 //! are sorted into classes of detail, and each class takes the scale that fits it. Zeros are left out, because
 //! encoders differ in how readily they round to zero.
 
+use std::sync::LazyLock;
+use wide::f32x16;
+
 /// Sizes of a coefficient, in the file's own steps. Larger ones are rare.
 pub const BINS: usize = 48;
 pub const CLASSES: usize = 10;
 pub type Histogram = [[u32; BINS]; CLASSES];
-/// The chance of each bin.
-type Shares = [f32; BINS];
+/// The chance of each bin, with a lane for each scale.
+type Shares = [f32x16; BINS];
 
 /// Half an octave apart, from 0.7 to 127.
 const SCALES: usize = 16;
@@ -39,9 +42,10 @@ impl Rounding {
 
     /// As shares of the bins that count.
     fn normalised(self, mut shares: Shares) -> Shares {
-        shares[..self.first_bin().min(BINS)].fill(0.0);
-        let total: f32 = shares.iter().sum();
-        shares.map(|share| share / total.max(f32::MIN_POSITIVE))
+        shares[..self.first_bin().min(BINS)].fill(f32x16::ZERO);
+        let total = shares.iter().sum::<f32x16>().fast_max(f32x16::splat(f32::MIN_POSITIVE));
+        shares.iter_mut().for_each(|share| *share /= total);
+        shares
     }
 }
 
@@ -59,69 +63,82 @@ pub struct Fit {
     pub evidence: [[Evidence; BINS]; CLASSES],
 }
 
-/// The share of unrounded sizes that would be rounded to this multiple of `step`, on Lomax's curve.
-fn share_at(multiple: usize, step: f32, scale: usize) -> f32 {
-    /// A somewhat heavier tail than an exponential's.
-    const SHAPE: i32 = 6;
-    let width = SHAPE as f32 * 0.7 * std::f32::consts::SQRT_2.powi(scale as i32);
-    let above = |edge: f32| (1.0 + edge.max(0.0) * step / width).powi(-SHAPE);
-    above(multiple as f32 - 0.5) - above(multiple as f32 + 0.5)
+/// Lomax's curve of the sixth power has a somewhat heavier tail than an exponential's.
+const SHAPE: f32 = 6.0;
+
+/// These are the widths of that curve, for each scale.
+static WIDTHS: LazyLock<f32x16> = LazyLock::new(|| {
+    f32x16::from_array(std::array::from_fn::<_, SCALES, _>(|scale| {
+        SHAPE * 0.7 * std::f32::consts::SQRT_2.powi(scale as i32)
+    }))
+});
+
+/// The share of unrounded sizes that would be rounded to this multiple of `step`.
+fn share_at(multiple: usize, step: f32) -> f32x16 {
+    let above = |edge: f32| {
+        let base = f32x16::splat(edge * step) / *WIDTHS + 1.0;
+        let square = base * base;
+        f32x16::ONE / (square * (square * square))
+    };
+    above(if multiple == 0 { 0.0 } else { multiple as f32 - 0.5 }) - above(multiple as f32 + 0.5)
 }
 
-fn once(last: Rounding, scale: usize) -> Shares {
-    last.normalised(std::array::from_fn(|bin| share_at(bin, last.step, scale)))
+fn once(last: Rounding) -> Shares {
+    last.normalised(std::array::from_fn(|bin| share_at(bin, last.step)))
 }
 
-/// For each scale.
-fn twice(earlier: f32, last: Rounding) -> [Shares; SCALES] {
+fn twice(earlier: f32, last: Rounding) -> Shares {
     // The logistic curve stands in for the normal one.
     let below = |distance: f32| 1.0 / (1.0 + (-1.7 * distance / last.noise).exp());
-    let mut shares = [[0.0; BINS]; SCALES];
+    let mut shares = [f32x16::ZERO; BINS];
     for multiple in 1..=(BINS as f32 * last.step / earlier) as usize + 1 {
-        let (value, reach) = (multiple as f32 * earlier, 6.0 * last.noise + last.step);
-        let weights: [f32; SCALES] = std::array::from_fn(|scale| share_at(multiple, earlier, scale));
-        for bin in (1..BINS).filter(|&bin| (bin as f32 * last.step - value).abs() < reach) {
+        let (value, reach, weights) =
+            (multiple as f32 * earlier, 6.0 * last.noise + last.step, share_at(multiple, earlier));
+        let nearby =
+            (((value - reach) / last.step) as usize).max(1)..(((value + reach) / last.step) as usize + 2).min(BINS);
+        for bin in nearby.filter(|&bin| (bin as f32 * last.step - value).abs() < reach) {
             let lands = below((bin as f32 + 0.5) * last.step - value) - below((bin as f32 - 0.5) * last.step - value);
-            shares.iter_mut().zip(weights).for_each(|(shares, weight)| shares[bin] += weight * lands);
+            shares[bin] += weights * lands;
         }
     }
-    shares.map(|shares| last.normalised(shares))
+    last.normalised(shares)
 }
 
-fn mixed(main: &Shares, other: &Shares, part: f32) -> Shares {
-    std::array::from_fn(|bin| (1.0 - part) * main[bin] + part * other[bin])
+fn mixed(mut main: Shares, other: &Shares, part: f32) -> Shares {
+    main.iter_mut().zip(other).for_each(|(main, other)| *main = *main * (1.0 - part) + *other * part);
+    main
 }
 
 /// The log likelihood of the histogram, and the scale that gives it in each class.
-fn likelihood(histogram: &Histogram, by_scale: [Shares; SCALES]) -> (f32, [usize; CLASSES]) {
-    let logs = by_scale.map(|shares| shares.map(|share| share.max(f32::MIN_POSITIVE).ln()));
-    let best = histogram.map(|counts| {
-        let sums = logs.iter().map(|logs| counts.iter().zip(logs).map(|(&count, log)| count as f32 * log).sum::<f32>());
-        sums.zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
-    });
+fn likelihood(histogram: &Histogram, shares: &Shares) -> (f32, [usize; CLASSES]) {
+    let mut sums = [f32x16::ZERO; CLASSES];
+    for bin in (0..BINS).filter(|&bin| histogram.iter().any(|counts| counts[bin] > 0)) {
+        let logs = shares[bin].fast_max(f32x16::splat(f32::MIN_POSITIVE)).ln();
+        sums.iter_mut().zip(histogram).for_each(|(sum, counts)| *sum += logs * counts[bin] as f32);
+    }
+    let best =
+        sums.map(|sums| sums.to_array().into_iter().zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default());
     (best.iter().map(|(sum, _)| sum).sum(), best.map(|(_, scale)| scale))
 }
 
 impl Fit {
     /// The earlier step that explains the histogram best, if it does so clearly better than none.
     pub fn best(histogram: &Histogram, last: Rounding) -> Option<Self> {
-        let single: [Shares; SCALES] = std::array::from_fn(|scale| once(last, scale));
-        let count = histogram.iter().flatten().sum::<u32>() as f32;
-        let to_beat = likelihood(histogram, single).0 + MIN_GAIN + MIN_GAIN_EACH * count;
+        let (single, count) = (once(last), histogram.iter().flatten().sum::<u32>() as f32);
+        let to_beat = likelihood(histogram, &single).0 + MIN_GAIN + MIN_GAIN_EACH * count;
         // A step that divides the last one leaves no trace, and neither does one that the noise covers.
         let is_visible = |&step: &u16| last.step % f32::from(step) != 0.0 && f32::from(step) > 4.5 * last.noise;
-        let tried = (2..=MAX_STEP).filter(is_visible).map(|step| {
-            let double = twice(step.into(), last);
-            (step, likelihood(histogram, std::array::from_fn(|scale| mixed(&double[scale], &single[scale], EDITED))))
-        });
+        let tried = (2..=MAX_STEP)
+            .filter(is_visible)
+            .map(|step| (step, likelihood(histogram, &mixed(twice(step.into(), last), &single, EDITED))));
         let (step, (_, scales)) =
             tried.filter(|(_, fit)| fit.0 > to_beat).max_by(|(_, (a, _)), (_, (b, _))| a.total_cmp(b))?;
-        let double = twice(step.into(), last);
+        let honest = mixed(twice(step.into(), last), &single, STRAY);
         let evidence = scales.map(|scale| {
-            let honest = mixed(&double[scale], &single[scale], STRAY);
-            let observed = |bin: usize| (single[scale][bin] / honest[bin]).ln();
+            let share = |shares: &Shares, bin: usize| shares[bin].as_array()[scale];
+            let observed = |bin: usize| (share(&single, bin) / share(&honest, bin)).ln();
             let bins = last.first_bin()..BINS;
-            let expected = bins.clone().map(|bin| single[scale][bin] * observed(bin)).sum();
+            let expected = bins.clone().map(|bin| share(&single, bin) * observed(bin)).sum();
             std::array::from_fn(|bin| {
                 if bins.contains(&bin) { Evidence { observed: observed(bin), expected } } else { Evidence::default() }
             })

@@ -82,6 +82,14 @@ impl Database {
         Self::new(connection, Some(folder))
     }
 
+    /// Opens its file once more, for another thread to read. Gives None if it has no lasting file, or has changes that
+    /// the other would not see yet.
+    pub fn reader(&self) -> Option<Self> {
+        let path = self.0.path().filter(|path| !path.is_empty() && self.0.is_autocommit())?;
+        let connection = Connection::open_with_flags(path, rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY).ok()?;
+        (format_of(&connection) == Ok(FORMAT)).then_some(Self(connection))
+    }
+
     /// It lasts for one call, and goes to a nameless file once it is large.
     pub fn temporary() -> Result<Self> {
         Self::new(Connection::open("")?, None)

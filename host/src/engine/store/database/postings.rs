@@ -6,6 +6,8 @@
 
 use rusqlite::{Connection, OptionalExtension, Result, params};
 
+use serde::Deserialize;
+
 /// A key has this many bits. The three above them hardly vary in a feature's.
 const KEY_BITS: u32 = 61;
 /// The lowest bits of a key, which are its steadiest. Only keys that agree in them find each other.
@@ -40,6 +42,26 @@ impl Key {
 /// A key with the image that has it, or with whoever asks for it.
 pub type Posting<T = i64> = (Key, T);
 
+/// A row has the number of its postings, and then each key as its gap to the one before, with its image.
+fn decode(row: &[u8], mut wanted: Option<&[Key]>) -> postcard::Result<Vec<Posting>> {
+    let (mut reader, mut key, mut list) = (postcard::Deserializer::from_bytes(row), Key(0), Vec::new());
+    for _ in 0..usize::deserialize(&mut reader)? {
+        let (gap, image) = (u64::deserialize(&mut reader)?, u64::deserialize(&mut reader)?);
+        key = Key(key.0.wrapping_add(gap));
+        while let Some([first, rest @ ..]) = wanted
+            && first.bucket() < key.bucket()
+        {
+            wanted = Some(rest);
+        }
+        match wanted {
+            Some([]) => break,
+            Some([first, ..]) if first.bucket() != key.bucket() => {}
+            _ => list.push((key, image as i64)),
+        }
+    }
+    Ok(list)
+}
+
 /// All keys that start with the same `bits` bits.
 #[derive(Clone, Copy)]
 struct Node {
@@ -65,20 +87,13 @@ impl Node {
         shares.map(move |share| (Self { bits, prefix: share[0].0.prefix(bits) }, share))
     }
 
-    /// None if it has no row, and then none of its children has. A row lists each key as its gap to the one before.
-    fn read(self, connection: &Connection) -> Result<Option<Vec<Posting>>> {
+    /// Gives its postings, or only those in the buckets of the sorted keys that are `wanted`. It gives None if it has no
+    /// row, and then none of its children has.
+    fn read(self, connection: &Connection, wanted: Option<&[Key]>) -> Result<Option<Vec<Posting>>> {
         let mut query = connection.prepare_cached("SELECT list FROM postings WHERE node = ?")?;
-        let gaps = query.query_row([self.id()], |row| {
-            let corrupt = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
-            postcard::from_bytes::<Vec<(u64, u64)>>(row.get_ref(0)?.as_blob()?)
-                .map_err(|_| rusqlite::Error::SqliteFailure(corrupt, None))
-        });
-        let mut key = 0u64;
-        let posting = |(gap, image): (u64, u64)| {
-            key = key.wrapping_add(gap);
-            (Key(key), image as i64)
-        };
-        Ok(gaps.optional()?.map(|gaps| gaps.into_iter().map(posting).collect()))
+        let corrupt =
+            |_| rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT), None);
+        query.query_row([self.id()], |row| decode(row.get_ref(0)?.as_blob()?, wanted).map_err(corrupt)).optional()
     }
 
     fn write(self, connection: &Connection, sorted: &[Posting]) -> Result<()> {
@@ -90,7 +105,7 @@ impl Node {
     }
 
     fn add(self, connection: &Connection, sorted: &[Posting]) -> Result<()> {
-        let mut all = self.read(connection)?.unwrap_or_default();
+        let mut all = self.read(connection, None)?.unwrap_or_default();
         all.extend(sorted);
         // The stable sort merges two sorted runs in one pass.
         all.sort();
@@ -101,16 +116,19 @@ impl Node {
         self.children(&all).try_for_each(|(child, share)| child.add(connection, share))
     }
 
-    /// Shows `look` every node that could hold one of these keys, with its postings and its share of the keys.
+    /// Shows `look` every node that could hold one of these keys, with its share of the keys and its postings: all of
+    /// them, or only those in the buckets of that share.
     fn visit<T>(
         self,
         connection: &Connection,
         sorted: &[Posting<T>],
+        wants_all: bool,
         look: &mut impl FnMut(Self, Vec<Posting>, &[Posting<T>]) -> Result<()>,
     ) -> Result<()> {
-        let Some(list) = self.read(connection)? else { return Ok(()) };
+        let keys: Vec<Key> = sorted.iter().map(|posting| posting.0).collect();
+        let Some(list) = self.read(connection, (!wants_all).then_some(&keys))? else { return Ok(()) };
         look(self, list, sorted)?;
-        self.children(sorted).try_for_each(|(child, share)| child.visit(connection, share, look))
+        self.children(sorted).try_for_each(|(child, share)| child.visit(connection, share, wants_all, look))
     }
 }
 
@@ -123,7 +141,7 @@ pub fn add(connection: &Connection, mut postings: Vec<Posting>) -> Result<()> {
 /// Removes postings, within a transaction.
 pub fn remove(connection: &Connection, mut postings: Vec<Posting>) -> Result<()> {
     postings.sort_unstable();
-    ROOT.visit(connection, &postings, &mut |node, mut list, gone| {
+    ROOT.visit(connection, &postings, true, &mut |node, mut list, gone| {
         let before = list.len();
         list.retain(|posting| gone.binary_search(posting).is_err());
         if list.len() < before { node.write(connection, &list) } else { Ok(()) }
@@ -137,7 +155,7 @@ pub fn look_up<T: Copy>(
     mut look: impl FnMut(Posting<T>, &[Posting]) -> Result<()>,
 ) -> Result<()> {
     probes.sort_unstable_by_key(|probe| probe.0);
-    ROOT.visit(connection, &probes, &mut |_, list, asked| asked.iter().try_for_each(|&probe| look(probe, &list)))
+    ROOT.visit(connection, &probes, false, &mut |_, list, asked| asked.iter().try_for_each(|&probe| look(probe, &list)))
 }
 
 #[cfg(test)]

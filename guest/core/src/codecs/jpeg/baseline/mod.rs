@@ -9,8 +9,9 @@ mod scan;
 
 use super::colour::{Chroma, ROW_SLACK, RUN, Sampling};
 use crate::containers::jpeg::segments::Frame;
-use crate::pixels::Raster;
+use crate::pixels::{Raster, lanes, luma};
 use scan::Scan;
+use wide::{i16x8, u8x16};
 
 /// Before each row of a plane, for its first sample once more.
 const MARGIN: usize = 8;
@@ -143,6 +144,45 @@ pub fn eighth(bytes: &[u8], frame: &Frame) -> Option<Raster> {
         })?;
     }
     Some(means)
+}
+
+/// The first component with each side divided `by` 1, 2 or 4. Each sample is the mean of those that it stands for.
+pub fn reduced(bytes: &[u8], frame: &Frame, by: usize) -> Option<Raster> {
+    let (mut scan, sampling) = open_scan(bytes, frame)?;
+    let mut out = Raster::filled(frame.width.div_ceil(by), frame.height.div_ceil(by), 1, 0);
+    // It can be halved twice in whole vectors.
+    let width = (8 * sampling.across * scan.columns).next_multiple_of(64);
+    let mut band = Raster::filled(width, 8 * sampling.down, 1, 0);
+    for top in (0..out.height).step_by(band.height / by) {
+        scan.next_row(|component, [x, y], values| {
+            if component == 0 {
+                values.write(&mut band.data[8 * (y * width + x)..], width);
+            }
+        })?;
+        match by {
+            1 => out.paste(&band, 0, top),
+            2 => out.paste(&halved(&band), 0, top),
+            _ => out.paste(&halved(&halved(&band)), 0, top),
+        }
+    }
+    Some(out)
+}
+
+/// Gives the mean of each four pixels of a gray raster whose height is even, and whose width is a multiple of 32.
+fn halved(band: &Raster) -> Raster {
+    let mut out = Raster::filled(band.width / 2, band.height / 2, 1, 0);
+    let pairs = |run: &[u8]| {
+        let (even, odd) = luma::split(lanes::bytes(run));
+        even + odd
+    };
+    for y in 0..out.height {
+        let runs = band.row(2 * y).as_chunks::<32>().0.iter().zip(band.row(2 * y + 1).as_chunks::<32>().0);
+        for (to, (upper, lower)) in out.row_mut(y).as_chunks_mut().0.iter_mut().zip(runs) {
+            let means = |at: usize| (pairs(&upper[at..]) + pairs(&lower[at..]) + i16x8::splat(2)) >> 2u32;
+            *to = u8x16::narrow_i16x8(means(0), means(16)).to_array();
+        }
+    }
+    out
 }
 
 /// Says whether every block could have come from 8-bit samples. Beyond that an inverse DCT in 16 bits overflows, and
