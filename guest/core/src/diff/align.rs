@@ -1,6 +1,6 @@
 //! Matches the rows of two images as a patience diff matches lines, and finds whole-image offsets.
 
-use super::judge::Plane;
+use super::plane::Plane;
 use super::rows::{RowId, Rows};
 use super::steps;
 use crate::api::diffing::{Offset, Shift, ShiftKind};

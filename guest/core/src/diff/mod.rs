@@ -3,6 +3,7 @@
 mod align;
 mod banded;
 mod blocks;
+mod colour;
 mod drift;
 mod explain;
 mod judge;
@@ -12,6 +13,7 @@ mod moves;
 mod overlay;
 mod paint;
 mod pair;
+mod plane;
 mod rows;
 mod steps;
 mod toning;

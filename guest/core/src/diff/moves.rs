@@ -5,7 +5,8 @@
 
 use super::Mark;
 use super::blocks::{Block, Grid};
-use super::judge::{Judge, Pixel, Stepped};
+use super::colour::Pixel;
+use super::judge::{Judge, Stepped};
 use super::marks::{CELL, Marks};
 use super::steps::Step;
 use crate::api::{Region, Size};

@@ -2,8 +2,9 @@
 
 use super::Mark;
 use super::align::Alignment;
-use super::judge::{Judge, Plane};
+use super::judge::Judge;
 use super::marks::Marks;
+use super::plane::Plane;
 use super::rows::{RowId, Rows};
 use crate::api::diffing::DiffOptions;
 use crate::api::{Failure, PairFailure, Region, Size};

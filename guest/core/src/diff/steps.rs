@@ -2,7 +2,7 @@
 //!
 //! Edges, unlike pixels, mostly survive JPEG.
 
-use super::judge::Plane;
+use super::plane::Plane;
 use crate::pixels::luma;
 use std::collections::BTreeMap;
 

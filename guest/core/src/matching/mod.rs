@@ -5,6 +5,7 @@
 //! differs that is photographed (`things`) or written (`page`, `wording`). Where fingerprints are too coarse for that,
 //! it looks at the pictures themselves (`closeup`).
 
+mod blobs;
 mod closeup;
 pub mod consensus;
 pub mod features;

@@ -15,7 +15,7 @@ use crate::app::words::skipped_heading;
 use crate::engine::base::text::{count, printable, shown_place};
 use crate::{Engine, Input, Picture, Region, Sampled, ScanCounts, Size, ViewKind, ViewOptions};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Markup, html};
 use std::fmt::Display;
 
 const TOWNS_CREDIT: &str = "From GeoNames (geonames.org), CC BY 4.0";
@@ -109,13 +109,7 @@ fn document(title: &str, body: Markup, meta: &Meta, about: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content=(script.policy());
-                title { (text(title)) }
-                style { (PreEscaped(include_str!("style.css"))) (PreEscaped(viewer::STYLE)) }
-            }
+            (script.head(title, [include_str!("style.css"), viewer::STYLE]))
             body {
                 (body)
                 h2 { "About this report" }

@@ -26,8 +26,21 @@ impl Script {
         Self::with(&[include_str!("report.js")])
     }
 
+    /// Gives the head of a page that has this script.
+    pub fn head(&self, title: &str, styles: [&str; 2]) -> Markup {
+        html! {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(self.policy());
+                title { (text(title)) }
+                style { (PreEscaped(styles.concat())) }
+            }
+        }
+    }
+
     /// Gives a content security policy under which a page runs this script alone, and requests nothing.
-    pub fn policy(&self) -> String {
+    fn policy(&self) -> String {
         let digest = BASE64_STANDARD.encode(Sha256::digest(&self.0));
         format!("default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'")
     }
@@ -48,13 +61,7 @@ pub fn app_page() -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content=(script.policy());
-                title { "image-forensics" }
-                style { (PreEscaped(STYLE)) (PreEscaped(include_str!("app.css"))) }
-            }
+            (script.head("image-forensics", [STYLE, include_str!("app.css")]))
             body { main { "Working…" } (script.element()) }
         }
     };
