@@ -125,7 +125,7 @@ impl<'a> Grid<'a> {
     /// None where the step reaches outside the first image.
     fn fits(&self, at: usize, stepped: &Stepped) -> Option<bool> {
         let [left, top, right, bottom] = self.area(at).edges();
-        stepped.pixel(left.midpoint(right), top.midpoint(bottom))?;
+        stepped.place(left.midpoint(right), top.midpoint(bottom))?;
         let mut changed = 0;
         for y in (top..bottom).filter(|&y| !stepped.is_near(left..right, y)) {
             for _ in (left..right).filter(|&x| stepped.pixel(x, y) == Some(Mark::Changed as u8)) {

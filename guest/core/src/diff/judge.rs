@@ -99,8 +99,14 @@ impl Judge<'_> {
     }
 
     pub fn marks(&self) -> Marks {
-        let mut marks = Marks::new(Size::new(self.b.width, self.b.rows.len()));
-        (0..self.b.rows.len()).for_each(|y| self.row(y, |x, mark| marks.put(x, y, mark as u8)));
+        let (mut marks, mut line) = (Marks::new(Size::new(self.b.width, self.b.rows.len())), vec![0; self.b.width]);
+        for (y, row) in marks.rows.iter_mut().enumerate() {
+            let mut is_marked = false;
+            self.row(y, |x, mark| (line[x], is_marked) = (mark as u8, true));
+            if is_marked {
+                *row = std::mem::replace(&mut line, vec![0; self.b.width]);
+            }
+        }
         marks
     }
 
@@ -151,11 +157,17 @@ impl Stepped<'_> {
         }
     }
 
-    /// 0 or a `Mark`. None if either pixel is outside its image.
+    /// Gives a pixel's place in the part that both images have, if it lies there.
     #[inline]
-    pub fn pixel(&self, x: usize, y: usize) -> Option<u8> {
+    pub fn place(&self, x: usize, y: usize) -> Option<(usize, usize)> {
         let (x, y) = (x.wrapping_sub(self.corner[0]), y.wrapping_sub(self.corner[1]));
-        (x < self.judge.b.width && y < self.judge.b.rows.len())
-            .then(|| self.judge.pixel(x, y).map_or(0, |verdict| verdict as u8))
+        (x < self.judge.b.width && y < self.judge.b.rows.len()).then_some((x, y))
+    }
+
+    /// 0 or a `Mark`. None if either pixel is outside its image.
+    #[inline(always)]
+    pub fn pixel(&self, x: usize, y: usize) -> Option<u8> {
+        let (x, y) = self.place(x, y)?;
+        Some(self.judge.pixel(x, y).map_or(0, |verdict| verdict as u8))
     }
 }

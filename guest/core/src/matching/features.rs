@@ -162,26 +162,6 @@ fn patch(level: &[i16], width: usize, height: usize, [x, y]: Point, angle: f32) 
     patch
 }
 
-/// Calls `visit` for each descriptor that is within `limit` bits of `wanted` or of its mirror image, with its place
-/// and those two distances.
-#[inline(always)]
-pub fn for_each_near(descriptors: &[u64], wanted: u64, limit: u32, mut visit: impl FnMut(usize, [u32; 2])) {
-    let mirrored = wanted ^ *MIRROR;
-    let distances = |bits: u64| [(bits ^ wanted).count_ones(), (bits ^ mirrored).count_ones()];
-    // The sign of this says whether it is near, so eight can be asked at once.
-    let excess = |bits: u64| distances(bits)[0].wrapping_sub(limit + 1) | distances(bits)[1].wrapping_sub(limit + 1);
-    for (number, run) in descriptors.chunks(8).enumerate() {
-        let is_any_near = run.first_chunk::<8>().is_none_or(|run| {
-            let [a, b, c, d, e, f, g, h] = eight(|at| excess(run[at]));
-            ((a | b | c | d | e | f | g | h) as i32) < 0
-        });
-        if is_any_near {
-            let near = run.iter().enumerate().filter(|&(_, &bits)| (excess(bits) as i32) < 0);
-            near.for_each(|(at, &bits)| visit(8 * number + at, distances(bits)));
-        }
-    }
-}
-
 /// Finds about `count` features over `levels` levels, each level's best first.
 pub fn detect(luma: &Raster, count: usize, levels: u8) -> Vec<Feature> {
     let mut features = Vec::new();

@@ -8,6 +8,7 @@
 mod blobs;
 mod closeup;
 pub mod consensus;
+pub mod descriptors;
 pub mod features;
 pub mod fingerprint;
 mod kinship;

@@ -1,6 +1,7 @@
 //! Finds where one picture lies in another.
 
 use super::consensus::{self, Pairing};
+use super::descriptors::Descriptors;
 use super::features::{self, Feature};
 use super::fingerprint::Fingerprint;
 use super::overlap::Overlap;
@@ -34,14 +35,14 @@ impl Placement {
 fn pairings(a: &[Feature], b: &[Feature]) -> Vec<Pairing> {
     let mut b = b.to_vec();
     b.sort_by_key(|feature| feature.level);
-    let bits: Vec<u64> = b.iter().map(|feature| feature.bits).collect();
+    let descriptors = Descriptors::of(&b);
     let mut pairings: Vec<(u32, Pairing)> = Vec::new();
     for &a in a {
         // The levels under 0 serve only to find a picture that is much reduced in the other.
         let first = b.partition_point(|b| a.level.min(b.level) < 0 && a.level.max(b.level) < 2);
         let mut nearest = [(u32::MAX, 0); 2];
-        features::for_each_near(&bits[first..], a.bits, FEATURE_BITS, |at, [plain, mirrored]| {
-            nearest = [nearest[0].min((plain, first + at)), nearest[1].min((mirrored, first + at))];
+        descriptors.for_each_near(first..b.len(), a.bits, FEATURE_BITS, |at, [plain, mirrored]| {
+            nearest = [nearest[0].min((plain, at)), nearest[1].min((mirrored, at))];
         });
         let close = nearest.into_iter().zip([false, true]).filter(|((distance, _), _)| *distance <= FEATURE_BITS);
         pairings.extend(close.map(|((distance, at), mirrored)| (distance, Pairing { a, b: b[at], mirrored })));

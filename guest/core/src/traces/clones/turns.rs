@@ -3,6 +3,7 @@
 use super::Proposal;
 use super::shifts::MIN_SHIFT;
 use crate::matching::consensus::Pairing;
+use crate::matching::descriptors::Descriptors;
 use crate::matching::features::{self, Feature};
 use crate::pixels::Raster;
 use crate::pixels::geometry::{Affine, Point, distance_squared};
@@ -23,14 +24,14 @@ const NEIGHBOURHOOD: f32 = 80.0;
 
 /// The nearest first. Each goes from its smaller feature to its larger.
 fn pairings(features: &[Feature], min_shift: f32) -> Vec<Pairing> {
-    let bits: Vec<u64> = features.iter().map(|feature| feature.bits).collect();
+    let descriptors = Descriptors::of(features);
     let (mut ranked, mut near) = (Vec::new(), Vec::new());
     // The features come level by level.
     for (place, &a) in features.iter().enumerate() {
         let end = features.partition_point(|b| b.level <= a.level + MAX_LEVELS_APART);
         near.clear();
-        features::for_each_near(&bits[place + 1..end], a.bits, NEAR_BITS, |after, [plain, mirrored]| {
-            let b = features[place + 1 + after];
+        descriptors.for_each_near(place + 1..end, a.bits, NEAR_BITS, |other, [plain, mirrored]| {
+            let b = features[other];
             if distance_squared(a.at, b.at) > min_shift.powi(2) {
                 near.push((plain.min(mirrored), Pairing { a, b, mirrored: mirrored < plain }));
             }
