@@ -4,6 +4,7 @@
 //! `png` crate does byte by byte in WebAssembly. Those files are unfiltered here; others are left to it.
 
 use crate::error::{Result, malformed};
+use crate::pixels::lanes::eight;
 use std::io::Cursor;
 use wide::{i16x8, u8x16};
 
@@ -125,12 +126,23 @@ fn sums<const N: usize>(filtered: &[u8], row: &mut [u8]) {
         |by: usize| u8x16::from_array(std::array::from_fn(|i| i.checked_sub(by).map_or(0x80, |from| from as u8)));
     let (one, two, last) =
         (shifted(N), shifted(2 * N), u8x16::from_array(std::array::from_fn(|i| (3 * N + i % N) as u8)));
-    let mut carry = u8x16::ZERO;
-    for at in (0..row.len() - SLACK).step_by(4 * N) {
-        let pairs = load(filtered, at) + load(filtered, at).shuffle_zeroing(one);
+    let (mut carry, mut done) = (u8x16::ZERO, 0);
+    let mut add = |changes: u8x16, to: &mut [u8]| {
+        let pairs = changes + changes.shuffle_zeroing(one);
         let total = pairs + pairs.shuffle_zeroing(two) + carry;
-        row[at..at + 16].copy_from_slice(&total.to_array());
+        to[..16].copy_from_slice(&total.to_array());
         carry = total.shuffle(last);
+    };
+    // A turn of the loop takes eight vectors, as each turn checks the deadline.
+    while let Some((from, to)) = filtered[done..].first_chunk::<128>().zip(row[done..].first_chunk_mut::<128>()) {
+        eight(
+            #[inline(always)]
+            |at| add(load(from, 4 * N * at), &mut to[4 * N * at..]),
+        );
+        done += 32 * N;
+    }
+    for at in (done..row.len() - SLACK).step_by(4 * N) {
+        add(load(filtered, at), &mut row[at..]);
     }
 }
 

@@ -135,8 +135,9 @@ impl Matcher<'_> {
         } else if self.is_lossy {
             return self.misfits(self.a[y_a], self.b[y_b]) as i64;
         }
-        let words = |id| self.rows.get(id).chunks(8).map(|word| word.iter().fold(0, |all, &b| all << 8 | u64::from(b)));
-        words(self.a[y_a]).zip(words(self.b[y_b])).filter(|(a, b)| a != b).count() as i64
+        let [(a, rest_a), (b, rest_b)] = [self.a[y_a], self.b[y_b]].map(|id| self.rows.get(id).as_chunks::<8>());
+        let unequal = a.iter().zip(b).filter(|(a, b)| u64::from_le_bytes(**a) != u64::from_le_bytes(**b));
+        unequal.count() as i64 + i64::from(rest_a != rest_b)
     }
 
     /// Pairs rows from the top down to a split and from there with the bottom, where that fits best.

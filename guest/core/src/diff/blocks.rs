@@ -4,10 +4,10 @@ use super::Mark;
 use super::judge::{Judge, Stepped};
 use super::marks::{CELL, Marks};
 use super::steps::{self, Step};
+use super::strip;
 use crate::api::{Region, Size};
 use std::cell::OnceCell;
 use std::ops::Range;
-use wide::u8x16;
 
 /// Cells that only a step explains, and cells on each side. Less is a word that a longer one pushed along, and a
 /// reader takes that for part of the change.
@@ -44,8 +44,10 @@ pub struct Grid<'a> {
     size: Size,
     columns: usize,
     cells: Vec<Cell>,
-    /// Whether each has content, which every step asks again.
-    contents: Vec<OnceCell<bool>>,
+    /// These are the cells that were changed before any was taken.
+    changed: Vec<usize>,
+    /// This says for each row of cells which of them have content, which every step asks again.
+    contents: Vec<OnceCell<Vec<bool>>>,
     /// Changed pixels that a cell may have by compression alone.
     slack: usize,
 }
@@ -67,11 +69,17 @@ fn best_run(values: impl Iterator<Item = i32>) -> (i32, Range<usize>) {
 
 /// Columns and rows with a high sum, found by fitting each to the other in turn.
 fn best_rectangle(scores: &[i32], width: usize) -> (i32, Range<usize>, Range<usize>) {
-    let in_one_row = scores.chunks(width).map(|row| best_run(row.iter().copied()));
+    // Most rows have nothing that moved, and so no run that is worth anything.
+    let hopeful = scores.chunks(width).filter(|row| row.iter().fold(0, |most, &score| score.max(most)) > 0);
+    let in_one_row = hopeful.map(|row| best_run(row.iter().copied()));
     let ((mut sum, mut columns), mut rows) = (in_one_row.max_by_key(|run| run.0).unwrap_or_default(), 0..0);
     for _ in 0..3 {
         rows = best_run(scores.chunks(width).map(|row| row[columns.clone()].iter().sum())).1;
-        (sum, columns) = best_run((0..width).map(|x| rows.clone().map(|y| scores[y * width + x]).sum()));
+        let mut sums = vec![0; width];
+        for row in scores[rows.start * width..rows.end * width].chunks(width) {
+            sums.iter_mut().zip(row).for_each(|(sum, score)| *sum += score);
+        }
+        (sum, columns) = best_run(sums.into_iter());
     }
     (sum, columns, rows)
 }
@@ -79,13 +87,10 @@ fn best_rectangle(scores: &[i32], width: usize) -> (i32, Range<usize>, Range<usi
 fn changes_by_cell(marks: &Marks) -> Vec<usize> {
     let columns = (marks.size.width as usize).div_ceil(CELL);
     let mut counts = vec![0; columns * marks.rows.len().div_ceil(CELL)];
-    for (y, row) in marks.rows.iter().enumerate() {
-        let ((cells, rest), counts) = (row.as_chunks::<CELL>(), &mut counts[y / CELL * columns..][..columns]);
-        for (count, cell) in counts.iter_mut().zip(cells) {
-            *count +=
-                u8x16::from_array(*cell).simd_eq(u8x16::splat(Mark::Changed as u8)).to_bitmask().count_ones() as usize;
+    for y in (0..marks.rows.len()).filter(|&y| !marks.rows[y].is_empty()) {
+        for (column, count) in counts[y / CELL * columns..][..columns].iter_mut().enumerate() {
+            *count += marks.of_kind(Mark::Changed, column * CELL, y).count_ones() as usize;
         }
-        counts[columns - 1] += rest.iter().filter(|&&mark| mark == Mark::Changed as u8).count();
     }
     counts
 }
@@ -99,11 +104,13 @@ impl<'a> Grid<'a> {
     /// `marks` are those of `judge`.
     pub fn new(judge: &'a Judge<'a>, marks: &Marks, is_lossy: bool) -> Self {
         let (columns, slack) = (judge.b.width.div_ceil(CELL), if is_lossy { 3 } else { 0 });
-        let cells = changes_by_cell(marks)
+        let cells: Vec<_> = changes_by_cell(marks)
             .into_iter()
-            .map(|count: usize| if count > slack { Cell::Changed } else { Cell::Quiet });
-        let contents = vec![OnceCell::new(); cells.len()];
-        Self { judge, size: marks.size, columns, cells: cells.collect(), contents, slack }
+            .map(|count: usize| if count > slack { Cell::Changed } else { Cell::Quiet })
+            .collect();
+        let changed = (0..cells.len()).filter(|&at| cells[at] == Cell::Changed).collect();
+        let contents = vec![OnceCell::new(); cells.len() / columns];
+        Self { judge, size: marks.size, columns, cells, changed, contents, slack }
     }
 
     fn pixels(&self, columns: Range<usize>, rows: Range<usize>) -> Region {
@@ -119,7 +126,11 @@ impl<'a> Grid<'a> {
 
     /// An edge may lie on the cell's very border.
     fn has_content(&self, at: usize) -> bool {
-        *self.contents[at].get_or_init(|| self.judge.b.varies(self.area(at).grown(1, self.size), CONTRAST))
+        let of_row = || {
+            let [_, top, _, bottom] = self.area(at).grown(1, self.size).edges();
+            self.judge.b.varying_cells(top..bottom, CONTRAST)
+        };
+        self.contents[at / self.columns].get_or_init(of_row)[at % self.columns]
     }
 
     /// None where the step reaches outside the first image.
@@ -127,8 +138,9 @@ impl<'a> Grid<'a> {
         let [left, top, right, bottom] = self.area(at).edges();
         stepped.place(left.midpoint(right), top.midpoint(bottom))?;
         let mut changed = 0;
-        for y in (top..bottom).filter(|&y| !stepped.is_near(left..right, y)) {
-            for _ in (left..right).filter(|&x| stepped.pixel(x, y) == Some(Mark::Changed as u8)) {
+        for y in top..bottom {
+            let suspects = strip::columns(stepped.suspects(left, y) & strip::first(right - left), left);
+            for _ in suspects.filter(|&x| stepped.pixel(x, y) == Some(Mark::Changed as u8)) {
                 changed += 1;
                 if changed > self.slack {
                     return Some(false);
@@ -154,13 +166,18 @@ impl<'a> Grid<'a> {
 
     /// Only cells among those that moved can count against a step, which spares looking at the rest.
     fn scores(&self, stepped: &Stepped) -> Vec<i32> {
-        let of_changed = |at: usize| if self.cells[at] == Cell::Changed { self.score(at, stepped) } else { 0 };
-        let mut scores: Vec<_> = (0..self.cells.len()).map(of_changed).collect();
-        let moved = (0..scores.len()).filter(|&at| scores[at] == MOVED).map(|at| self.area(at));
-        let Some(reach) = moved.reduce(Region::union) else { return scores };
-        for at in (0..scores.len()).filter(|&at| self.cells[at] != Cell::Changed && reach.holds(self.area(at).centre()))
-        {
+        let mut scores = vec![0; self.cells.len()];
+        for &at in self.changed.iter().filter(|&&at| self.cells[at] == Cell::Changed) {
             scores[at] = self.score(at, stepped);
+        }
+        let moved = self.changed.iter().filter(|&&at| scores[at] == MOVED).map(|&at| self.area(at));
+        let Some(reach) = moved.reduce(Region::union) else { return scores };
+        let [left, top, right, bottom] = reach.edges().map(|edge| edge.div_ceil(CELL));
+        for row in top..bottom {
+            let within = row * self.columns + left..row * self.columns + right;
+            for at in within.filter(|&at| self.cells[at] != Cell::Changed) {
+                scores[at] = self.score(at, stepped);
+            }
         }
         scores
     }

@@ -1,23 +1,20 @@
 //! pixelmatch 6's verdict on a pixel.
 
 use super::Mark;
-use super::colour::{Pixel, brightness, distance, on_white, opaque_rank};
+use super::colour::{Pixel, brightness, distance, on_white, opaque_rank, rough_distances};
 use super::marks::Marks;
-use super::plane::{AROUND, Plane, are_equal};
+use super::plane::{AROUND, Plane};
 use super::steps::Step;
+use super::strip::{self, Strip};
 use crate::api::Size;
-use crate::pixels::lanes::{bytes, covering};
-use std::ops::Range;
-use wide::u8x16;
+use crate::pixels::lanes::four;
+use wide::{f32x4, u8x16};
 
-/// Says whether no two bytes of these runs differ by more than `slack`.
-#[inline]
-fn are_near(a: &[u8], b: &[u8], slack: u8x16) -> bool {
-    let is_near = |at: usize| {
-        let (a, b) = (bytes(&a[at..]), bytes(&b[at..]));
-        (a.max(b) - a.min(b)).saturating_sub(slack) == u8x16::ZERO
-    };
-    a.len() >= 16 && covering(a.len(), 16).all(is_near)
+/// Gives each mark to the pixels whose bits are set, in the strip of a line that starts at `left`.
+#[inline(always)]
+fn write(line: &mut [u8], left: usize, marks: [(u32, Mark); 2]) {
+    let [first, second] = marks.map(|(bits, mark)| strip::spread(bits) & u8x16::splat(mark as u8));
+    strip::store((first | second).to_array(), &mut line[left..]);
 }
 
 pub struct Judge<'a> {
@@ -58,11 +55,22 @@ impl Judge<'_> {
 
     #[inline(always)]
     pub fn pixel(&self, x: usize, y: usize) -> Option<Mark> {
-        let is_smoothing = || self.a.is_anti_aliased(&self.b, x, y) || self.b.is_anti_aliased(&self.a, x, y);
         match self.colours(self.a.at(x, y), self.b.at(x, y)) {
-            Some(Mark::Changed) if self.allows_ringing && self.is_ringing(x, y) => Some(Mark::Faint),
-            Some(Mark::Changed) if !self.include_aa && is_smoothing() => Some(Mark::AntiAliased),
+            Some(Mark::Changed) => Some(self.far_pixel(x, y)),
             mark => mark,
+        }
+    }
+
+    /// Judges a pixel whose colours are further apart than the threshold.
+    #[inline(always)]
+    fn far_pixel(&self, x: usize, y: usize) -> Mark {
+        let is_smoothing = || self.a.is_anti_aliased(&self.b, x, y) || self.b.is_anti_aliased(&self.a, x, y);
+        if self.allows_ringing && self.is_ringing(x, y) {
+            Mark::Faint
+        } else if !self.include_aa && is_smoothing() {
+            Mark::AntiAliased
+        } else {
+            Mark::Changed
         }
     }
 
@@ -98,43 +106,78 @@ impl Judge<'_> {
         })
     }
 
+    /// Gives what a pixel may differ by in each channel and still not have changed.
+    #[inline(always)]
+    fn slack(&self) -> Pixel {
+        let levels = self.faint_levels() as u8;
+        [levels, levels, levels, 0]
+    }
+
     pub fn marks(&self) -> Marks {
-        let (mut marks, mut line) = (Marks::new(Size::new(self.b.width, self.b.rows.len())), vec![0; self.b.width]);
+        let mut marks = Marks::new(Size::new(self.b.width, self.b.rows.len()));
+        let mut line = vec![0; self.b.width];
         for (y, row) in marks.rows.iter_mut().enumerate() {
-            let mut is_marked = false;
-            self.row(y, |x, mark| (line[x], is_marked) = (mark as u8, true));
-            if is_marked {
+            if self.mark_row(y, &mut line) {
                 *row = std::mem::replace(&mut line, vec![0; self.b.width]);
             }
         }
         marks
     }
 
+    /// Writes the marks of a row into a blank `line`, and says whether there are any.
+    fn mark_row(&self, y: usize, line: &mut [u8]) -> bool {
+        if std::ptr::eq(self.a.rows[y], self.b.rows[y]) {
+            return false;
+        }
+        let (slack, mut marked) = (self.slack(), 0);
+        for left in (0..line.len()).step_by(strip::LENGTH) {
+            let (a, b) = (self.a.strip(left, y), self.b.strip(left, y));
+            let unequal = a.unequal(b);
+            if unequal == 0 {
+                continue;
+            }
+            let opaque = unequal & !(a.translucent() | b.translucent());
+            let [faint, far] = if a.beyond(b, slack) == 0 { [opaque, 0] } else { self.sure_of(a, b, opaque) };
+            let changed = if far == 0 { 0 } else { far & self.without_excuse(left, y) };
+            write(line, left, [(faint, Mark::Faint), (changed, Mark::Changed)]);
+            marked |= faint | changed;
+            for x in strip::columns(unequal & !faint & !changed, left) {
+                let mark = if far >> (x - left) & 1 == 1 { Some(self.far_pixel(x, y)) } else { self.pixel(x, y) };
+                line[x] = mark.map_or(0, |mark| mark as u8);
+                marked |= u32::from(line[x]);
+            }
+        }
+        marked != 0
+    }
+
+    /// Finds those of the `opaque` pixels that are surely within the threshold, and those surely beyond it.
+    #[inline(always)]
+    fn sure_of(&self, a: Strip, b: Strip, opaque: u32) -> [u32; 2] {
+        /// This is twice what `rough_distances` can be off by.
+        const DOUBT: f32 = 0.002;
+        let limit = (Self::FARTHEST * self.threshold * self.threshold) as f32;
+        let distances = four(|at| rough_distances(a.0[at], b.0[at]));
+        let above = |share: f32| {
+            let [a, b, c, d] = four(|at| distances[at].simd_gt(f32x4::splat(share * limit)).to_bitmask());
+            a | b << 4 | c << 8 | d << 12
+        };
+        [opaque & !above(1.0 - DOUBT), opaque & above(1.0 + DOUBT)]
+    }
+
+    /// Finds pixels of a strip that neither ringing nor smoothing can excuse, if their colours are far apart.
+    #[inline(always)]
+    fn without_excuse(&self, left: usize, y: usize) -> u32 {
+        match (self.allows_ringing, self.include_aa) {
+            (true, _) => 0,
+            (false, true) => u32::MAX,
+            (false, false) => self.a.level_ground(left, y) & self.b.level_ground(left, y),
+        }
+    }
+
     /// `step` is shorter than the sides.
     pub fn stepped(&self, step: Step) -> Stepped<'_> {
         let judge = Judge { a: self.a.overlap(step, true), b: self.b.overlap(step, false), ..*self };
-        let levels = self.faint_levels() as u8;
-        let slack =
-            u8x16::from_array(std::array::from_fn(|at| if self.a.channels == 4 && at % 4 == 3 { 0 } else { levels }));
-        Stepped { judge, slack, corner: [step.0, step.1].map(|by| by.max(0) as usize) }
-    }
-
-    /// Calls `mark` for each pixel of the row that differs, skipping equal runs.
-    pub fn row(&self, y: usize, mut mark: impl FnMut(usize, Mark)) {
-        const RUN: usize = 16;
-        let (a, b, step) = (self.a.rows[y], self.b.rows[y], RUN * self.a.channels);
-        if std::ptr::eq(a, b) {
-            return;
-        }
-        for (run, (a, b)) in a.chunks(step).zip(b.chunks(step)).enumerate() {
-            if !are_equal(a, b) {
-                for x in run * RUN..(run * RUN + RUN).min(self.a.width) {
-                    if let Some(verdict) = self.pixel(x, y) {
-                        mark(x, verdict);
-                    }
-                }
-            }
-        }
+        Stepped { judge, slack: self.slack(), corner: [step.0, step.1].map(|by| by.max(0) as usize) }
     }
 }
 
@@ -142,19 +185,29 @@ impl Judge<'_> {
 pub struct Stepped<'a> {
     judge: Judge<'a>,
     corner: [usize; 2],
-    /// These are the faint levels for each byte of a run of pixels, and none for opacity.
-    slack: u8x16,
+    slack: Pixel,
 }
 
 impl Stepped<'_> {
-    /// Says at a glance that these pixels of a row lie within both images, and that none has changed by the threshold.
-    pub fn is_near(&self, columns: Range<usize>, y: usize) -> bool {
-        let (Judge { a, b, .. }, [left, top]) = (&self.judge, self.corner);
-        let is_within = columns.start >= left && columns.end - left <= b.width && y.wrapping_sub(top) < b.rows.len();
-        is_within && {
-            let span = columns.start - left..columns.end - left;
-            are_near(a.run(span.clone(), y - top), b.run(span, y - top), self.slack)
-        }
+    /// Finds the pixels of a strip that differ by more than `slack`. If it starts outside either image, all may.
+    #[inline(always)]
+    fn beyond(&self, left: usize, y: usize, slack: Pixel) -> u32 {
+        let Some((x, y)) = self.place(left, y) else { return strip::first(strip::LENGTH) };
+        let Judge { a, b, .. } = &self.judge;
+        // Equal rows are stored once.
+        if std::ptr::eq(a.rows[y], b.rows[y]) { 0 } else { a.strip(x, y).beyond(b.strip(x, y), slack) }
+    }
+
+    /// Finds the pixels of a strip that may have changed by the threshold.
+    #[inline(always)]
+    pub fn suspects(&self, left: usize, y: usize) -> u32 {
+        self.beyond(left, y, self.slack)
+    }
+
+    /// Finds the pixels of a strip that may differ at all.
+    #[inline(always)]
+    pub fn unequal(&self, left: usize, y: usize) -> u32 {
+        self.beyond(left, y, [0; 4])
     }
 
     /// Gives a pixel's place in the part that both images have, if it lies there.

@@ -1,18 +1,24 @@
 //! The map of marked pixels, and the boxes that they cluster into.
 
-use super::Mark;
+use super::{Mark, strip};
 use crate::api::diffing::ChangedRegion;
 use crate::api::{Region, Size};
 use std::ops::Range;
+use wide::u8x16;
 
 /// Changes in touching cells of this size belong to one region.
-pub const CELL: usize = 16;
+pub const CELL: usize = strip::LENGTH;
 
 #[derive(Clone)]
 pub struct Marks {
     pub size: Size,
     /// A row without marks is empty, and any other has 0 or a `Mark` for each pixel.
     pub rows: Vec<Vec<u8>>,
+}
+
+#[cold]
+fn padded(run: &[u8]) -> [u8; CELL] {
+    std::array::from_fn(|at| run.get(at).copied().unwrap_or(0))
 }
 
 impl Marks {
@@ -34,6 +40,27 @@ impl Marks {
     #[inline]
     pub fn get(&self, x: usize, y: usize) -> u8 {
         self.rows[y].get(x).copied().unwrap_or(0)
+    }
+
+    /// Gives the marks of the strip that starts here, and zeros beyond the row's end.
+    #[inline(always)]
+    fn strip(&self, left: usize, y: usize) -> u8x16 {
+        match self.rows[y].get(left..).unwrap_or_default() {
+            [] => u8x16::ZERO,
+            run => u8x16::from_array(run.first_chunk().copied().unwrap_or_else(|| padded(run))),
+        }
+    }
+
+    /// Finds the pixels of a strip that have this mark.
+    #[inline(always)]
+    pub fn of_kind(&self, mark: Mark, left: usize, y: usize) -> u32 {
+        self.strip(left, y).simd_eq(u8x16::splat(mark as u8)).to_bitmask()
+    }
+
+    /// Finds the pixels of a strip that have any mark.
+    #[inline(always)]
+    pub fn of_any_kind(&self, left: usize, y: usize) -> u32 {
+        self.strip(left, y).simd_eq(u8x16::ZERO).to_bitmask() ^ strip::first(CELL)
     }
 
     #[inline]
@@ -95,14 +122,13 @@ impl Marks {
             area: a.area.union(b.area),
             pixels: a.pixels + b.pixels,
         };
-        for (y, row) in self.rows.iter().enumerate() {
-            for (column, span) in row.chunks(CELL).enumerate().filter(|(_, span)| *span != [0; CELL]) {
-                let counts = |&mark: &u8| mark == kinds[0] as u8 || mark == kinds[1] as u8;
-                let Some((first, last)) = span.iter().position(counts).zip(span.iter().rposition(counts)) else {
-                    continue;
-                };
-                let area = Region::between(column * CELL + first, y, column * CELL + last + 1, y + 1);
-                let part = ChangedRegion { area, pixels: span.iter().filter(|mark| counts(mark)).count() as u64 };
+        for y in (0..self.rows.len()).filter(|&y| !self.rows[y].is_empty()) {
+            for column in 0..columns {
+                let left = column * CELL;
+                let bits = self.of_kind(kinds[0], left, y) | self.of_kind(kinds[1], left, y);
+                let Some(last) = bits.checked_ilog2() else { continue };
+                let area = Region::between(left + bits.trailing_zeros() as usize, y, left + last as usize + 1, y + 1);
+                let part = ChangedRegion { area, pixels: bits.count_ones().into() };
                 let cell = &mut cells[y / CELL * columns + column];
                 *cell = Some(cell.map_or(part, |cell| join(cell, part)));
             }

@@ -16,6 +16,7 @@ mod pair;
 mod plane;
 mod rows;
 mod steps;
+mod strip;
 mod toning;
 
 use crate::api::diffing::{DiffOptions, Difference, Shift, ShiftKind};

@@ -9,6 +9,7 @@ use super::colour::Pixel;
 use super::judge::{Judge, Stepped};
 use super::marks::{CELL, Marks};
 use super::steps::Step;
+use super::strip;
 use crate::api::{Region, Size};
 
 const CHANGED: u8 = Mark::Changed as u8;
@@ -37,6 +38,12 @@ fn core(area: Region) -> Region {
 fn has(area: &Region, x: usize, y: usize) -> bool {
     let [left, top, right, bottom] = area.edges();
     (left..right).contains(&x) && (top..bottom).contains(&y)
+}
+
+/// Gives the start of each strip of an area, and the bits of its pixels that lie within it.
+fn strips(area: Region) -> impl Iterator<Item = (usize, usize, u32)> {
+    let [left, top, right, bottom] = area.edges();
+    (top..bottom).flat_map(move |y| (left..right).step_by(CELL).map(move |x| (x, y, strip::first(right - x))))
 }
 
 struct Mover<'a> {
@@ -74,8 +81,8 @@ impl Mover<'_> {
 
     /// Around the block and where it came from, marks can only go.
     fn clear_around(&self, marks: &mut Marks, zone: Region) {
-        for (x, y) in zone.places() {
-            if marks.get(x, y) != 0 && self.is_kept(x, y) {
+        for (left, y, within) in strips(zone) {
+            for x in strip::columns(marks.of_any_kind(left, y) & within, left).filter(|&x| self.is_kept(x, y)) {
                 let arrived = self.stepped.pixel(x, y).unwrap_or(CHANGED);
                 marks.rows[y][x] = marks.rows[y][x].min(arrived).min(self.against_ground(self.judge.b.at(x, y)));
             }
@@ -87,11 +94,14 @@ impl Mover<'_> {
         let [left, top, right, bottom] = core(self.block.area).edges();
         let corners = (top..bottom).step_by(CELL).flat_map(|y| (left..right).step_by(CELL).map(move |x| (x, y)));
         for (x, y) in corners.filter(|&(x, y)| !grid.stayed(x, y, &self.stepped)) {
-            for (x, y) in Region::between(x, y, (x + CELL).min(right), (y + CELL).min(bottom)).places() {
-                let is_lost = before.get(x, y) == CHANGED && !self.is_kept(x, y);
-                let mark = if is_lost { Some(CHANGED) } else { self.stepped.pixel(x, y) };
-                if let Some(mark) = mark {
-                    marks.put(x, y, mark);
+            for (left, y, within) in strips(Region::between(x, y, (x + CELL).min(right), (y + CELL).min(bottom))) {
+                let marked = marks.of_any_kind(left, y) | before.of_any_kind(left, y);
+                for x in strip::columns((marked | self.stepped.unequal(left, y)) & within, left) {
+                    let is_lost = before.get(x, y) == CHANGED && !self.is_kept(x, y);
+                    let mark = if is_lost { Some(CHANGED) } else { self.stepped.pixel(x, y) };
+                    if let Some(mark) = mark {
+                        marks.put(x, y, mark);
+                    }
                 }
             }
         }
@@ -100,11 +110,13 @@ impl Mover<'_> {
     /// Around the content that arrived.
     fn arrival(&self, before: &Marks) -> Option<Region> {
         let has_arrived = |&(x, y): &(usize, usize)| {
-            before.get(x, y) == CHANGED
-                && self.against_ground(self.judge.b.at(x, y)) == CHANGED
+            self.against_ground(self.judge.b.at(x, y)) == CHANGED
                 && self.stepped.pixel(x, y).is_some_and(|mark| mark != CHANGED)
         };
-        let pixels = self.block.area.places().filter(has_arrived);
+        let changed = |(left, y, within)| {
+            strip::columns(before.of_kind(Mark::Changed, left, y) & within, left).map(move |x| (x, y))
+        };
+        let pixels = strips(self.block.area).flat_map(changed).filter(has_arrived);
         pixels.map(|(x, y)| Region::between(x, y, x + 1, y + 1)).reduce(Region::union)
     }
 }

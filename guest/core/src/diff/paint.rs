@@ -1,11 +1,14 @@
 //! The diff picture and its preview, as palette PNGs: shades of the faded image, then the marks.
 
 use super::Mark;
-use super::marks::Marks;
+use super::marks::{CELL, Marks};
 use super::rows::{RowId, Rows};
+use super::strip::{self, Strip};
 use crate::api::{Picture, Region, Size};
 use crate::codecs::encode::{self, MAX_BYTES, MAX_SIDE};
-use crate::pixels::Raster;
+use crate::pixels::lanes::{four, narrow};
+use crate::pixels::{Raster, luma};
+use wide::{i32x4, u8x16};
 
 /// Palette entries for the faded image, from white. A tenth of 255 needs no more.
 pub const SHADES: u8 = 26;
@@ -45,17 +48,44 @@ fn commonest(shades: &[u8]) -> u8 {
     (0..SHADES).max_by_key(|&shade| counts[usize::from(shade)]).unwrap_or(0)
 }
 
-/// A row of pixels as shades.
+fn shade(luma: u8) -> u8 {
+    ((u16::from(255 - luma) * u16::from(SHADES)) >> 8) as u8
+}
+
+/// Gives a shade as it shows on white with this opacity.
+fn through(shade: u8, alpha: u8) -> u8 {
+    (u16::from(shade) * u16::from(alpha) / 255) as u8
+}
+
+/// Writes a row of pixels as shades.
 pub fn fade(pixels: &[u8], channels: usize, out: &mut [u8]) {
-    crate::pixels::luma::convert(pixels, channels, out);
-    for v in out.iter_mut() {
-        *v = ((u16::from(255 - *v) * u16::from(SHADES)) >> 8) as u8;
+    match channels {
+        1 => out.iter_mut().zip(pixels).for_each(|(to, &gray)| *to = shade(gray)),
+        2 => {
+            out.iter_mut().zip(pixels.as_chunks().0).for_each(|(to, &[gray, alpha])| *to = through(shade(gray), alpha))
+        }
+        _ => {
+            let mut last: Option<(Strip, [u8; CELL])> = None;
+            for (to, run) in out.chunks_mut(CELL).zip(pixels.chunks(CELL * channels)) {
+                let current = Strip::of(run, channels);
+                // Most strips of a screenshot repeat the one before.
+                let repeated = last.filter(|(before, _)| current.unequal(*before) == 0);
+                let shades = repeated.map_or_else(|| shades_of(current), |(_, shades)| shades);
+                strip::store(shades, to);
+                last = Some((current, shades));
+            }
+        }
     }
-    let alphas = || pixels.chunks_exact(channels).map(|pixel| pixel[channels - 1]);
-    if channels == 2 || channels == 4 && pixels.as_chunks::<4>().0.iter().fold(255, |all, pixel| all & pixel[3]) != 255
-    {
-        out.iter_mut().zip(alphas()).for_each(|(v, alpha)| *v = (u16::from(*v) * u16::from(alpha) / 255) as u8);
+}
+
+#[inline(always)]
+fn shades_of(strip: Strip) -> [u8; CELL] {
+    let [a, b, c, d] = four(|at| ((i32x4::splat(255) - luma::of_four(strip.0[at])) * i32::from(SHADES)) >> 8);
+    let mut shades = u8x16::narrow_i16x8(narrow(a, b), narrow(c, d)).to_array();
+    for x in strip::columns(strip.translucent(), 0) {
+        shades[x] = through(shades[x], strip.0[x / 4].to_array()[x % 4 * 4 + 3]);
     }
+    shades
 }
 
 impl Canvas<'_> {
@@ -74,10 +104,14 @@ impl Canvas<'_> {
             out.copy_from_slice(&faded);
             // An inserted band keeps what stands out from its ground, light or dark, so that it can be recognised.
             let ground = memchr::memchr(Mark::Inserted as u8, marks).map(|_| commonest(&faded));
-            for (to, &mark) in out.iter_mut().zip(marks).filter(|(_, mark)| **mark >= least as u8) {
-                let is_detail =
-                    mark == Mark::Inserted as u8 && ground.is_some_and(|shade| shade.abs_diff(*to) > SHADES / 2);
-                *to = if is_detail { *to } else { mark };
+            for left in (0..marks.len()).step_by(CELL) {
+                for x in strip::columns(self.marks.of_any_kind(left, y), left) {
+                    let is_detail = marks[x] == Mark::Inserted as u8
+                        && ground.is_some_and(|shade| shade.abs_diff(out[x]) > SHADES / 2);
+                    if marks[x] >= least as u8 && !is_detail {
+                        out[x] = marks[x];
+                    }
+                }
             }
         }
     }

@@ -2,10 +2,10 @@
 
 use super::colour::{Pixel, opaque_rank, rank};
 use super::steps::Step;
-use crate::api::Region;
+use super::strip::{self, Strip};
+
 use crate::pixels::lanes::eight;
 use std::ops::Range;
-use wide::u8x16;
 
 /// Equal-sized rows of RGB or RGBA pixels.
 pub struct Plane<'a> {
@@ -33,22 +33,40 @@ impl Plane<'_> {
         [red, green, blue, 255]
     }
 
-    pub fn run(&self, columns: Range<usize>, y: usize) -> &[u8] {
-        &self.rows[y][columns.start * self.channels..columns.end * self.channels]
+    #[inline(always)]
+    pub fn strip(&self, x: usize, y: usize) -> Strip {
+        Strip::of(&self.rows[y][x * self.channels..], self.channels)
     }
 
-    /// Says whether any pixel of the area is more than so many levels from its first.
-    pub fn varies(&self, area: Region, levels: u8) -> bool {
-        let ([left, top, right, bottom], channels) = (area.edges(), self.channels);
-        let corner = self.at(left, top);
-        let stands_out = |pixel: &[u8]| pixel.iter().zip(corner).any(|(a, b)| a.abs_diff(b) > levels);
+    /// Finds pixels of a strip that equal those beside and above them. Three equal neighbours rule out smoothing.
+    #[inline(always)]
+    pub fn level_ground(&self, left: usize, y: usize) -> u32 {
+        if left == 0 || y == 0 || left + strip::LENGTH >= self.width {
+            return 0;
+        }
+        let here = self.strip(left, y);
+        let unlike = |x: usize, y: usize| here.unequal(self.strip(x, y));
+        !(unlike(left - 1, y) | unlike(left + 1, y) | unlike(left, y - 1))
+    }
+
+    /// Says for each cell of these rows whether any pixel is more than so many levels from its first. A cell takes in
+    /// the pixel before it and the one after it.
+    pub fn varying_cells(&self, rows: Range<usize>, levels: u8) -> Vec<bool> {
+        let starts = (0..self.width).step_by(strip::LENGTH);
+        let mut even: Vec<_> = starts.map(|left| (left, self.at(left.saturating_sub(1), rows.start))).collect();
+        let mut varies = vec![true; even.len()];
         // Equal rows are stored once, and blank ones mostly follow each other.
-        let mut new_rows = (top..bottom).filter(|&y| y == top || !std::ptr::eq(self.rows[y], self.rows[y - 1]));
-        new_rows.any(|y| {
-            let run = self.run(left..right, y);
-            let is_flat = are_equal(&run[channels..], &run[..run.len() - channels]);
-            (if is_flat { &run[..channels] } else { run }).chunks_exact(channels).any(stands_out)
-        })
+        let is_new = |&y: &usize| y == rows.start || !std::ptr::eq(self.rows[y], self.rows[y - 1]);
+        for y in rows.clone().filter(is_new) {
+            even.retain(|&(left, corner)| {
+                let beyond = |x: usize| {
+                    self.strip(x, y).beyond(Strip::filled(corner), [levels; 4]) & strip::first(self.width - x)
+                };
+                beyond(left.saturating_sub(1)) | beyond(left + 1) == 0
+            });
+        }
+        even.iter().for_each(|(left, _)| varies[left / strip::LENGTH] = false);
+        varies
     }
 
     #[inline(always)]
@@ -161,12 +179,4 @@ impl Around {
         let is_slope = darkest >> 3 < centre && brightest >> 3 > centre && !self.are_many(|at| ranks[at] == centre);
         is_slope.then_some([darkest as usize % 8, 7 - brightest as usize % 8])
     }
-}
-
-/// Of two runs of one length. The sandbox's own `memcmp` goes byte by byte.
-#[inline]
-pub fn are_equal(a: &[u8], b: &[u8]) -> bool {
-    let same = |(&a, &b): (&[u8; 16], &[u8; 16])| u8x16::from_array(a) == u8x16::from_array(b);
-    let Some(ends) = a.last_chunk().zip(b.last_chunk()) else { return a == b };
-    a.as_chunks().0.iter().zip(b.as_chunks().0).all(same) && same(ends)
 }

@@ -3,8 +3,10 @@
 //! Edges, unlike pixels, mostly survive JPEG.
 
 use super::plane::Plane;
+use crate::pixels::lanes::{bytes, eight};
 use crate::pixels::luma;
 use std::collections::BTreeMap;
+use wide::u8x16;
 
 /// A step runs to the right and down.
 pub type Step = (isize, isize);
@@ -22,31 +24,33 @@ const FULLY_SAMPLED: usize = 4_000_000;
 const MIN_VOTES: f32 = 4.0;
 const MAX_STEPS: usize = 8;
 
-/// One bit for each pixel, and a spare word.
+/// Gives one bit for each pixel, and a spare word. `gray` has room for the words, and for one more pixel.
 fn edges(plane: &Plane, y: usize, gray: &mut [u8]) -> Vec<u64> {
-    luma::convert(plane.rows[y], plane.channels, gray);
-    let word = |(lefts, rights): (&[u8], &[u8])| {
-        let steps = lefts.iter().zip(rights).enumerate();
-        if crate::bytes::equal(lefts, rights) {
-            0
-        } else {
-            steps.fold(0, |all, (x, (a, b))| all | u64::from(a.abs_diff(*b) > EDGE) << x)
-        }
+    let (row, rest) = gray.split_at_mut(plane.width);
+    luma::convert(plane.rows[y], plane.channels, row);
+    rest.fill(row[plane.width - 1]);
+    let sixteen = |x: usize| {
+        let (left, right) = (bytes(&gray[x..]), bytes(&gray[x + 1..]));
+        let excess = (left.max(right) - left.min(right)).saturating_sub(u8x16::splat(EDGE));
+        u64::from(excess.simd_eq(u8x16::ZERO).to_bitmask() ^ 0xffff) << (x % 64)
     };
-    gray[..gray.len() - 1].chunks(64).zip(gray[1..].chunks(64)).map(word).chain([0]).collect()
+    let word = |x: usize| sixteen(x) | sixteen(x + 16) | sixteen(x + 32) | sixteen(x + 48);
+    (0..plane.width - 1).step_by(64).map(word).chain([0]).collect()
 }
 
 /// Of the pattern whose top left corner is in the first of these rows, at `x`.
 fn key(rows: &[Vec<u64>], x: usize) -> Option<u64> {
-    let piece = |row: &Vec<u64>| ((u128::from(row[x / 64 + 1]) << 64 | u128::from(row[x / 64])) >> (x % 64)) as u16;
-    let pattern = rows.iter().fold(0u128, |all, row| all << 16 | u128::from(piece(row)));
+    let (word, shift) = (x / 64, x % 64);
+    let pieces: [u64; PATTERN_ROWS] =
+        eight(|y| (rows[y][word] >> shift | rows[y][word + 1] << 1 << (63 - shift)) & 0xffff);
+    let [upper, lower] = [0, 4].map(|y| pieces[y] << 48 | pieces[y + 1] << 32 | pieces[y + 2] << 16 | pieces[y + 3]);
     let mix = |word: u64| word.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(31);
-    (pattern.count_ones() >= MIN_EDGES).then(|| mix(mix(pattern as u64) ^ (pattern >> 64) as u64))
+    (upper.count_ones() + lower.count_ones() >= MIN_EDGES).then(|| mix(mix(lower) ^ upper))
 }
 
 /// Keys with their places, in order. A pattern starts where an edge does.
 fn patterns(plane: &Plane, is_changed: &[bool], thinning: u64) -> Vec<(u64, [u32; 2])> {
-    let (mut keyed, mut gray, mut top) = (Vec::new(), vec![0; plane.width], 0);
+    let (mut keyed, mut gray, mut top) = (Vec::new(), vec![0; plane.width.next_multiple_of(64) + 1], 0);
     for run in is_changed.chunk_by(|a, b| a == b) {
         let end = if run[0] { (top + run.len() + PATTERN_ROWS).min(plane.rows.len()) } else { 0 };
         let first = top.saturating_sub(1);

@@ -17,7 +17,7 @@ pub fn split(pixels: u8x16) -> (i16x8, i16x8) {
 }
 
 #[inline(always)]
-fn of_four(pixels: u8x16) -> i32x4 {
+pub fn of_four(pixels: u8x16) -> i32x4 {
     let (red_blue, green) = split(pixels);
     // Green's weight does not fit 16 bits, but half of it does.
     let half_green = green.dot(pair(19235, 0));
