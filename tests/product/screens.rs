@@ -143,3 +143,18 @@ fn a_run_gives_junit_and_an_exit_status_and_a_broken_file_fails() {
     let (status, printed, _) = scratch.run(&["diff", "a/shop", "cut"]);
     assert!(status == 1 && printed.contains("could not be compared"), "{printed}");
 }
+
+#[test]
+fn a_report_shows_the_small_regions_that_a_result_has_no_room_for() {
+    let (scratch, before) = (Scratch::new(), RgbImage::from_pixel(640, 480, Rgb([255; 3])));
+    let mut after = before.clone();
+    (0..70).for_each(|at| fill(&mut after, [16 + at % 10 * 64, 16 + at / 10 * 64, 8, 8], [0; 3]));
+    fill(&mut after, [300, 460, 3, 3], [0; 3]);
+    let pair = [scratch.file("a/page.png", png(before)), scratch.file("b/page.png", png(after))];
+    let result = scratch.server().on_pair("diff_images", &pair[0], &pair[1]);
+    assert!(result["data"]["region_count"] == 71 && result["data"]["regions"].as_array().unwrap().len() == 50);
+    assert_eq!(scratch.run(&["diff", "a", "b", "--html", "run.html"]).0, 1);
+    let report = std::fs::read_to_string(scratch.path("run.html")).unwrap();
+    assert_eq!(report.matches(r#"class="spot""#).count(), 71);
+    assert!(report.contains("3 x 3 at (300, 460)") && !report.contains("further change"));
+}

@@ -146,6 +146,33 @@ fn an_earlier_compression_gives_its_quality_and_the_region_that_lacks_it() {
     }
 }
 
+/// Gives a picture of 2.6 MP, which is large enough to be sampled and to be shared between two cores.
+fn large_photo() -> RgbImage {
+    let (mut photo, mut rng) =
+        (imageops::resize(&fresh("photo.jpg"), 1856, 1392, imageops::CatmullRom), fastrand::Rng::with_seed(3));
+    photo.iter_mut().for_each(|level| *level = level.saturating_add_signed(rng.i8(-20..=20)));
+    photo
+}
+
+#[test]
+fn a_large_picture_shows_its_earlier_compression_and_has_the_same_findings_alone_as_in_a_review() {
+    let (scratch, photo) = (Scratch::new(), large_photo());
+    let mut server = scratch.server();
+    let once = scratch.file("once.jpg", jpeg(&photo, 92));
+    assert_eq!(server.finding(&once, "full", "double_compression")["result"], "not_found");
+
+    let mut forged = saved(&photo, 65);
+    let piece = imageops::crop_imm(&forged, 300, 1000, 300, 300).to_image();
+    imageops::replace(&mut forged, &piece, 1203, 701);
+    let forged = scratch.file("forged.jpg", jpeg(&forged, 92));
+    let clone = server.finding(&forged, "full", "copy_move");
+    assert!(covers(&clone, 450, 1150) && covers(&clone, 1350, 850), "{clone}");
+    assert!(covers(&server.finding(&forged, "full", "compression_mismatch"), 1350, 850));
+    // A review has no core to spare for one picture.
+    let review = server.call("review_folder", json!({ "directory": scratch.path("") }));
+    assert_mentions(&json!(review.to_string()), clone["summary"].as_str().unwrap());
+}
+
 #[test]
 fn a_region_is_judged_by_its_own_ground_and_not_by_the_pictures() {
     let (scratch, photo) = (Scratch::new(), pixels("photo.jpg"));

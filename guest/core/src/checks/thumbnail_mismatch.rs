@@ -41,6 +41,8 @@ pub fn wants(image: &Image) -> Option<Want> {
 
 fn small_luma(image: &Image) -> Option<Raster> {
     let pixels = image.pixels(wanted(image)).ok().filter(|_| !image.has_filler())?;
+    // If the pixel checks have had it decoded in full, they share its luma, which is a third as much to reduce.
+    let pixels = if image.has_decoded(Want::Colour) && !pixels.has_alpha() { image.luma().ok()? } else { pixels };
     let (width, height) = scaled_size(&pixels, (SIDE as f64 / pixels.width.max(pixels.height) as f64).min(1.0));
     Some(shrink(&pixels, width, height).on_white().into_luma())
 }

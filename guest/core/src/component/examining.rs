@@ -189,6 +189,16 @@ impl<E: Extras> api::Guest for Component<E> {
     }
 
     fn diff(a: ImageBorrow, b: ImageBorrow, options: diffing::DiffOptions) -> Result<api::Changes, PairFailure> {
+        let mut changes = Self::diff_at_length(a, b, options)?;
+        changes.difference.regions.truncate(crate::diff::MAX_LISTED);
+        Ok(changes)
+    }
+
+    fn diff_at_length(
+        a: ImageBorrow,
+        b: ImageBorrow,
+        options: diffing::DiffOptions,
+    ) -> Result<api::Changes, PairFailure> {
         let (a, b) = pair::<E>(&a, &b)?;
         crate::diff::diff(a, b, &options)
     }

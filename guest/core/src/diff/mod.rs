@@ -35,7 +35,9 @@ use rows::{RowId, Rows};
 /// The distinct rows of two photos of 44 MP. Larger ones are compared in bands.
 const MAX_HELD_BYTES: usize = 256 << 20;
 const NOT_ALIGNED: &str = "The images are too large to be searched for rows and blocks that moved.";
-const MAX_LISTED: usize = 50;
+/// A result lists so many regions and shifts, and its pictures outline them. A report has room for more regions.
+pub const MAX_LISTED: usize = 50;
+const MAX_REPORTED: usize = 250;
 const MAX_FAINT_LISTED: usize = 5;
 /// Pixels. Compression alone can tone up to one JPEG block.
 const MIN_LOSSY_FAINT: u64 = 64;
@@ -164,11 +166,12 @@ fn diff_within(a: &Image, b: &Image, options: &DiffOptions, max_bytes: usize) ->
     let mut faint_regions = marks.faint_regions(&regions, MAX_FAINT_LISTED);
     faint_regions.retain(|cluster| cluster.pixels >= MIN_LOSSY_FAINT || !a.is_lossy() && !b.is_lossy());
     let (region_count, shift_count) = (regions.len() as u32, shifts.len() as u32);
-    regions.truncate(MAX_LISTED);
+    regions.truncate(MAX_REPORTED);
     shifts.truncate(MAX_LISTED);
 
     let boxes = regions
         .iter()
+        .take(MAX_LISTED)
         .map(|cluster| (cluster.area, Mark::Outline))
         .chain(moves.iter().map(|moved| (moved.area, Mark::Moved)));
     let canvas = paint::Canvas { rows: &rows, background: &background, marks: &marks, boxes: boxes.collect() };

@@ -59,6 +59,11 @@ impl Image {
         decoded.get_or_insert_with(|| (want, decode())).1.clone()
     }
 
+    /// Says whether `pixels` would decode nothing for this.
+    pub fn has_decoded(&self, want: Want) -> bool {
+        self.cache.decoded.borrow().as_ref().is_some_and(|(served, _)| *served >= want)
+    }
+
     /// Pillow's luma of the pixels as stored, where JPEG's grid lies. It is kept.
     pub fn luma(&self) -> Result<Rc<Raster>> {
         let pixels = self.pixels(Want::Luma)?;

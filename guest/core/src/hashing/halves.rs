@@ -12,8 +12,8 @@ use crate::pixels::resize::starts_by_narrowing;
 
 /// Below this, a second instance takes as long to start as it saves.
 const MIN_PIXELS: u64 = 2_000_000;
-/// The bottom half must first read past the top one, at about 40 % of the cost of decoding it. This evens the two out.
-const TOP_PERCENT: usize = 63;
+/// The bottom half must first read past the top one, at about 30 % of the cost of decoding it. This evens the two out.
+const TOP_PERCENT: usize = 59;
 
 pub fn has_halves(image: &Image) -> bool {
     let size = image.header.size;
@@ -53,7 +53,7 @@ mod tests {
     #[test]
     fn the_halves_are_the_rows_of_the_whole_and_damage_gives_none() {
         // The bottom half starts at the first, the last and a middle row of a unit.
-        for (height, sampling) in [(1016, S420), (1015, S420), (1021, S422), (1016, S444)] {
+        for (height, sampling) in [(1004, S420), (1002, S420), (1021, S422), (1004, S444)] {
             let file = jpeg::encode(&noise(2000, height, 3, &mut fastrand::Rng::with_seed(2)), 60, sampling).unwrap();
             let open = |bytes: &[u8]| Image::open(Input::new(bytes.into()), |_| None).unwrap();
             let image = open(&file);

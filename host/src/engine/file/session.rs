@@ -228,7 +228,7 @@ impl Engine {
 
     /// `work` on the same image in an instance of its own. What it gives only goes back into a sandbox, so there is
     /// nothing to check but its size. None if anything is wrong: the call itself then meets that too.
-    fn help<T>(
+    pub(super) fn help<T>(
         &self,
         permit: Permit,
         input: &Input,

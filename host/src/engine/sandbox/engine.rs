@@ -1,6 +1,6 @@
 //! The handle that every operation hangs on. Each later layer adds its own methods.
 
-use super::{Job, Sandbox};
+use super::{Job, Permit, Sandbox};
 use crate::engine::base::{Config, Error, Observer, Result, parallel};
 use crate::engine::sandbox::{COMPONENTS, Component, Lane};
 use std::sync::Arc;
@@ -52,6 +52,11 @@ impl Engine {
     /// Gives the same engine for the files of a folder.
     pub(crate) fn in_bulk(&self) -> Self {
         Self { is_bulk: true, ..self.observed(Arc::new(Quiet(self.observer.clone()))) }
+    }
+
+    /// Gives a slot for an instance that helps with a single call's pixel checks, if a core has nothing to do.
+    pub(crate) fn idle_analysis_permit(&self) -> Option<Permit> {
+        (!self.is_bulk).then(|| self.sandbox.idle_permit(Lane::Analysis))?
     }
 
     pub(crate) fn lane(&self, lane: Lane) -> Lane {

@@ -95,8 +95,8 @@ impl Scan<'_> {
         Ok(match &self.members {
             Members::Walked(places) => places.get(&image).map(|at| at[0] as i64),
             Members::Stored { .. } => {
-                let files = database.files_with(image, &self.key)?;
-                files.iter().any(|file| self.path_within(&file.path).is_some()).then_some(image)
+                let paths = database.paths_with(image, &self.key)?;
+                paths.iter().any(|path| self.path_within(path).is_some()).then_some(image)
             }
         })
     }

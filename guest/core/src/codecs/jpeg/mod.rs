@@ -59,11 +59,11 @@ impl Codec for Jpeg {
     }
 }
 
-/// None unless it is in gray or in Y, Cb and Cr.
+/// Gives None unless it is sequential, and in gray or in Y, Cb and Cr.
 fn plain_frame(bytes: &[u8]) -> Option<Frame> {
-    let space = Decoder::new(bytes).ok()?.jpeg_color_space();
-    Frame::of(bytes)
-        .filter(|frame| matches!(space, ColorSpace::Grayscale | ColorSpace::YCbCr) && frame.missing_height_at.is_none())
+    // The library would look through the whole of a progressive file for its scans.
+    let frame = Frame::of(bytes).filter(|frame| !frame.is_progressive() && frame.missing_height_at.is_none())?;
+    matches!(Decoder::new(bytes).ok()?.jpeg_color_space(), ColorSpace::Grayscale | ColorSpace::YCbCr).then_some(frame)
 }
 
 /// Reads a JPEG row by row, if it is as cameras write it.
@@ -114,11 +114,11 @@ pub fn agrees_with_library(bytes: &[u8], want: Want) -> Option<bool> {
     if has_stray_bytes_in_head(bytes) || !baseline::is_within_range(bytes, &plain_frame(bytes)?)? {
         return None;
     }
+    let ours = own_samples(bytes, want)?;
     // The library halves and quarters within its transform, and so rounds otherwise.
     if matches!(want, Want::Reduced { pixels } if matches!(reduction(&plain_frame(bytes)?, pixels), 2 | 4)) {
         return None;
     }
-    let ours = own_samples(bytes, want)?;
     Some(library_samples(bytes, want, &mut Vec::new()).is_ok_and(|theirs| ours == theirs))
 }
 
@@ -207,12 +207,14 @@ pub fn encode(image: &Raster, quality: u8, subsampling: libjpeg_turbo_rs::Subsam
 #[cfg(test)]
 mod tests {
     use super::*;
-    use libjpeg_turbo_rs::Subsampling::{S420, S422, S444};
+    use libjpeg_turbo_rs::Subsampling::{S420, S422, S440, S444};
 
     #[test]
     fn a_reduction_is_within_two_levels_of_the_librarys() {
         let mut rng = fastrand::Rng::with_seed(7);
-        for (subsampling, by) in [(S420, 1), (S420, 2), (S420, 4), (S422, 4), (S444, 2), (S444, 4)].repeat(5) {
+        for (subsampling, by) in
+            [(S420, 1), (S420, 2), (S420, 4), (S422, 4), (S440, 2), (S440, 8), (S444, 2), (S444, 4)].repeat(5)
+        {
             let mut image = crate::pixels::raster::noise(rng.usize(8..200), rng.usize(8..60), 3, &mut rng);
             // Clamping comes before our mean and after the library's, so it is kept out.
             image.data.iter_mut().for_each(|level| *level = 64 + *level / 2);
@@ -262,11 +264,15 @@ mod tests {
                 encoder.quality(quality).restart_blocks(restart).optimize_huffman(restart == 7).encode().unwrap();
             assert_eq!(own_samples(&file, Want::Colour), library_samples(&file, Want::Colour, &mut Vec::new()).ok());
             assert_eq!(agrees_with_library(&file, Want::Luma), Some(true));
+            // Blocks of noise at quality 100 are full, and so lack the code that ends others.
+            assert_eq!(agrees_with_library(&file, Want::Reduced { pixels: 0 }), Some(true));
             assert_eq!(own_samples(&file[..file.len() - 40], Want::Luma), None);
             for _ in 0..20 {
                 let mut damaged = file.clone();
                 damaged[rng.usize(180..if restart == 1 { 400 } else { file.len() })] = rng.u8(..);
-                assert_ne!(agrees_with_library(&damaged, Want::Luma), Some(false));
+                for want in [Want::Luma, Want::Reduced { pixels: 0 }] {
+                    assert_ne!(agrees_with_library(&damaged, want), Some(false));
+                }
             }
         }
     }

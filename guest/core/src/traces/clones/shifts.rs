@@ -6,7 +6,7 @@
 use super::Proposal;
 use crate::pixels::Raster;
 use crate::pixels::geometry::Affine;
-use crate::pixels::lanes::{eight, for_each_unrolled};
+use crate::pixels::lanes::for_each_unrolled;
 use crate::pixels::smooth::{smooth, widened};
 
 /// Places on a side of a key's window, and the pixels between them. Closer places would repeat each other.
@@ -115,31 +115,45 @@ fn vote(from: [usize; 2], to: [usize; 2], flip: u8) -> Vote {
     Vote { shift: [0, 1].map(|axis| shift(axis) as i16), flip, neighbourhood, at: from.map(|at| at as u16) }
 }
 
-/// The mean and the spread of four pixels around one, which a copy keeps and a chance match does not.
+/// Says whether some pixels around two have about the same levels, which a copy keeps and a chance match does not.
+#[inline(always)]
 fn are_alike(luma: &Raster, a: usize, b: usize, flip: u8) -> bool {
+    /// Levels, on average over all eight.
     const TOLERANCE: u32 = 10;
-    let step = |offset: isize, axis: u8| if flip >> axis & 1 == 1 { -offset } else { offset };
-    let value = |at: usize, x: isize, y: isize| luma.data[at.wrapping_add_signed(y * luma.width as isize + x)];
-    let corners = [[-4, -4], [4, -4], [-4, 4], [4, 4], [0, 0], [0, 2], [2, 0], [-2, -2]];
-    let difference = |[x, y]: [isize; 2]| u32::from(value(a, x, y).abs_diff(value(b, step(x, 0), step(y, 1))));
-    let [a, b, c, d, e, f, g, h] = eight(
-        #[inline(always)]
-        |at| difference(corners[at]),
-    );
-    a + b + c + d + e + f + g + h <= TOLERANCE * corners.len() as u32
+    let (width, step) = (luma.width as isize, |by: isize, axis: u8| if flip >> axis & 1 == 1 { -by } else { by });
+    let (across, down) = (step(1, 0), step(width, 1));
+    let difference = |x: isize, y: isize| {
+        let (one, other) = (a.wrapping_add_signed(y * width + x), b.wrapping_add_signed(y * down + x * across));
+        u32::from(luma.data[one].abs_diff(luma.data[other]))
+    };
+    // Most chance matches fail on the first two.
+    let middle = difference(0, 0) + difference(2, 0);
+    let corners = || difference(-4, -4) + difference(4, -4) + difference(-4, 4) + difference(4, 4);
+    middle <= 8 * TOLERANCE && middle + corners() + difference(0, 2) + difference(-2, -2) <= 8 * TOLERANCE
+}
+
+/// Gives the places of the entries that have the key of the one before. Many have not.
+fn repeats(entries: &[Entry]) -> Vec<u32> {
+    let (mut places, mut count, mut place, mut previous) = (vec![0; entries.len()], 0, 0, Entry::MAX);
+    for_each_unrolled(entries, |entry| {
+        places[count] = place;
+        count += usize::from(entry >> KEY_SHIFT == previous);
+        (place, previous) = (place + 1, entry >> KEY_SHIFT);
+    });
+    places.truncate(count);
+    places
 }
 
 fn votes(luma: &Raster) -> Vec<Vote> {
-    let mut votes = Vec::new();
-    for same in sorted_by_key(entries(luma)).chunk_by(|a, b| a >> KEY_SHIFT == b >> KEY_SHIFT) {
-        for (place, &later) in same.iter().enumerate() {
-            for &earlier in same[..place].iter().rev().take(PARTNERS) {
-                let pixel = |entry: Entry| [usize::from((entry >> 2) as u16), usize::from((entry >> 18) as u16)];
-                let (from, to, flip) = (pixel(earlier), pixel(later), (earlier ^ later) as u8 & 3);
-                let (a, b) = (from[1] * luma.width + from[0], to[1] * luma.width + to[0]);
-                if from[0].abs_diff(to[0]).max(from[1].abs_diff(to[1])) >= MIN_SHIFT && are_alike(luma, a, b, flip) {
-                    votes.push(vote(from, to, flip));
-                }
+    let (entries, mut votes) = (sorted_by_key(entries(luma)), Vec::new());
+    let pixel = |entry: Entry| [usize::from((entry >> 2) as u16), usize::from((entry >> 18) as u16)];
+    for place in repeats(&entries) {
+        let (later, before) = (entries[place as usize], entries[..place as usize].iter().rev());
+        for &earlier in before.take(PARTNERS).take_while(|&earlier| earlier >> KEY_SHIFT == later >> KEY_SHIFT) {
+            let (from, to, flip) = (pixel(earlier), pixel(later), (earlier ^ later) as u8 & 3);
+            let (a, b) = (from[1] * luma.width + from[0], to[1] * luma.width + to[0]);
+            if from[0].abs_diff(to[0]).max(from[1].abs_diff(to[1])) >= MIN_SHIFT && are_alike(luma, a, b, flip) {
+                votes.push(vote(from, to, flip));
             }
         }
     }

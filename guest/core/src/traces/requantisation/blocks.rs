@@ -101,14 +101,21 @@ impl Gauge {
 }
 
 impl Blocks {
-    pub fn measure(pixels: &Raster, luma: &Raster, [x, y]: [usize; 2], roundings: &[Rounding; FREQUENCIES]) -> Self {
-        let (columns, rows) = ((luma.width - x) / BLOCK, (luma.height - y) / BLOCK);
+    /// Reads one in so many rows of blocks, on the grid that starts at `[x, y]`.
+    pub fn measure(
+        pixels: &Raster,
+        luma: &Raster,
+        [x, y]: [usize; 2],
+        roundings: &[Rounding; FREQUENCIES],
+        one_in: usize,
+    ) -> Self {
+        let (columns, rows) = ((luma.width - x) / BLOCK, ((luma.height - y) / BLOCK).div_ceil(one_in));
         let gauges: [Gauge; FREQUENCIES] = std::array::from_fn(|frequency| Gauge::new(frequency, roundings[frequency]));
         let histograms = vec![[[0; BINS]; CLASSES]; FREQUENCIES];
         let mut blocks = Self { columns, readings: vec![[0; FREQUENCIES]; columns * rows], histograms };
         // It is as wide as whole runs of four blocks.
         let mut band = Raster::filled(columns.next_multiple_of(4) * BLOCK, BLOCK, 1, 0);
-        for (row, top) in (0..rows).zip((y..).step_by(BLOCK)) {
+        for (row, top) in (0..rows).zip((y..).step_by(one_in * BLOCK)) {
             band.paste(&luma.cropped(Region::between(x, top, luma.width, top + BLOCK)), 0, 0);
             for (run, are_clipped) in clipped(pixels, x, top).chunks(4).enumerate() {
                 let spectrum = four_blocks(&band, 4 * BLOCK * run, 0);

@@ -21,6 +21,9 @@ pub use regions::{Gaps, Patch};
 
 /// A regular texture can imitate a step at one frequency or two.
 const MIN_FREQUENCIES: usize = 3;
+/// A step must show in the picture as a whole, and so it shows in rows of blocks that are spread evenly over it. A large
+/// picture is read in full only if a sample of at least so many pixels has a step at any one frequency.
+const SAMPLED_PIXELS: usize = 1_000_000;
 
 /// An earlier compression.
 pub struct Earlier {
@@ -57,10 +60,18 @@ impl Earlier {
     /// On the grid that starts at `origin`.
     fn find(pixels: &Raster, luma: &Raster, table: Option<Table>, origin: [usize; 2]) -> Option<Self> {
         let roundings = std::array::from_fn(|frequency| last_rounding(table, origin, ZIGZAG[frequency]));
-        let blocks = Blocks::measure(pixels, luma, origin, &roundings);
-        let fit = |frequency: usize| Some((frequency, Fit::best(&blocks.histograms[frequency], roundings[frequency])?));
+        let fit = |blocks: &Blocks, frequency: usize| {
+            Some((frequency, Fit::best(&blocks.histograms[frequency], roundings[frequency])?))
+        };
         // The mean of a block is left out: it is the same all over a plain area, and so is its error.
-        let fits: Vec<(usize, Fit)> = (1..FREQUENCIES).filter_map(fit).collect();
+        let frequencies = 1..FREQUENCIES;
+        let one_in = luma.data.len() / SAMPLED_PIXELS;
+        if one_in > 1 {
+            let sample = Blocks::measure(pixels, luma, origin, &roundings, one_in);
+            frequencies.clone().find_map(|frequency| fit(&sample, frequency))?;
+        }
+        let blocks = Blocks::measure(pixels, luma, origin, &roundings, 1);
+        let fits: Vec<(usize, Fit)> = frequencies.filter_map(|frequency| fit(&blocks, frequency)).collect();
         (fits.len() >= MIN_FREQUENCIES).then(|| Self {
             steps: fits.iter().map(|(frequency, fit)| (ZIGZAG[*frequency], fit.step)).collect(),
             origin,

@@ -13,11 +13,12 @@ use crate::engine::base::PartId;
 use crate::engine::base::text::{count, listed, shown_path};
 use crate::{DiffOptions, Difference, Engine, Folder, FolderDiff, PageStatus, PairDiff, PairStatus, Result, Weight};
 use maud::{Markup, html};
-use spots::{Spot, map_at, spots};
+use spots::{Spot, map_at, shown_regions, spots};
 
 /// A run with more changes is broken as a whole, and its page would be too heavy to open.
 const MAX_SHOWN: usize = 100;
-/// The viewer gets so many pairs at full resolution throughout, and the others around their changes.
+/// The viewer gets so many pairs at full resolution throughout, and the others around their changes. Only these have
+/// more regions shown than their results list.
 const MAX_SHARP: usize = 10;
 /// A long page stays legible in outline at this longer side.
 const SIDE: u32 = 1568;
@@ -115,9 +116,10 @@ fn close_ups(spots: &[Spot], [before, after]: [&Shown; 2]) -> Markup {
 }
 
 /// Says what a reader must know besides the summary.
-fn notes(pair: &PairDiff) -> Markup {
+fn notes(pair: &PairDiff, at_length: bool) -> Markup {
     let unlisted = |difference: &Difference| {
-        (difference.region_count + difference.shift_count) as usize - difference.regions.len() - difference.shifts.len()
+        let shown = shown_regions(difference, at_length).count() + difference.shifts.len();
+        (difference.region_count as usize + difference.shift_count as usize).saturating_sub(shown)
     };
     let masked: Vec<_> = pair.masked.iter().map(ToString::to_string).collect();
     html! {
@@ -128,7 +130,7 @@ fn notes(pair: &PairDiff) -> Markup {
 }
 
 fn entry(pair: &PairDiff, shown: &[Option<Shown>; 2], is_sharp: bool) -> Markup {
-    let spots = pair.difference.as_deref().map(spots).unwrap_or_default();
+    let spots = pair.difference.as_deref().map(|difference| spots(difference, is_sharp)).unwrap_or_default();
     let diff =
         pair.difference.as_ref().and_then(|difference| difference.preview.as_ref()).filter(|_| shown[1].is_some());
     html! {
@@ -140,7 +142,7 @@ fn entry(pair: &PairDiff, shown: &[Option<Shown>; 2], is_sharp: bool) -> Markup 
                     " " small { "In place, " (count(pixels, "pixel")) " (" (share) " %)." }
                 }
             }
-            (notes(pair))
+            (notes(pair, is_sharp))
             p.opener {}
             div.trio {
                 @for (side, shown) in shown.iter().enumerate() {
@@ -182,7 +184,7 @@ pub fn page(
            @for entry in entries { (entry) }
            @if !same.is_empty() {
                h2 { "The same" }
-               table { @for pair in same { tr { td { (shown_path(&pair.path)) } td.quiet { (text(pair_in_words(pair))) (notes(pair)) } } } }
+               table { @for pair in same { tr { td { (shown_path(&pair.path)) } td.quiet { (text(pair_in_words(pair))) (notes(pair, false)) } } } }
            }
            @if !run.skipped.is_empty() {
                h2 { (skipped_heading(true)) }

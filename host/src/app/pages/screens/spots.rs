@@ -82,9 +82,14 @@ fn of_shift(difference: &Difference, shift: &Shift) -> Spot {
     }
 }
 
+/// Gives the changed regions that a report shows: all that it knows `at_length`, and else those of the result.
+pub fn shown_regions(difference: &Difference, at_length: bool) -> impl Iterator<Item = &ChangedRegion> {
+    difference.regions.iter().chain(difference.further_regions.iter().filter(move |_| at_length))
+}
+
 /// They are listed from the top of the page down.
-pub fn spots(difference: &Difference) -> Vec<Spot> {
-    let changed = difference.regions.iter().map(|changed| of_region(difference, "Changed", changed));
+pub fn spots(difference: &Difference, at_length: bool) -> Vec<Spot> {
+    let changed = shown_regions(difference, at_length).map(|changed| of_region(difference, "Changed", changed));
     let faint = difference.faint_regions.iter().map(|changed| of_region(difference, "Faintly changed", changed));
     let shifts = difference.shifts.iter().map(|shift| of_shift(difference, shift));
     let mut all: Vec<_> = shifts

@@ -17,6 +17,8 @@ use summary::summary;
 
 /// The largest diff picture that the sandbox may hand back.
 const MAX_PICTURE_BYTES: usize = 512 << 20;
+/// A result lists so many regions.
+const MAX_LISTED: usize = 50;
 /// This is pixelmatch's default.
 pub const DEFAULT_THRESHOLD: f64 = 0.1;
 
@@ -215,6 +217,9 @@ pub struct Difference {
     pub text_changes: Vec<TextChange>,
     /// The parts of a long page that the preview shows.
     pub picture_shows: Vec<Region>,
+    /// These are up to 200 smaller regions, which only a report shows.
+    #[serde(skip)]
+    pub(crate) further_regions: Vec<ChangedRegion>,
     /// The area that was compared.
     #[serde(skip)]
     pub size: Size,
@@ -247,6 +252,8 @@ impl Lift<Difference> for examining::Changes {
             frame,
             frame_counts,
         } = self;
+        let mut regions: Vec<ChangedRegion> = counted.regions.lift()?;
+        let further_regions = regions.split_off(MAX_LISTED.min(regions.len()));
         let difference = Difference {
             summary: String::new(),
             different: counted.diff_pixels > 0 || counted.alpha_pixels > 0 || frame_counts.is_some(),
@@ -259,7 +266,8 @@ impl Lift<Difference> for examining::Changes {
             moves: moves.lift()?,
             size_a: counted.size_a.lift()?,
             size_b: counted.size_b.lift()?,
-            regions: counted.regions.lift()?,
+            regions,
+            further_regions,
             region_count: counted.region_count,
             shifts: counted.shifts.lift()?,
             shift_count: counted.shift_count,
@@ -275,7 +283,8 @@ impl Lift<Difference> for examining::Changes {
             preview: counted.preview.lift()?,
             warnings: counted.warnings.lift()?,
         };
-        let regions = difference.regions.iter().chain(&difference.faint_regions).map(|changed| &changed.area);
+        let lists = [&difference.regions, &difference.further_regions, &difference.faint_regions];
+        let regions = lists.into_iter().flatten().map(|changed| &changed.area);
         ensure(difference.size.holds_all(regions.chain(difference.moves.iter().map(|block| &block.area))))?;
         ensure(difference.diff_pixels <= difference.total_pixels)?;
         ensure(
@@ -305,7 +314,7 @@ impl Engine {
                 }
             }
             session.store.set_hostcall_fuel(MAX_PICTURE_BYTES);
-            Ok(session.examining.call_diff(&mut *session.store, a, b, &request)??.lift()?)
+            Ok(session.examining.call_diff_at_length(&mut *session.store, a, b, &request)??.lift()?)
         })?;
         if difference.different && options.is_within_pass_mark(&difference) {
             difference.different = false;

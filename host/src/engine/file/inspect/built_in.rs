@@ -1,13 +1,20 @@
-//! Runs the checks of the component that decodes the picture, which all share one decoding.
+//! Runs the checks of the component that decodes the picture, which share one decoding.
 
 use super::Clues;
 use super::checklist::{Answers, Checklist, Stage};
-use crate::engine::base::{Error, Input, Result};
+use crate::engine::base::{Error, Input, Result, Size};
 use crate::engine::file::session::{Session, Step};
 use crate::engine::file::{Capture, Depth, Facts};
-use crate::engine::sandbox::api::checking;
+use crate::engine::sandbox::api::{Failure, checking, inspection};
 use crate::engine::sandbox::{Engine, Lift};
+use std::ops::Range;
+use std::thread::ScopedJoinHandle;
 use wasmtime::component::ResourceAny;
+
+/// An idle core runs this check in an instance of its own. It takes a third of the time, and shares no work with others.
+const HELPED_CHECK: &str = "copy_move";
+/// In a smaller picture the other checks are over too soon to gain anything, and a larger one would be held twice.
+const HELPED_PIXELS: Range<u64> = 1_000_000..60_000_000;
 
 /// This is what opening the image has told.
 pub struct Opened {
@@ -33,6 +40,12 @@ impl Opened {
     }
 }
 
+impl Session<'_> {
+    fn run_check(&mut self, image: ResourceAny, name: &str) -> wasmtime::Result<Result<inspection::Finding, Failure>> {
+        self.images().call_run_check(&mut *self.store, image, name)
+    }
+}
+
 impl Engine {
     fn resume_built_in(
         &self,
@@ -41,16 +54,40 @@ impl Engine {
         checklist: &mut Checklist,
         opened: &mut Option<Opened>,
     ) -> Step<()> {
-        let (image, images) = (session.open(input)?, session.images());
+        let image = session.open(input)?;
         let opened = match opened {
             Some(opened) => opened,
             None => opened.insert(Opened::of(session, image, input)?),
         };
         checklist.enlist(session.examining.call_list_checks(&mut *session.store)?)?;
+        let size = opened.facts.upright_size();
+        std::thread::scope(|scope| {
+            let is_worth_help = HELPED_PIXELS.contains(&size.pixels()) && checklist.awaits(HELPED_CHECK);
+            let permit = is_worth_help.then(|| self.idle_analysis_permit()).flatten();
+            let helper = permit.map(|permit| {
+                scope.spawn(|| self.help(permit, input, 0, |helper, image| Ok(helper.run_check(image, HELPED_CHECK)??)))
+            });
+            self.run_with_help(session, image, size, checklist, helper)
+        })?;
+        // Decoding may have shown damage.
+        opened.facts = session.facts(image, input)?;
+        Ok(())
+    }
+
+    fn run_with_help(
+        &self,
+        session: &mut Session,
+        image: ResourceAny,
+        size: Size,
+        checklist: &mut Checklist,
+        mut helper: Option<ScopedJoinHandle<Option<inspection::Finding>>>,
+    ) -> Step<()> {
         if !checklist.is_undecodable {
             checklist.stage = Stage::Decoding;
             checklist.report("Decoding");
-            if let Err(failure) = images.call_prepare(&mut *session.store, image, &checklist.waiting_names())? {
+            if let Err(failure) =
+                session.images().call_prepare(&mut *session.store, image, &checklist.waiting_names())?
+            {
                 checklist.give_up_on_pixels(&self.explain(failure));
             }
         }
@@ -58,12 +95,11 @@ impl Engine {
             let (properties, warnings, gaps, page, near) = Default::default();
             checking::Answer { findings: vec![finding], properties, warnings, gaps, page, near }
         };
-        checklist.run_waiting(opened.facts.upright_size(), |name| {
-            Ok(images.call_run_check(&mut *session.store, image, name)?.map(as_answer))
-        })?;
-        // Decoding may have shown damage.
-        opened.facts = session.facts(image, input)?;
-        Ok(())
+        Ok(checklist.run_waiting(size, |name| {
+            // Whatever went wrong for the helper, this instance meets it too, and reports it as it would without help.
+            let helped = helper.take_if(|_| name == HELPED_CHECK).and_then(|helper| helper.join().ok().flatten());
+            Ok(helped.map_or_else(|| session.run_check(image, name), |finding| Ok(Ok(finding)))?.map(as_answer))
+        })?)
     }
 
     pub(super) fn run_built_in_checks(&self, input: &Input, depth: Depth, answers: &mut Answers) -> Result<Opened> {

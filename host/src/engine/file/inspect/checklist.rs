@@ -117,6 +117,10 @@ impl<'a> Checklist<'a> {
         Ok(())
     }
 
+    pub fn awaits(&self, name: &str) -> bool {
+        self.waiting.iter().any(|check| check.name == name)
+    }
+
     pub fn waiting_names(&self) -> Vec<String> {
         self.waiting.iter().map(|check| check.name.clone()).collect()
     }

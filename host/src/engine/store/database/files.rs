@@ -188,6 +188,12 @@ impl Database {
         self.0.prepare_cached(sql)?.query_map(params![image, folder, end_of(folder)], file)?.collect()
     }
 
+    /// Gives only the paths of those files. They lie in the index on images, so this reads a third as many pages.
+    pub fn paths_with(&self, image: ImageId, folder: &[u8]) -> Result<Vec<Vec<u8>>> {
+        let sql = "SELECT path FROM files INDEXED BY files_by_image WHERE image = ? AND path > ? AND path < ?";
+        self.0.prepare_cached(sql)?.query_map(params![image, folder, end_of(folder)], |row| row.get(0))?.collect()
+    }
+
     /// Gives the pictures of one file.
     pub fn pictures_at(&self, path: &[u8]) -> Result<Vec<Entry>> {
         let sql = format!("SELECT {COLUMNS}, part, kind FROM files JOIN images ON image = id WHERE path = ?");

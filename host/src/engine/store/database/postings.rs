@@ -6,8 +6,6 @@
 
 use rusqlite::{Connection, OptionalExtension, Result, params};
 
-use serde::Deserialize;
-
 /// A key has this many bits. The three above them hardly vary in a feature's.
 const KEY_BITS: u32 = 61;
 /// The lowest bits of a key, which are its steadiest. Only keys that agree in them find each other.
@@ -42,24 +40,42 @@ impl Key {
 /// A key with the image that has it, or with whoever asks for it.
 pub type Posting<T = i64> = (Key, T);
 
+/// Takes one of postcard's numbers from the front: seven bits to a byte, whose top bit says that more follow. A search
+/// among a million passes five million of them, and reading a word at a time saves a fifth of its work.
+#[inline(always)]
+fn take_number(rest: &mut &[u8]) -> Option<u64> {
+    let word = rest.first_chunk().map_or(u64::MAX, |bytes| u64::from_le_bytes(*bytes));
+    let ends = !word & 0x8080_8080_8080_8080;
+    if ends == 0 {
+        let number;
+        (number, *rest) = postcard::take_from_bytes(rest).ok()?;
+        return Some(number);
+    }
+    *rest = &rest[ends.trailing_zeros() as usize / 8 + 1..];
+    let sevens = word & (ends ^ (ends - 1));
+    let fourteens = sevens & 0x007f_007f_007f_007f | (sevens & 0x7f00_7f00_7f00_7f00) >> 1;
+    let halves = fourteens & 0x0000_3fff_0000_3fff | (fourteens & 0x3fff_0000_3fff_0000) >> 2;
+    Some(halves & 0x0fff_ffff | halves >> 32 << 28)
+}
+
 /// A row has the number of its postings, and then each key as its gap to the one before, with its image.
-fn decode(row: &[u8], mut wanted: Option<&[Key]>) -> postcard::Result<Vec<Posting>> {
-    let (mut reader, mut key, mut list) = (postcard::Deserializer::from_bytes(row), Key(0), Vec::new());
-    for _ in 0..usize::deserialize(&mut reader)? {
-        let (gap, image) = (u64::deserialize(&mut reader)?, u64::deserialize(&mut reader)?);
-        key = Key(key.0.wrapping_add(gap));
-        while let Some([first, rest @ ..]) = wanted
-            && first.bucket() < key.bucket()
-        {
-            wanted = Some(rest);
+fn decode(mut row: &[u8], wanted: Option<&[Key]>) -> Option<Vec<Posting>> {
+    let (mut key, mut list) = (Key(0), Vec::new());
+    let mut buckets = wanted.map(|keys| keys.iter().map(|key| key.bucket()));
+    // This is the next bucket that is wanted, where not all are.
+    let mut sought = buckets.as_mut().and_then(Iterator::next).unwrap_or(0);
+    for _ in 0..take_number(&mut row)? {
+        key = Key(key.0.wrapping_add(take_number(&mut row)?));
+        let image = take_number(&mut row)?;
+        if let Some(buckets) = buckets.as_mut().filter(|_| key.bucket() > sought) {
+            let Some(next) = buckets.find(|&bucket| bucket >= key.bucket()) else { break };
+            sought = next;
         }
-        match wanted {
-            Some([]) => break,
-            Some([first, ..]) if first.bucket() != key.bucket() => {}
-            _ => list.push((key, image as i64)),
+        if key.bucket() >= sought {
+            list.push((key, image as i64));
         }
     }
-    Ok(list)
+    Some(list)
 }
 
 /// All keys that start with the same `bits` bits.
@@ -91,9 +107,8 @@ impl Node {
     /// row, and then none of its children has.
     fn read(self, connection: &Connection, wanted: Option<&[Key]>) -> Result<Option<Vec<Posting>>> {
         let mut query = connection.prepare_cached("SELECT list FROM postings WHERE node = ?")?;
-        let corrupt =
-            |_| rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT), None);
-        query.query_row([self.id()], |row| decode(row.get_ref(0)?.as_blob()?, wanted).map_err(corrupt)).optional()
+        let corrupt = || rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT), None);
+        query.query_row([self.id()], |row| decode(row.get_ref(0)?.as_blob()?, wanted).ok_or_else(corrupt)).optional()
     }
 
     fn write(self, connection: &Connection, sorted: &[Posting]) -> Result<()> {
@@ -161,6 +176,16 @@ pub fn look_up<T: Copy>(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn numbers_are_read_as_postcard_wrote_them() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        let numbers: [u64; 32] = std::array::from_fn(|at| rng.u64(..) >> (2 * at));
+        let row = postcard::to_stdvec(&numbers).unwrap();
+        let mut rest = &row[..];
+        assert_eq!(numbers.map(|_| take_number(&mut rest).unwrap()), numbers);
+        assert_eq!((take_number(&mut rest), take_number(&mut &[0x80; 11][..])), (None, None));
+    }
 
     #[test]
     fn what_was_added_is_found_until_it_is_removed() {

@@ -1,6 +1,7 @@
 //! The Huffman-coded blocks of a sequential scan (ITU-T T.81, F.2.2).
 
 use crate::containers::jpeg::tables::ZIGZAG;
+use std::cell::OnceCell;
 
 /// Codes up to this long, which nearly all are, take one look-up.
 const QUICK_BITS: u32 = 11;
@@ -21,17 +22,37 @@ impl Meaning {
     }
 }
 
+/// Passes over several codes and their values with one look-up.
+#[derive(Clone, Copy)]
+#[repr(align(4))]
+struct Stride {
+    bits: u8,
+    /// These are the places that all of the codes go on, and that all but the last do.
+    advance: u8,
+    lead: u8,
+}
+
+/// A stride takes the codes that lie within so many bits. The last one's value may lie beyond them.
+const STRIDE_BITS: u32 = 12;
+type Strides = [Stride; 1 << STRIDE_BITS];
+
 pub struct Table {
     quick: [Meaning; 1 << QUICK_BITS],
     /// The longer codes, by their first 16 bits less `long_start`.
     long: Vec<Meaning>,
     long_start: usize,
+    strides: OnceCell<Box<Strides>>,
 }
 
 impl Table {
     /// `counts` are of the codes of each length.
     pub fn new(counts: &[u8; 16], symbols: &[u8], is_dc: bool) -> Option<Box<Self>> {
-        let mut table = Box::new(Self { quick: [Meaning::default(); _], long: Vec::new(), long_start: 0 });
+        let mut table = Box::new(Self {
+            quick: [Meaning::default(); _],
+            long: Vec::new(),
+            long_start: 0,
+            strides: OnceCell::new(),
+        });
         let lengths = counts.iter().zip(1..).flat_map(|(&count, length)| std::iter::repeat_n(length, count.into()));
         let mut start = 0;
         for (length, &symbol) in lengths.zip(symbols) {
@@ -47,6 +68,25 @@ impl Table {
             start = end;
         }
         Some(table)
+    }
+
+    /// Gives the stride over the codes that these `STRIDE_BITS` start with. If there is none, its lead fits no block.
+    fn stride(&self, start: u32) -> Stride {
+        let mut stride = Stride { bits: 0, advance: 0, lead: u8::MAX };
+        while u32::from(stride.bits) < STRIDE_BITS && stride.advance < 63 {
+            let meaning = self.quick[(start << (32 - STRIDE_BITS) << stride.bits >> (32 - QUICK_BITS)) as usize].0;
+            let (bits, value_bits) = (stride.bits + meaning as u8, (meaning >> 16).count_ones());
+            if meaning == 0 || u32::from(bits) - value_bits > STRIDE_BITS {
+                break;
+            }
+            stride = Stride { bits, advance: stride.advance + (meaning >> 8) as u8, lead: stride.advance };
+        }
+        stride
+    }
+
+    #[inline(always)]
+    fn strides(&self) -> &Strides {
+        self.strides.get_or_init(|| Box::new(std::array::from_fn(|start| self.stride(start as u32))))
     }
 
     /// Inlined, since a call would cost the loop its registers.
@@ -123,6 +163,25 @@ impl Cursor {
         // A value whose first bit is 0 is negative.
         ((meaning >> 8) as u8, raw as i32 - (mask as i32 & (2 * raw as i32 - mask as i32) >> 31))
     }
+
+    /// Passes over one code or more from this place of a block, and says how many places they go on.
+    #[inline(always)]
+    fn pass(&mut self, table: &Table, strides: &Strides, place: usize) -> u8 {
+        let Stride { bits, advance, lead } = strides[(self.bits >> (64 - STRIDE_BITS)) as usize];
+        // A full block has no code for its end, so what follows it must not be taken along.
+        if place + usize::from(lead) >= 63 {
+            return self.next(table).0;
+        }
+        (self.bits, self.count) = (self.bits.wrapping_shl(bits.into()), self.count.wrapping_sub(bits.into()));
+        advance
+    }
+}
+
+/// Gives the last place that a block names, unless its codes went on to no valid place.
+#[inline(always)]
+fn last_place(place: usize) -> Option<usize> {
+    let end = END_OF_BLOCK as usize;
+    (place == 63 || (end..end + 63).contains(&place)).then_some(place % end)
 }
 
 impl<'a> Bits<'a> {
@@ -219,7 +278,34 @@ impl<'a> Bits<'a> {
             }
         }
         self.cursor = cursor;
-        let end = END_OF_BLOCK as usize;
-        (place == 63 || (end..end + 63).contains(&place)).then_some(place % end)
+        last_place(place)
+    }
+
+    /// Does as `block` does, but gives only the difference of the DC value, in about half the time.
+    #[inline(never)]
+    pub fn pass_block(&mut self, dc: &Table, ac: &Table) -> Option<i16> {
+        let (mut cursor, window, strides) = (self.cursor, &*self.window, ac.strides());
+        cursor.refill(window);
+        let (advance, difference) = cursor.next(dc);
+        (advance != u8::MAX).then_some(())?;
+        let mut place = 0usize;
+        macro_rules! is_last_stride {
+            () => {{
+                place += usize::from(cursor.pass(ac, strides, place));
+                place >= 63
+            }};
+        }
+        while !is_last_stride!() {
+            cursor.refill(window);
+            if is_last_stride!() || is_last_stride!() {
+                break;
+            }
+            cursor.refill(window);
+            if is_last_stride!() {
+                break;
+            }
+        }
+        self.cursor = cursor;
+        last_place(place).map(|_| difference as i16)
     }
 }

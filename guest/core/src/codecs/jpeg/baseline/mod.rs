@@ -51,21 +51,23 @@ pub struct Rows<'a> {
     line: Vec<u8>,
 }
 
-/// Of a gray image, or of one whose chroma has a block in each unit.
-fn open_scan<'a>(bytes: &'a [u8], frame: &Frame) -> Option<(Scan<'a>, Sampling)> {
+/// Opens the scan of a gray image, or of one whose chroma has a block in each unit. Gives the first component's blocks
+/// in a unit too, across and down.
+fn open_scan<'a>(bytes: &'a [u8], frame: &Frame) -> Option<(Scan<'a>, [usize; 2])> {
     let scan = Scan::open(bytes, frame)?;
-    let [across, down] = match &scan.components[..] {
+    let blocks = match &scan.components[..] {
         [gray] => gray.blocks,
         [luma, blue, red] if blue.blocks == [1; 2] && red.blocks == [1; 2] => luma.blocks,
         _ => return None,
     };
-    Sampling::of(frame.width, across, down).filter(|_| frame.height > 0).map(|sampling| (scan, sampling))
+    (matches!(blocks, [1 | 2, 1 | 2]) && frame.width > 0 && frame.height > 0).then_some((scan, blocks))
 }
 
 impl<'a> Rows<'a> {
     /// Three components are taken for Y, Cb and Cr. Without `colour` they give Pillow's luma.
     pub fn open(bytes: &'a [u8], frame: &Frame, colour: bool) -> Option<Self> {
-        let (scan, sampling) = open_scan(bytes, frame)?;
+        let (scan, [across, down]) = open_scan(bytes, frame)?;
+        let sampling = Sampling::of(frame.width, across, down)?;
         let plane = |component: &scan::Component| {
             let (stride, rows) =
                 (MARGIN + 8 * component.blocks[0] * scan.columns + ROW_SLACK, 16 * component.blocks[1]);
@@ -82,7 +84,7 @@ impl<'a> Rows<'a> {
     #[inline(never)]
     fn decode_units(&mut self) -> Option<()> {
         let (planes, half) = (&mut self.planes[..], self.decoded % 2);
-        self.scan.next_row(|component, [x, y], values| {
+        self.scan.next_row(planes.len(), |component, [x, y], values| {
             let Plane { samples, stride, rows, .. } = &mut planes[component];
             values.write(&mut samples[(half * *rows / 2 + 8 * y) * *stride + MARGIN + 8 * x..], *stride);
         })?;
@@ -96,7 +98,7 @@ impl<'a> Rows<'a> {
     pub fn skip_to(&mut self, y: usize) -> Option<()> {
         let [near, far] = self.sampling.chroma_rows(y, self.planes[0].height);
         while self.decoded < near.min(far) / 8 {
-            self.scan.next_row(|_, _, _| {})?;
+            self.scan.next_row(0, |_, _, _| {})?;
             self.decoded += 1;
         }
         self.y = y;
@@ -134,10 +136,10 @@ impl<'a> Rows<'a> {
 
 /// The first component at an eighth of its size, which needs no transform.
 pub fn eighth(bytes: &[u8], frame: &Frame) -> Option<Raster> {
-    let (mut scan, sampling) = open_scan(bytes, frame)?;
+    let (mut scan, [_, down]) = open_scan(bytes, frame)?;
     let mut means = Raster::filled(frame.width.div_ceil(8), frame.height.div_ceil(8), 1, 0);
-    for top in (0..means.height).step_by(sampling.down) {
-        scan.next_row(|component, [x, y], values| {
+    for top in (0..means.height).step_by(down) {
+        scan.next_row(0, |component, [x, y], values| {
             if component == 0 && x < means.width && top + y < means.height {
                 means.row_mut(top + y)[x] = values.mean();
             }
@@ -148,13 +150,13 @@ pub fn eighth(bytes: &[u8], frame: &Frame) -> Option<Raster> {
 
 /// The first component with each side divided `by` 1, 2 or 4. Each sample is the mean of those that it stands for.
 pub fn reduced(bytes: &[u8], frame: &Frame, by: usize) -> Option<Raster> {
-    let (mut scan, sampling) = open_scan(bytes, frame)?;
+    let (mut scan, [across, down]) = open_scan(bytes, frame)?;
     let mut out = Raster::filled(frame.width.div_ceil(by), frame.height.div_ceil(by), 1, 0);
     // It can be halved twice in whole vectors.
-    let width = (8 * sampling.across * scan.columns).next_multiple_of(64);
-    let mut band = Raster::filled(width, 8 * sampling.down, 1, 0);
+    let width = (8 * across * scan.columns).next_multiple_of(64);
+    let mut band = Raster::filled(width, 8 * down, 1, 0);
     for top in (0..out.height).step_by(band.height / by) {
-        scan.next_row(|component, [x, y], values| {
+        scan.next_row(1, |component, [x, y], values| {
             if component == 0 {
                 values.write(&mut band.data[8 * (y * width + x)..], width);
             }
@@ -190,10 +192,10 @@ fn halved(band: &Raster) -> Raster {
 pub fn is_within_range(bytes: &[u8], frame: &Frame) -> Option<bool> {
     /// Samples give a magnitude of at most 1,024, and rounding to the coarsest steps adds as much again.
     const MAX_MAGNITUDE: f64 = 2048.0;
-    let (mut scan, sampling) = open_scan(bytes, frame)?;
+    let (mut scan, [_, down]) = open_scan(bytes, frame)?;
     let mut is_within = true;
-    for _ in 0..frame.height.div_ceil(8 * sampling.down) {
-        scan.next_row(|_, _, values| is_within &= values.magnitude() <= MAX_MAGNITUDE)?;
+    for _ in 0..frame.height.div_ceil(8 * down) {
+        scan.next_row(frame.components.len(), |_, _, values| is_within &= values.magnitude() <= MAX_MAGNITUDE)?;
     }
     Some(is_within)
 }

@@ -73,22 +73,30 @@ impl<'a> Scan<'a> {
     }
 
     /// Shows `take` each block of the next row of units: its component, its column and row among the blocks there, and
-    /// its values. None where the data is not as it should be.
+    /// its values. Only so many components are `detailed`; of the others a block has its mean alone. Gives None where the
+    /// data is not as it should be.
     #[inline(always)]
-    pub fn next_row(&mut self, mut take: impl FnMut(usize, [usize; 2], Values)) -> Option<()> {
+    pub fn next_row(&mut self, detailed: usize, mut take: impl FnMut(usize, [usize; 2], Values)) -> Option<()> {
         let (mut block, zeros): (Block, _) = ([0; _], i16x8::splat(unseen(0) as i16).to_array());
         for column in 0..self.columns {
             self.bits.prepare();
             for (number, component) in self.components.iter_mut().enumerate() {
                 let [across, down] = component.blocks;
                 for at in 0..across * down {
-                    let last = self.bits.block(&component.codes[0], &component.codes[1], &mut block)?;
+                    let ([dc, ac], mut last) = (&component.codes, 0);
+                    if number < detailed {
+                        last = self.bits.block(dc, ac, &mut block)?;
+                    } else {
+                        block[0] = self.bits.pass_block(dc, ac)?;
+                    }
                     component.last_dc = component.last_dc.wrapping_add(block[0]);
                     block[0] = component.last_dc;
                     let (x, y) = if across == 2 { (2 * column + at % 2, at / 2) } else { (column, at) };
                     take(number, [x, y], Values { block: &block, steps: &component.steps, last });
-                    // The compiler would make a call to the host of plain zeros.
-                    eight(|row| block.as_chunks_mut().0[row] = zeros);
+                    if number < detailed {
+                        // The compiler would make a call to the host of plain zeros.
+                        eight(|row| block.as_chunks_mut().0[row] = zeros);
+                    }
                 }
             }
             self.end_unit()?;
