@@ -87,6 +87,17 @@ fn once(last: Rounding) -> Shares {
     last.normalised(std::array::from_fn(|bin| share_at(bin, last.step)))
 }
 
+/// Does as `once` does, for sizes that follow the normal curve, as those of grain do. It falls so much faster than
+/// Lomax's that a step which skips a bin in the tail would seem to explain it.
+fn once_of_grain(last: Rounding) -> Shares {
+    let spread = *WIDTHS / SHAPE;
+    let variance = spread * spread + last.step * last.step / 12.0;
+    let square = |bin: usize| (bin as f32 * last.step).powi(2);
+    // They are taken against the first bin, which keeps a narrow curve from vanishing.
+    let share = |bin: usize| (f32x16::splat((square(last.first_bin()) - square(bin)).min(0.0) / 2.0) / variance).exp();
+    last.normalised(std::array::from_fn(share))
+}
+
 fn twice(earlier: f32, last: Rounding) -> Shares {
     // The logistic curve stands in for the normal one.
     let below = |distance: f32| 1.0 / (1.0 + (-1.7 * distance / last.noise).exp());
@@ -109,23 +120,30 @@ fn mixed(mut main: Shares, other: &Shares, part: f32) -> Shares {
     main
 }
 
-/// The log likelihood of the histogram, and the scale that gives it in each class.
-fn likelihood(histogram: &Histogram, shares: &Shares) -> (f32, [usize; CLASSES]) {
+/// Gives each class's log likelihood, and the scale that gives it.
+fn likelihoods(histogram: &Histogram, shares: &Shares) -> [(f32, usize); CLASSES] {
     let mut sums = [f32x16::ZERO; CLASSES];
     for bin in (0..BINS).filter(|&bin| histogram.iter().any(|counts| counts[bin] > 0)) {
         let logs = shares[bin].fast_max(f32x16::splat(f32::MIN_POSITIVE)).ln();
         sums.iter_mut().zip(histogram).for_each(|(sum, counts)| *sum += logs * counts[bin] as f32);
     }
-    let best =
-        sums.map(|sums| sums.to_array().into_iter().zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default());
+    sums.map(|sums| sums.to_array().into_iter().zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default())
+}
+
+/// Gives the log likelihood of the histogram, and the scale that gives it in each class.
+fn likelihood(histogram: &Histogram, shares: &Shares) -> (f32, [usize; CLASSES]) {
+    let best = likelihoods(histogram, shares);
     (best.iter().map(|(sum, _)| sum).sum(), best.map(|(_, scale)| scale))
 }
 
 impl Fit {
-    /// The earlier step that explains the histogram best, if it does so clearly better than none.
+    /// The earlier step that explains the histogram best, if it does so clearly better than none, and better than grain.
     pub fn best(histogram: &Histogram, last: Rounding) -> Option<Self> {
         let (single, count) = (once(last), histogram.iter().flatten().sum::<u32>() as f32);
-        let to_beat = likelihood(histogram, &single).0 + MIN_GAIN + MIN_GAIN_EACH * count;
+        let [of_detail, of_grain] = [&single, &once_of_grain(last)].map(|shares| likelihoods(histogram, shares));
+        let with_grain: f32 = of_detail.iter().zip(of_grain).map(|(detail, grain)| detail.0.max(grain.0)).sum();
+        let plain: f32 = of_detail.iter().map(|(sum, _)| sum).sum();
+        let to_beat = with_grain.max(plain + MIN_GAIN + MIN_GAIN_EACH * count);
         // A step that divides the last one leaves no trace, and neither does one that the noise covers.
         let is_visible = |&step: &u16| last.step % f32::from(step) != 0.0 && f32::from(step) > 4.5 * last.noise;
         let tried = (2..=MAX_STEP)
