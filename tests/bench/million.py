@@ -64,7 +64,9 @@ def lay_out(base: Path, edits: list[Path]) -> dict[str, list[Query]]:
         for name, edit in EDITS.items():
             edit(picture(number)).save(copies / f"{number}-{name}.jpg", quality=60)
             queries["generated"].append((copies / f"{number}-{name}.jpg", f"{number}.jpg"))
-    for original in (path for folder in edits for path in sorted(folder.glob("*__original.*"))):
+    originals = [path for folder in edits for path in sorted(folder.glob("*__original.*"))]
+    assert originals or not edits, "EDITS hold no file named PHOTO__original"
+    for original in originals:
         for folder in (small, archive / "real"):
             if not (folder / original.name).exists():
                 shutil.copy(original, folder)

@@ -24,7 +24,9 @@ from PIL import Image
 from harness import BINARY, ODIFF, ROOT, Server, Timing, output, publish, turns
 from samples import Samples
 
-NATIVE = ROOT / "target/release/examples/native"
+NATIVE = ROOT / "target/native/release/examples/native"
+# The page is one pair, so no other files even out a slow spell of the machine.
+DIFF_ROUNDS = 25
 HEADING = ["Work", "Files", "Peer", "Times as fast: median (range)", "Ours", "The peer's", "Cores: ours, the peer's"]
 Row = list[str]
 Case = TypeVar("Case")
@@ -118,8 +120,8 @@ def diffing(screens: tuple[Path, Path], photos: list[tuple[Path, Path]], scratch
         return abs(count - other) <= count / 10
 
     work, peer = "`diff` command, a full-page screenshot, PNG written", "odiff --antialiasing"
-    yield versus((work, peer), [screens], ours, odiff, nearly)
-    yield versus(("The same with `--no-align`", peer), [screens], unaligned, odiff, nearly)
+    yield versus((work, peer), [screens], ours, odiff, nearly, DIFF_ROUNDS)
+    yield versus(("The same with `--no-align`", peer), [screens], unaligned, odiff, nearly, DIFF_ROUNDS)
     yield versus((work, "pixelmatch"), [screens], ours, pixelmatch, int.__eq__, 1)
     yield versus(("`diff` command, retouched photos as PNGs", peer), photos, ours, odiff, nearly, 3)
 
