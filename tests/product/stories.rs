@@ -154,6 +154,25 @@ fn the_sparkle_must_be_a_half_transparent_star_in_the_upright_corner() {
 }
 
 #[test]
+fn a_highlight_of_the_sparkles_shape_is_not_the_sparkle() {
+    let scratch = Scratch::new();
+    let mut server = scratch.server();
+    // Both stars begin at the same opacity, and the highlight's rises to white towards its middle.
+    let results = [0.0, 2.0].map(|rise| {
+        let mut picture = image::imageops::flip_horizontal(&pixels("week/C10/flood.jpg"));
+        for (x, y, pixel) in picture.enumerate_pixels_mut() {
+            let outward = ((x as f32 - 743.5) / 24.0).abs().powf(0.64) + ((y as f32 - 543.5) / 24.0).abs().powf(0.64);
+            if outward <= 1.0 {
+                let opacity = (0.35 + rise * (1.0 - outward)).min(1.0);
+                pixel.0 = pixel.0.map(|level| level + (f32::from(255 - level) * opacity) as u8);
+            }
+        }
+        server.finding(&scratch.file("picture", png(picture)), "full", "visible_mark")["result"].take()
+    });
+    assert_eq!(results, ["found", "not_found"]);
+}
+
+#[test]
 fn a_clean_photos_inspection_is_short_and_has_its_town_caption_and_credit() {
     let scratch = Scratch::new();
     let mut server = scratch.server();

@@ -8,7 +8,7 @@ use crate::pixels::homography::{Homography, levelled};
 use crate::pixels::resize::at_most;
 use crate::pixels::smooth::softened;
 use crate::pixels::tiles::{self, SIDE, Tile};
-use crate::pixels::{Correlation, Raster};
+use crate::pixels::{Correlation, Raster, median};
 
 /// The sizes at which the map is refined. A tile finds its way from about two pixels off, so a large shift shows only
 /// in the small pictures, and a slight one only in the large.
@@ -22,12 +22,6 @@ pub struct Closeup {
     /// The pixels by which an affine map misses, at the stage where that is most. None if too little matches to tell.
     bend: Option<f32>,
     pub things: Things,
-}
-
-fn median(values: impl Iterator<Item = f32>) -> Option<f32> {
-    let mut values: Vec<f32> = values.collect();
-    values.sort_by(f32::total_cmp);
-    values.get(values.len() / 2).copied()
 }
 
 /// The affine map that fits the places, but for a tenth of them that may be astray.

@@ -11,6 +11,7 @@ pub mod lanes;
 pub mod layout;
 pub mod linear;
 pub mod luma;
+mod median;
 mod orientation;
 pub mod profile;
 pub mod raster;
@@ -21,5 +22,6 @@ pub mod tiles;
 mod transpose;
 
 pub use correlation::Correlation;
+pub use median::median;
 pub use orientation::Orientation;
 pub use raster::Raster;

@@ -1,12 +1,13 @@
 //! Finds a half-transparent white star of four points near the bottom right corner.
 //!
 //! Its outline is `|x|^0.64 + |y|^0.64 = 1`. At each size and place, points on that outline vote if the step across it
-//! is what a veil of white would make of the pixel outside, and if there is no such step along it.
+//! is what a veil of white would make of the pixel outside, and if there is no such step along it. The middle must
+//! be no whiter than that veil would make it.
 
 use crate::api::{Region, Size};
-use crate::pixels::Raster;
 use crate::pixels::geometry::Point;
 use crate::pixels::resize::{scaled_size, shrink};
+use crate::pixels::{Raster, median};
 use std::ops::RangeInclusive;
 
 const EXPONENT: f32 = 0.64;
@@ -29,7 +30,7 @@ const OPACITIES: RangeInclusive<f32> = 0.16..=0.65;
 const MAX_GROUND: f32 = 225.0;
 /// The share is taken of at least three quarters of the points, so that a few cannot decide.
 const MIN_VOTERS: usize = 3 * POINTS_PER_QUARTER;
-/// The best of 429 unmarked pictures reached 0.5.
+/// The best of 429 unmarked pictures reached 0.5. Of 4,000 further corners only two highlights reached this.
 const MIN_SHARE: f32 = 0.62;
 
 pub struct Sparkle {
@@ -83,6 +84,17 @@ fn share_of_votes(luma: &Raster, outline: &[Probe], middle: Point, radius: f32) 
     votes as f32 / voters.max(MIN_VOTERS) as f32
 }
 
+/// A veil is as thin in its middle as at its edge, whereas a highlight on cloth or metal goes on rising to white.
+fn is_highlight(luma: &Raster, outline: &[Probe], middle: Point, radius: f32) -> bool {
+    /// These multiples of the outline lie well inside the star and just around it.
+    const RINGS: [f32; 2] = [0.3, 1.3];
+    let [inside, ground] = RINGS.map(|ring| {
+        let level = |probe: &Probe| luma.sample([0, 1].map(|axis| middle[axis] + probe.at[axis] * ring * radius));
+        median(outline.iter().map(level)).expect("the outline has points")
+    });
+    inside - ground > OPACITIES.end() * (255.0 - ground)
+}
+
 /// Gives the part of an upright picture in which the star can lie.
 pub fn corner(size: Size) -> Region {
     let side = (size.width.max(size.height) as f32 * RADII.end() * (INSETS.end() + 1.2)) as u32;
@@ -99,8 +111,10 @@ pub fn find(corner: &Raster, size: Size) -> Option<Sparkle> {
     while radius <= RADII.end() * longer_side * scale {
         let (mut inset, farthest) = (INSETS.start() * radius, (INSETS.end() * radius).min(width as f32 - radius));
         while inset < farthest {
-            let share = share_of_votes(&luma, &outline, [width as f32 - inset, height as f32 - inset], radius);
-            if share >= MIN_SHARE && best.as_ref().is_none_or(|best| share > best.share) {
+            let middle = [width as f32 - inset, height as f32 - inset];
+            let share = share_of_votes(&luma, &outline, middle, radius);
+            let is_best = share >= MIN_SHARE && best.as_ref().is_none_or(|best| share > best.share);
+            if is_best && !is_highlight(&luma, &outline, middle, radius) {
                 let (before_end, side) = (((inset + radius) / scale) as u32, (2.0 * radius / scale) as u32);
                 let [x, y] = [size.width, size.height].map(|end| end.saturating_sub(before_end));
                 best = Some(Sparkle { region: Region { x, y, width: side, height: side }, share });

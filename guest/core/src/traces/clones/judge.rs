@@ -9,7 +9,7 @@ use super::window::{Relation, SIDE, STEP, Window};
 use crate::containers::jpeg::tables::Table;
 use crate::pixels::align::Tone;
 use crate::pixels::geometry::{Affine, distance_squared};
-use crate::pixels::{Correlation, Raster};
+use crate::pixels::{Correlation, Raster, median};
 use std::collections::BTreeSet;
 
 /// Windows that are looked at again in the full picture.
@@ -50,12 +50,6 @@ pub struct Copy {
     pub may_be_chance: bool,
 }
 
-fn median(values: impl Iterator<Item = f32>) -> f32 {
-    let mut values: Vec<f32> = values.collect();
-    values.sort_by(f32::total_cmp);
-    values.get(values.len() / 2).copied().unwrap_or(0.0)
-}
-
 fn pixels(luma: &Raster, [left, top]: [usize; 2]) -> impl Iterator<Item = u8> + Clone {
     (top..top + SIDE).flat_map(move |y| luma.row(y)[left..left + SIDE].iter().copied())
 }
@@ -89,7 +83,7 @@ fn is_lettering(luma: &Raster, candidate: &Match, inner: usize, is_exact: bool) 
     /// More than a word or two has.
     const LARGE: usize = 40;
     let ([ground, one_shade], map) = (ground(luma, candidate), candidate.relation.map);
-    let two_toned = median(sample(candidate).map(|corner| two_toned(luma, corner)));
+    let two_toned = median(sample(candidate).map(|corner| two_toned(luma, corner))).unwrap_or(0.0);
     // A second word has the size and direction of the first. And where nothing was lost, its ground is one exact shade.
     let is_level = (map.scale() - 1.0).abs() < 0.1 && map.0[1].abs() < 0.15;
     match () {
@@ -189,7 +183,7 @@ impl Judge<'_> {
         (inner as f32 >= INNER_IF_WHOLE.max(MIN_SOLIDITY * candidate.telling.len() as f32)).then_some(())?;
         let (corners, relation @ Relation { map, tone }) = self.in_full(candidate)?;
         let windows: Vec<_> = corners.iter().filter_map(|&corner| Window::at(self.full, relation, corner)).collect();
-        let middle = |of: &dyn Fn(&Window) -> f32| median(windows.iter().map(of));
+        let middle = |of: &dyn Fn(&Window) -> f32| median(windows.iter().map(of)).unwrap_or(0.0);
         let is_whole = map.0.iter().all(|value| value.fract() == 0.0);
         let excess = middle(&|window| window.shade_difference / self.expected_difference(window, is_whole));
         // A tone of its own explains away part of a difference in light, so it must be made up for.
