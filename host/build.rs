@@ -88,11 +88,12 @@ fn unpack(root: &Path, out: &Path) -> PathBuf {
 /// Writes the list of the WIT files that `component export` gives out.
 fn list_wit_files(root: &Path, out: &Path) {
     let entries = root.join("wit").read_dir().expect("the package has its WIT");
-    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "wit"));
-    paths.sort();
-    let row = |path: &PathBuf| format!("({:?}, include_bytes!({path:?})),", path.file_name().unwrap_or_default());
-    fs::write(out.join("wit_files.rs"), format!("[{}]", paths.iter().map(row).collect::<String>()))
+    let mut names: Vec<_> = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.retain(|name| name.ends_with(".wit"));
+    names.sort();
+    // Cargo keeps this list when the package moves, so it must not name the package's folder.
+    let row = |name| format!(r#"({name:?}, include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/wit/{name}"))),"#);
+    fs::write(out.join("wit_files.rs"), format!("[{}]", names.iter().map(row).collect::<String>()))
         .expect("OUT_DIR is writable");
     println!("cargo::rerun-if-changed=wit");
 }
