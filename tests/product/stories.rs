@@ -131,13 +131,18 @@ fn a_messengers_date_says_only_how_old_a_picture_is_at_least() {
     }
 }
 
+/// Gives 0 in the middle of the flood photo's sparkle, and 1 on its outline.
+fn outward_in_sparkle(x: u32, y: u32) -> f32 {
+    ((x as f32 - 743.5) / 24.0).abs().powf(0.64) + ((y as f32 - 543.5) / 24.0).abs().powf(0.64)
+}
+
 #[test]
 fn the_sparkle_must_be_a_half_transparent_star_in_the_upright_corner() {
     let scratch = Scratch::new();
     let marked = pixels("week/C10/flood.jpg");
     let mut opaque = marked.clone();
     for (x, y, pixel) in opaque.enumerate_pixels_mut() {
-        if ((x as f32 - 743.5) / 24.0).abs().powf(0.64) + ((y as f32 - 543.5) / 24.0).abs().powf(0.64) <= 1.05 {
+        if outward_in_sparkle(x, y) <= 1.05 {
             *pixel = image::Rgb([255; 3]);
         }
     }
@@ -161,7 +166,7 @@ fn a_highlight_of_the_sparkles_shape_is_not_the_sparkle() {
     let results = [0.0, 2.0].map(|rise| {
         let mut picture = image::imageops::flip_horizontal(&pixels("week/C10/flood.jpg"));
         for (x, y, pixel) in picture.enumerate_pixels_mut() {
-            let outward = ((x as f32 - 743.5) / 24.0).abs().powf(0.64) + ((y as f32 - 543.5) / 24.0).abs().powf(0.64);
+            let outward = outward_in_sparkle(x, y);
             if outward <= 1.0 {
                 let opacity = (0.35 + rise * (1.0 - outward)).min(1.0);
                 pixel.0 = pixel.0.map(|level| level + (f32::from(255 - level) * opacity) as u8);

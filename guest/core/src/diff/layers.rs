@@ -2,9 +2,9 @@
 
 use super::drift::{Drift, NO_DRIFT, Place, drifted, without_drift};
 use super::toning::{Sample, Toning};
-use crate::pixels::Raster;
 use crate::pixels::homography::Homography;
 use crate::pixels::smooth::softened;
+use crate::pixels::{Raster, median};
 
 /// The toning is fitted to this many pixels.
 const SAMPLES: usize = 20_000;
@@ -125,9 +125,7 @@ impl Layers {
             Some(toning) => size_of(toning.miss(sample)),
             None => size_of([0, 1, 2].map(|channel| sample.to[channel] - sample.from[channel])),
         };
-        let mut misses: Vec<f32> = samples.iter().map(miss).collect();
-        misses.sort_by(f32::total_cmp);
-        let allowed = least.max(PER_NOISE * misses.get(misses.len() / 2).unwrap_or(&0.0));
+        let allowed = least.max(PER_NOISE * median(samples.iter().map(miss)).unwrap_or(0.0));
         let excess = |place, drift| self.sample(place, drift).map_or(0.0, |sample| miss(&sample) - allowed);
         let mut changed = Raster::filled(width, height, 1, 0);
         for y in 0..height {
